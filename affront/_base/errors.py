@@ -1,0 +1,33 @@
+"""Mistakes that the user can mend, and the wording they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib.util import find_spec
+
+
+class AffrontError(ValueError):
+    """Bad input. The message names the cause and the fix, in one or two lines."""
+
+
+def unknown(kind: str, name: str, choices: Iterable[str]) -> AffrontError:
+    """The error for a name that is not among `choices`, with the nearest spelling."""
+    valid = list(choices)
+    by_folded = {choice.casefold(): choice for choice in valid}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1)
+    hint = f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    return AffrontError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(valid)}.")
+
+
+def require_extra(extra: str, needed_by: str) -> None:
+    """Fail, naming the extra to install, unless its packages are there. Imports none of them."""
+    if not all(find_spec(module) for module in _EXTRA_MODULES[extra]):
+        raise AffrontError(
+            f"{needed_by} needs the extra {extra!r}. "
+            f"In affront's source folder, run: pip install '.[{extra}]'"
+        )
+
+
+_EXTRA_MODULES = {
+    "neural": ("torch", "transformers", "h5py", "fasttext"),
+    "use": ("tensorflow", "tensorflow_hub"),
+}
