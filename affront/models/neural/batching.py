@@ -1,0 +1,52 @@
+"""Batches of examples of similar length, so that little time goes on padding."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+
+# Without noise the same examples would meet in every epoch, and oversampled copies in one batch.
+_LENGTH_NOISE = 0.05
+
+
+def shuffled_batches(
+    lengths: np.ndarray, batch_size: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """One epoch's positions. Batches differ in size by one at most, so none is a stub."""
+    noisy = lengths * rng.uniform(1 - _LENGTH_NOISE, 1 + _LENGTH_NOISE, len(lengths))
+    order = np.lexsort((rng.random(len(lengths)), noisy))
+    batches = np.array_split(order, math.ceil(len(order) / batch_size))
+    return [batches[position] for position in rng.permutation(len(batches))]
+
+
+def sorted_batches(lengths: np.ndarray, batch_size: int) -> list[np.ndarray]:
+    """Positions from the shortest example to the longest."""
+    order = np.argsort(lengths, kind="stable")
+    return [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
+
+
+def lengths_of(sequences: Sequence[Sequence[int]]) -> np.ndarray:
+    return np.array([len(sequence) for sequence in sequences], dtype=np.intp)
+
+
+def padded(sequences: Sequence[Sequence[int]], filler: int) -> torch.Tensor:
+    """A row per sequence, filled up on the right."""
+    rows = np.full((len(sequences), max(map(len, sequences))), filler, dtype=np.int64)
+    for row, sequence in zip(rows, sequences, strict=True):
+        row[: len(sequence)] = sequence
+    return torch.from_numpy(rows)
+
+
+def probabilities(
+    logits: Callable[[np.ndarray], torch.Tensor],
+    lengths: np.ndarray,
+    n_classes: int,
+    batch_size: int = 32,
+) -> np.ndarray:
+    """The softmax of `logits(positions)` for every example, in the examples' own order."""
+    result = np.empty((len(lengths), n_classes))
+    with torch.no_grad():
+        for batch in sorted_batches(lengths, batch_size):
+            result[batch] = logits(batch).cpu().double().softmax(dim=-1).numpy()
+    return result
