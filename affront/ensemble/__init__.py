@@ -1,0 +1,1 @@
+"""Combiners and decisions. They work on arrays and know nothing of members."""

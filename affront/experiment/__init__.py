@@ -1,0 +1,1 @@
+"""Recipes, the fold runner, the prediction store and saved models."""

@@ -1,0 +1,1 @@
+"""Blacklist counts, graphemics, character language models and n-grams."""

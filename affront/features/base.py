@@ -34,3 +34,11 @@ class Featurizer:
 
     def set_state(self, state: State) -> None:
         """Restore what `get_state` gave."""
+
+
+class NamedFeatures(Featurizer):
+    """A dense matrix whose columns have readable names."""
+
+    @property
+    def names(self) -> list[str]:
+        raise NotImplementedError

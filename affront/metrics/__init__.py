@@ -1,0 +1,1 @@
+"""Macro-F1, its intervals, and calibration by log loss."""

@@ -1,0 +1,1 @@
+"""Submissions, tables, pages and the run folder."""

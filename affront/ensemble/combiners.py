@@ -1,0 +1,114 @@
+"""Combiners: `fit` and `predict_proba` on a rows × members × classes array.
+
+Both end in a calibration on rows that no regime has touched, which undoes the class shares that
+resampling taught the members.
+"""
+
+import warnings
+from typing import Literal, Protocol
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import LinearSVC
+
+from affront._base.state import State
+from affront.data.folds import assign_folds
+from affront.metrics.calibration import apply_scaling, fit_scaling, margins_per_class, safe_log
+from affront.metrics.scores import macro_f1
+
+CombinerName = Literal["vote", "mSVM-L1", "mSVM-L2"]
+
+_C_CHOICES = (0.01, 0.1, 1.0)
+_INNER_FOLDS = 3
+
+
+class Combiner(Protocol):
+    def fit(self, probabilities: np.ndarray, labels: np.ndarray) -> None: ...
+    def predict_proba(self, probabilities: np.ndarray) -> np.ndarray: ...
+    def get_state(self) -> State: ...
+    def set_state(self, state: State) -> None: ...
+
+
+def make_combiner(name: CombinerName, C: float | None = None) -> Combiner:
+    return SoftVoting() if name == "vote" else MetaSVM("l1" if name == "mSVM-L1" else "l2", C)
+
+
+class SoftVoting:
+    """NLPR's combiner: the mean of the members' probabilities."""
+
+    def fit(self, probabilities: np.ndarray, labels: np.ndarray) -> None:
+        self.scaling_ = fit_scaling(safe_log(probabilities.mean(1)), labels)
+
+    def predict_proba(self, probabilities: np.ndarray) -> np.ndarray:
+        return apply_scaling(safe_log(probabilities.mean(1)), self.scaling_)
+
+    def get_state(self) -> State:
+        return {"scaling": self.scaling_}
+
+    def set_state(self, state: State) -> None:
+        self.scaling_ = state["scaling"]
+
+
+class MetaSVM:
+    """GUIR's combiner: a linear SVM over the members' probabilities.
+
+    Unless `C` is set, it is chosen by cross-validation within the rows given to `fit`.
+    """
+
+    def __init__(self, penalty: Literal["l1", "l2"], C: float | None = None) -> None:
+        self.penalty = penalty
+        self.C = C
+
+    def fit(self, probabilities: np.ndarray, labels: np.ndarray) -> None:
+        self.C_ = self.C or self._choose_C(probabilities, labels)
+        self.weights_ = self._solve(probabilities, labels, self.C_)
+        self.scaling_ = fit_scaling(_margins(probabilities, self.weights_), labels)
+
+    def predict_proba(self, probabilities: np.ndarray) -> np.ndarray:
+        return apply_scaling(_margins(probabilities, self.weights_), self.scaling_)
+
+    def get_state(self) -> State:
+        return {"C": self.C_, "weights": self.weights_, "scaling": self.scaling_}
+
+    def set_state(self, state: State) -> None:
+        self.C_, self.weights_, self.scaling_ = state["C"], state["weights"], state["scaling"]
+
+    def _choose_C(self, probabilities: np.ndarray, labels: np.ndarray) -> float:
+        folds = assign_folds(labels, np.arange(len(labels)), _INNER_FOLDS, seed=0)
+
+        def held_out_score(C: float) -> float:
+            predicted = np.empty_like(labels)
+            for fold in np.unique(folds):
+                held = folds == fold
+                weights = self._solve(probabilities[~held], labels[~held], C)
+                predicted[held] = _margins(probabilities[held], weights).argmax(1)
+            return macro_f1(labels, predicted, probabilities.shape[2])
+
+        return max(_C_CHOICES, key=held_out_score)
+
+    def _solve(self, probabilities: np.ndarray, labels: np.ndarray, C: float) -> np.ndarray:
+        """Coefficients with a column per class, and the intercepts as a last row."""
+        _, n_members, n_classes = probabilities.shape
+        weights = np.zeros((n_members * n_classes + 1, n_classes))
+        seen = np.unique(labels)
+        # A few folds of a small corpus may lack a class. It gets a margin that always loses.
+        weights[-1, np.setdiff1d(np.arange(n_classes), seen)] = -2
+        if len(seen) > 1:
+            svm = LinearSVC(
+                penalty=self.penalty, C=C, class_weight="balanced", dual=False, tol=1e-3, random_state=0
+            )
+            with warnings.catch_warnings():
+                # Members' outputs are nearly collinear, so L1 creeps on long after margins settle.
+                warnings.simplefilter("ignore", ConvergenceWarning)
+                svm.fit(_flat(probabilities), labels)
+            weights[:, seen] = margins_per_class(np.vstack([svm.coef_.T, svm.intercept_]))
+        return weights
+
+
+def _flat(probabilities: np.ndarray) -> np.ndarray:
+    """Centred on indifference, which spares the penalised intercept most of its work."""
+    return probabilities.reshape(len(probabilities), -1) - 1 / probabilities.shape[2]
+
+
+def _margins(probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return _flat(probabilities) @ weights[:-1] + weights[-1]

@@ -1,0 +1,70 @@
+"""Macro-F1 and its bootstrap interval, computed on confusion counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_RESAMPLES = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """Macro-F1 with its 95% percentile bootstrap interval."""
+
+    macro_f1: float
+    low: float
+    high: float
+    confusion: np.ndarray
+
+
+def confusion_matrix(gold: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:
+    """Counts by gold class (rows) and predicted class (columns).
+
+    A prediction of -1 is no answer: it misses its gold class and lands in an added last column.
+    """
+    gold, predicted = np.asarray(gold, dtype=np.intp), np.asarray(predicted, dtype=np.intp)
+    width = n_classes + int((predicted < 0).any())
+    cells = np.bincount(gold * width + predicted % width, minlength=n_classes * width)
+    return cells.reshape(n_classes, width)
+
+
+def class_scores(confusion: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Precision, recall and F1 per class; 0 where one is undefined."""
+    hits, gold, predicted = _totals(confusion)
+    return (
+        hits / np.maximum(predicted, 1),
+        hits / np.maximum(gold, 1),
+        2 * hits / np.maximum(gold + predicted, 1),
+    )
+
+
+def macro_f1_of(confusion: np.ndarray) -> np.ndarray:
+    """Macro-F1 of each matrix in a stack.
+
+    As in scikit-learn, which the competitions' scorers call, a class that is neither in the gold
+    labels nor predicted stays out of the mean.
+    """
+    hits, gold, predicted = _totals(confusion)
+    mentions = gold + predicted
+    return (2 * hits / np.maximum(mentions, 1)).sum(-1) / np.maximum((mentions > 0).sum(-1), 1)
+
+
+def macro_f1(gold: np.ndarray, predicted: np.ndarray, n_classes: int) -> float:
+    return float(macro_f1_of(confusion_matrix(gold, predicted, n_classes)))
+
+
+def score(gold: np.ndarray, predicted: np.ndarray, n_classes: int, seed: int = 0) -> Score:
+    confusion = confusion_matrix(gold, predicted, n_classes)
+    # Resampling rows with replacement is one multinomial draw over the occupied cells.
+    cell_gold, cell_predicted = np.nonzero(confusion)
+    counts = confusion[cell_gold, cell_predicted]
+    draws = np.random.default_rng(seed).multinomial(len(gold), counts / len(gold), _RESAMPLES)
+    resampled = np.zeros((_RESAMPLES, *confusion.shape), dtype=np.int32)
+    resampled[:, cell_gold, cell_predicted] = draws
+    low, high = np.percentile(macro_f1_of(resampled), [2.5, 97.5])
+    return Score(float(macro_f1_of(confusion)), float(low), float(high), confusion)
+
+
+def _totals(confusion: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    hits = np.diagonal(confusion, axis1=-2, axis2=-1)
+    return hits, confusion.sum(-1), confusion.sum(-2)[..., : confusion.shape[-2]]
