@@ -1,7 +1,12 @@
 """Tiny random models in the real formats, built offline. Each function returns where it wrote."""
 
+import json
 import string
+import subprocess
+import sys
 from pathlib import Path
+
+import numpy as np
 
 CHARACTERS = string.ascii_lowercase + string.digits + string.punctuation
 WORDS = ["you", "are", "the", "is", "so", "what", "idiot", "stupid", "fool", "nice", "good", "day"]
@@ -52,6 +57,95 @@ def tiny_gpt(folder):
     )
     tokenizer = OpenAIGPTTokenizer(vocab=vocabulary, merges=merges, model_max_length=128)
     return _save(folder, OpenAIGPTLMHeadModel, config, tokenizer)
+
+
+def tiny_vectors(folder, words=WORDS, width=16):
+    """A .vec file with a random vector for each word."""
+    rows = np.random.default_rng(0).normal(size=(len(words), width))
+    lines = [f"{len(words)} {width}"]
+    for word, row in zip(words, rows, strict=True):
+        lines.append(" ".join([word, *(f"{value:.4f}" for value in row)]))
+    path = Path(folder, "tiny.vec")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return path
+
+
+def tiny_elmo(folder, width=16, cell=32, filters=((1, 8), (2, 16), (3, 32)), character_width=8):
+    """A folder with ELMo's two files. Its layers are twice `width` wide."""
+    import h5py
+
+    features = sum(count for _, count in filters)
+    shapes = {
+        "char_embed": (261, character_width),
+        "CNN_proj/W_proj": (features, width),
+        "CNN_proj/b_proj": (width,),
+    }
+    for index, (size, count) in enumerate(filters):
+        shapes[f"CNN/W_cnn_{index}"] = (1, size, character_width, count)
+        shapes[f"CNN/b_cnn_{index}"] = (count,)
+    for layer in (0, 1):
+        for part in ("carry", "transform"):
+            shapes[f"CNN_high_{layer}/W_{part}"] = (features, features)
+            shapes[f"CNN_high_{layer}/b_{part}"] = (features,)
+        for direction in (0, 1):
+            lstm = f"RNN_{direction}/RNN/MultiRNNCell/Cell{layer}/LSTMCell"
+            shapes[f"{lstm}/W_0"] = (2 * width, 4 * cell)
+            shapes[f"{lstm}/B"] = (4 * cell,)
+            shapes[f"{lstm}/W_P_0"] = (cell, width)
+
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    random = np.random.default_rng(0)
+    with h5py.File(folder / "weights.hdf5", "w") as file:
+        for name, shape in shapes.items():
+            inputs = 1 if name == "char_embed" else shape[-2] if len(shape) > 1 else 100
+            file[name] = random.normal(0, inputs**-0.5, shape).astype(np.float32)
+    options = {
+        "char_cnn": {
+            "activation": "relu",
+            "embedding": {"dim": character_width},
+            "filters": filters,
+            "max_characters_per_token": 50,
+            "n_characters": 262,
+            "n_highway": 2,
+        },
+        "lstm": {
+            "cell_clip": 3,
+            "dim": cell,
+            "n_layers": 2,
+            "proj_clip": 3,
+            "projection_dim": width,
+            "use_skip_connections": True,
+        },
+    }
+    (folder / "options.json").write_text(json.dumps(options))
+    return folder
+
+
+def tiny_use(folder):
+    """A SavedModel with USE's signature: strings in, unit vectors (32 wide) out."""
+    # Like the product, the tests keep TensorFlow out of the process that uses torch.
+    subprocess.run([sys.executable, "-c", _BUILD_USE, str(folder)], check=True, capture_output=True)
+    return Path(folder)
+
+
+_BUILD_USE = """
+import sys
+import tensorflow as tf
+
+class Encoder(tf.Module):
+    def __init__(self):
+        self.table = tf.Variable(tf.random.stateless_normal([1000, 32], seed=[0, 0]))
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string, name="inputs")])
+    def __call__(self, inputs):
+        words = tf.strings.split("<s> " + inputs)
+        vectors = tf.gather(self.table, tf.strings.to_hash_bucket_fast(words, 1000))
+        return tf.math.l2_normalize(tf.reduce_sum(vectors, axis=1), axis=1)
+
+tf.saved_model.save(Encoder(), sys.argv[1])
+"""
 
 
 def _numbered(tokens):

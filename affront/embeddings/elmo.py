@@ -1,0 +1,56 @@
+"""`+EL`: the three layers of a frozen ELMo, from AllenNLP's weight and options files."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from affront._base.devices import best_device
+from affront._base.downloads import fetch
+from affront._base.errors import AffrontError
+from affront._base.files import digest, path_digest
+from affront.embeddings.base import FrozenEncoder, kept_words
+from affront.features.normalised import Normaliser
+
+_MODEL = "2x4096_512_2048cnn_2xhighway"
+OFFICIAL_URL = f"https://allennlp.s3.amazonaws.com/models/elmo/{_MODEL}"
+_ENDINGS = ("options.json", "weights.hdf5")
+
+
+@dataclass
+class Elmo(FrozenEncoder):
+    """Every layer at each word, kept as float16. With no folder, the official weights."""
+
+    folder: str | None
+    normaliser: Normaliser
+    max_tokens: int
+
+    @property
+    def key(self) -> Hashable:
+        return self.folder, self.max_tokens
+
+    def frozen_resources(self) -> dict[str, str]:
+        return {"elmo": digest([path_digest(file) for file in self._files()])}
+
+    def encode(self, strings: list[str]) -> list[np.ndarray]:
+        from affront.embeddings.bilm import BiLM
+
+        options, weights = self._files()
+        model = BiLM(options, weights, best_device())
+        # An empty text is read as one word with no characters.
+        sentences = [kept_words(string, self.max_tokens) or [""] for string in strings]
+        layers = {position: each.astype(np.float16) for position, each in model.embed(sentences)}
+        return [layers[position] for position in range(len(strings))]
+
+    def _files(self) -> list[Path]:
+        if self.folder is None:
+            names = [f"elmo_{_MODEL}_{ending}" for ending in _ENDINGS]
+            return [fetch(f"{OFFICIAL_URL}/{name}", f"elmo/{name}") for name in names]
+        found = [list(Path(self.folder).expanduser().glob(f"*{ending}")) for ending in _ENDINGS]
+        if any(len(files) != 1 for files in found):
+            raise AffrontError(
+                f"{self.folder} is not an ELMo folder. Set `elmo` to a folder that holds "
+                "one *options.json and one *weights.hdf5."
+            )
+        return [files[0] for files in found]

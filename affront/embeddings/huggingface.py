@@ -1,0 +1,139 @@
+"""`+S` and `+CTX`: a frozen Hugging Face encoder's pooled and per-token states."""
+
+import gc
+import json
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+
+from affront._base import hub
+from affront._base.devices import best_device
+from affront._base.errors import AffrontError
+from affront.embeddings.base import FrozenEncoder, batches_by_length
+from affront.features.normalised import Normaliser
+
+_MAX_SENTENCE_TOKENS = 256
+
+Reduce = Callable[[np.ndarray], np.ndarray]
+
+# By the flag in sentence-transformers' pooling configuration. With none of them, the mean.
+_POOLINGS: dict[str, Reduce] = {
+    "pooling_mode_cls_token": lambda states: states[0],
+    "pooling_mode_lasttoken": lambda states: states[-1],
+    "pooling_mode_max_tokens": lambda states: states.max(axis=0),
+}
+
+
+@dataclass
+class SentenceEncoder(FrozenEncoder):
+    """The last layer, pooled as the checkpoint was trained to be, at unit length."""
+
+    checkpoint: str
+    normaliser: Normaliser
+
+    @property
+    def key(self) -> Hashable:
+        return self.checkpoint
+
+    def frozen_resources(self) -> dict[str, str]:
+        return {"sentence_encoder": hub.checkpoint_digest(self.checkpoint)}
+
+    def encode(self, strings: list[str]) -> np.ndarray:
+        pooling = _pooling(self.checkpoint)
+        vectors = np.stack(_last_layer(self.checkpoint, strings, _MAX_SENTENCE_TOKENS, pooling))
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+@dataclass
+class TokenEncoder(FrozenEncoder):
+    """The last layer at each word piece, special tokens included, kept as float16."""
+
+    checkpoint: str
+    normaliser: Normaliser
+    max_tokens: int
+
+    @property
+    def key(self) -> Hashable:
+        return self.checkpoint, self.max_tokens
+
+    def frozen_resources(self) -> dict[str, str]:
+        return {"token_encoder": hub.checkpoint_digest(self.checkpoint)}
+
+    def encode(self, strings: list[str]) -> list[np.ndarray]:
+        return _last_layer(
+            self.checkpoint,
+            strings,
+            self.max_tokens,
+            lambda states: states[:, None].astype(np.float16),
+        )
+
+
+def _pooling(checkpoint: str) -> Reduce:
+    file = hub.checkpoint_folder(checkpoint) / "1_Pooling" / "config.json"
+    flags = json.loads(file.read_bytes()) if file.is_file() else {}
+    chosen = (pooling for flag, pooling in _POOLINGS.items() if flags.get(flag))
+    return next(chosen, lambda states: states.mean(axis=0))
+
+
+def _last_layer(
+    checkpoint: str, strings: list[str], max_tokens: int, reduce: Reduce
+) -> list[np.ndarray]:
+    """`reduce(states)` for each string, where `states` is (tokens, width) without padding."""
+    import torch
+    from torch.nn.utils.rnn import pad_sequence
+
+    device = best_device()
+    tokenizer = hub.load_tokenizer(checkpoint)
+    model = _load_encoder(checkpoint).to(device)
+    # RoBERTa spends two of its positions on padding.
+    positions = getattr(model.config, "max_position_embeddings", 0) - 2
+    ids = hub.encode(tokenizer, strings, positions if 0 < positions < max_tokens else max_tokens)
+
+    reduced = {}
+    with torch.inference_mode():
+        for batch in batches_by_length([len(row) for row in ids], f"Encoding with {checkpoint}"):
+            rows = [torch.tensor(ids[position]) for position in batch]
+            padded = pad_sequence(rows, True, tokenizer.pad_token_id or 0)
+            mask = pad_sequence([torch.ones_like(row) for row in rows], True)
+            output = model(input_ids=padded.to(device), attention_mask=mask.to(device))
+            for position, states in zip(batch, output.last_hidden_state.cpu().numpy(), strict=True):
+                # A view would keep its whole batch alive.
+                reduced[position] = reduce(states[: len(ids[position])]).copy()
+
+    del model
+    gc.collect()
+    if device.type == "cuda":
+        torch.cuda.empty_cache()
+    return [reduced[position] for position in range(len(ids))]
+
+
+def _load_encoder(checkpoint: str) -> Any:
+    import torch
+    from transformers import AutoModel
+
+    folder = hub.checkpoint_folder(checkpoint)
+    try:
+        # In a lower precision, a text's vector would vary with the batch that it fell into.
+        # Loading draws the unused pooler's weights, which must not move a member's generator.
+        with torch.random.fork_rng(devices=[]):
+            model, report = AutoModel.from_pretrained(
+                folder,
+                dtype=torch.float32,
+                use_safetensors=True,
+                trust_remote_code=False,
+                output_loading_info=True,
+            )
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise hub.unreadable_checkpoint(checkpoint, error) from error
+    missing = sorted(
+        name for name in report["missing_keys"] if not name.startswith(("pooler.", "decoder."))
+    )
+    if missing:
+        raise AffrontError(
+            f"{checkpoint} lacks {len(missing)} of its encoder's weights, such as {missing[0]}. "
+            "Name a complete checkpoint."
+        )
+    return (model.get_encoder() if model.config.is_encoder_decoder else model).eval()
