@@ -1,0 +1,101 @@
+"""Seeing through elongation, leetspeak and masking, given the words to look for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from affront.text.english import is_common
+
+_LEETSPEAK = [
+    str.maketrans("0345789@$+€¢£1!|", "oeastbgastecl" + upright) for upright in ("iii", "lil")
+]
+_MASK = re.compile(r"[*#%@$!&_-]")
+_ONE_MASKED_STRETCH = re.compile(r"([a-z]+)(\*{2,})([a-z]{2,})")
+# Amounts, decades, ordinals and model numbers: $5, 45s, 55th, 4x4, A55.
+_NUMBER = re.compile(r"[^a-z]*\d[^a-z]*|[$€£]?\d{2,}[a-z]{0,3}|\d+[a-z]\d*|[a-z]{1,2}\d+")
+_SELDOM_DOUBLED = "ahijkquvwxy"
+
+
+def is_number(word: str) -> bool:
+    return _NUMBER.fullmatch(word) is not None
+
+
+def without_leetspeak(word: str) -> Iterator[str]:
+    """The word with letters for digits and symbols. A 1 may be an i or an l."""
+    return (word.translate(table) for table in _LEETSPEAK)
+
+
+class Elongations:
+    """Finds "clown" in "cloooown", but not "loser" in "looser"."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._by_skeleton: dict[str, list[str]] = defaultdict(list)
+        for word in words:
+            self._by_skeleton[_skeleton(word)].append(word)
+
+    def shorten(self, word: str) -> str | None:
+        """The longest known word that `word` stretches."""
+        candidates = self._by_skeleton.get(_skeleton(word), ())
+        return max(
+            (known for known in candidates if _stretches(word, known)), key=len, default=None
+        )
+
+
+def _skeleton(word: str) -> str:
+    return "".join([letter for letter, _ in groupby(word)])
+
+
+def _stretches(word: str, known: str) -> bool:
+    runs = [
+        (letter, len(list(typed)), len(list(proper)))
+        for (letter, typed), (_, proper) in zip(groupby(word), groupby(known), strict=True)
+    ]
+    if any(typed < proper for _, typed, proper in runs):
+        return False
+    if any(typed >= 3 and typed > proper for _, typed, proper in runs):
+        return True
+    # A letter that is merely doubled usually makes another word, unless English avoids the pair.
+    return len(known) > 3 and all(
+        typed == proper or letter in _SELDOM_DOUBLED or (place == len(runs) and letter not in "es")
+        for place, (letter, typed, proper) in enumerate(runs, start=1)
+    )
+
+
+class Masks:
+    """Finds the words that "cl*wn" or "c****" may stand for."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._by_initial_and_length: dict[tuple[str, int], list[str]] = defaultdict(list)
+        for word in words:
+            self._by_initial_and_length[word[0], len(word)].append(word)
+
+    def candidates(self, word: str) -> list[str]:
+        if not _is_masked(word):
+            return []
+        pattern = ".".join(re.escape(part.translate(_LEETSPEAK[0])) for part in _MASK.split(word))
+        found = self._matching(pattern, word[0], len(word))
+        if not found and (parts := _ONE_MASKED_STRETCH.fullmatch(word)):  # Stars miscounted.
+            for length in (len(word) + 1, len(word) - 1):
+                found += self._matching(f"{parts[1]}.+{parts[3]}", word[0], length)
+        return found
+
+    def _matching(self, pattern: str, initial: str, length: int) -> list[str]:
+        words = self._by_initial_and_length.get((initial, length))
+        return list(filter(re.compile(pattern).fullmatch, words)) if words else []
+
+
+def _is_masked(word: str) -> bool:
+    masks = "".join(_MASK.findall(word))
+    if not masks or len(word) < 3 or not word[0].isalpha():
+        return False
+    if len(masks) == 1 and word.endswith(masks):  # A footnote or a correction: "but*".
+        return masks == "*" and len(word) > 3 and not is_common(word[:-1])
+    if "*" in masks:
+        return True
+    # Alone, these symbols have jobs of their own: "t-shirt", "R&B", "hi!there".
+    return len(word) > 3 and (len(masks) > 1 or masks in "@#%") and not _is_hyphenated(word)
+
+
+def _is_hyphenated(word: str) -> bool:
+    return re.search(r"[^_-][_&-][^_-]", word) is not None

@@ -1,0 +1,41 @@
+"""What a list holds and what the matcher returns."""
+
+import re
+from typing import NamedTuple
+
+from affront.text.characters import plain
+from affront.text.words import WORD
+
+# Emoji and other pictographs, which a list may name like words.
+PICTOGRAPH = "[\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff]"
+_WORD_OR_PICTOGRAPH = re.compile(f"{WORD}|{PICTOGRAPH}")
+
+# The one tier whose hits do not make a text offensive by themselves.
+IN_CONTEXT = "offensive in context"
+
+Words = tuple[str, ...]
+
+
+class Entry(NamedTuple):
+    """A base word or phrase of the blacklist."""
+
+    term: str
+    tier: str
+    category: str
+
+
+class Hit(NamedTuple):
+    """An entry found at `text[start:end]`."""
+
+    start: int
+    end: int
+    term: str
+    tier: str
+    category: str
+
+
+def words_of(term: str) -> Words:
+    """The words of a listed term. Hyphens count as spaces."""
+    if any(symbol in term for symbol in "@$*") and " " not in term:  # Listed in its disguise.
+        return (term,)
+    return tuple(map(plain, _WORD_OR_PICTOGRAPH.findall(term)))

@@ -1,0 +1,93 @@
+"""Finding listed words and phrases among a text's tokens."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from affront.lexicons.entries import Entry, Hit, Words, words_of
+from affront.lexicons.tokens import Token, Tokeniser
+from affront.lexicons.vocabulary import Vocabulary
+
+# What may stand between the words of a phrase. A comma or a full stop ends it.
+_PHRASE_GAP = re.compile(r"(?:['’]s?)?[\s_#*\u200b-]*|[./]")
+
+
+@dataclass(slots=True)
+class _Node:
+    """A trie of words. A term that ends here is an entry, or is allowed."""
+
+    children: dict[str, "_Node"] = field(default_factory=dict)
+    entry: Entry | None = None
+    allowed: bool = False
+
+
+class _Match(NamedTuple):
+    first: int
+    last: int
+    inflected: bool
+    node: _Node
+
+    def rank(self) -> tuple[int, bool, bool, int]:
+        """Longest first; then a term as listed before an inflection; then the allow-list."""
+        return self.first - self.last, self.inflected, not self.node.allowed, self.first
+
+
+class Matcher:
+    """The indexes and caches behind a `Lexicon`."""
+
+    def __init__(
+        self, entries: Sequence[Entry], allowed: Sequence[str], spellings: Sequence[tuple[str, str]]
+    ) -> None:
+        by_term = {entry.term: entry for entry in entries}
+        # A variant of several words is one more way into its entry: "half wit".
+        terms = {
+            words: by_term[canonical]
+            for variant, canonical in spellings
+            if len(words := words_of(variant)) > 1 and canonical in by_term
+        } | {words_of(entry.term): entry for entry in entries}
+        harmless = [words_of(term) for term in allowed]
+
+        self.vocabulary = Vocabulary(terms, harmless, spellings)
+        self._tokenise = Tokeniser(self.vocabulary)
+        self._root = _Node()
+        for words, entry in terms.items():
+            self._node(words).entry = entry
+        for words in harmless:
+            self._node(words).allowed = True
+
+    def find(self, text: str) -> list[Hit]:
+        tokens = self._tokenise(text)
+        hits = []
+        taken: set[int] = set()
+        for match in sorted(self._matches(text, tokens), key=_Match.rank):
+            # By start, not by index, since the words of an abbreviation share a span.
+            starts = [token.start for token in tokens[match.first : match.last + 1]]
+            if taken.isdisjoint(starts):
+                taken.update(starts)
+                if match.node.entry and not match.node.allowed:
+                    hits.append(Hit(starts[0], tokens[match.last].end, *match.node.entry))
+        return sorted(hits)
+
+    def _node(self, words: Words) -> _Node:
+        node = self._root
+        for word in words:
+            node = node.children.setdefault(word, _Node())
+        return node
+
+    def _matches(self, text: str, tokens: list[Token]) -> Iterator[_Match]:
+        bases = self.vocabulary.bases
+        unfinished: list[tuple[int, bool, _Node]] = []
+        previous_end = 0
+        for index, (start, end, form) in enumerate(tokens):
+            apart = unfinished and start > previous_end
+            if apart and not _PHRASE_GAP.fullmatch(text, previous_end, start):
+                unfinished = []
+            extended = []
+            for first, inflected, node in (*unfinished, (index, False, self._root)):
+                for base in bases.get(form, ()):
+                    if child := node.children.get(base):
+                        extended.append((first, inflected or base != form, child))
+                        if child.entry or child.allowed:
+                            yield _Match(first, index, inflected or base != form, child)
+            unfinished, previous_end = extended, end

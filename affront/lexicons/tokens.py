@@ -1,0 +1,118 @@
+"""A text as the matcher sees it: words read through their disguises, with their original spans."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from affront.lexicons.entries import PICTOGRAPH
+from affront.lexicons.vocabulary import Vocabulary
+from affront.text.characters import LETTER, latinise, plain
+from affront.text.english import is_common, split_letters
+from affront.text.hashtags import marked_words
+from affront.text.words import LINK, USER_NAME, WORD, disguised_words
+
+_CHUNK = re.compile(r"\S+")
+_NOT_PROSE = re.compile(rf"{LINK}|&#?\w{{2,8}};")
+_PIECE = re.compile(
+    rf"{USER_NAME}|#(?P<hashtag>{LETTER}(?:{LETTER}|_)*+)|(?P<word>{WORD}|{PICTOGRAPH})"
+)
+_SPELT_OUT = re.compile(r"(?<![\w'’*@#])(?:[^\W_](?: ?[.,_*/-] ?| {1,2})){2,}[^\W_](?![\w'’*])")
+_SINGLE_LETTER = re.compile(r"[^\W_]")
+_WORD_AND_NUMBER = re.compile(r"\d*+([^\W\d]{4,}+)\d*")
+
+
+class Token(NamedTuple):
+    start: int
+    end: int
+    form: str
+
+
+class Tokeniser:
+    """Yields only the words that the vocabulary knows."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._in_chunk = lru_cache(maxsize=2**17)(self._tokenise_chunk)
+
+    def __call__(self, text: str) -> list[Token]:
+        tokens: list[Token] = []
+        position = 0
+        for run in _SPELT_OUT.finditer(text):
+            if spelt := self._spelt_out(run):
+                tokens += *self._between(text, position, run.start()), *spelt
+                position = run.end()
+        return tokens + self._between(text, position, len(text))
+
+    def _between(self, text: str, start: int, end: int) -> list[Token]:
+        return [
+            Token(chunk.start() + token.start, chunk.start() + token.end, token.form)
+            for chunk in _CHUNK.finditer(text, start, end)
+            for token in self._in_chunk(chunk[0])
+        ]
+
+    def _tokenise_chunk(self, chunk: str) -> tuple[Token, ...]:
+        chunk = _NOT_PROSE.sub(lambda match: " " * len(match[0]), chunk)
+        tokens: list[Token] = []
+        position = 0
+        for start, end, reading in disguised_words(chunk, self._vocabulary.read):
+            tokens += *self._undisguised(chunk, position, start), *_tokens(start, end, reading)
+            position = end
+        return (*tokens, *self._undisguised(chunk, position, len(chunk)))
+
+    def _undisguised(self, chunk: str, start: int, end: int) -> Iterator[Token]:
+        for piece in _PIECE.finditer(chunk, start, end):
+            if piece.lastgroup == "hashtag":
+                yield from self._hashtag(piece["hashtag"], piece.start("hashtag"))
+            elif piece.lastgroup == "word":
+                yield from self._word(piece[0], piece.start())
+
+    def _word(self, word: str, start: int) -> list[Token]:
+        if reading := self._vocabulary.read(word):
+            return _tokens(start, start + len(word), reading)
+        stem, apostrophe, ending = word.replace("’", "'").rpartition("'")
+        if apostrophe and ending.lower() in ("s", "d", "ll", "ve", "re", "ed", "ing"):
+            return _tokens(start, start + len(stem), self._vocabulary.read(stem))
+        if parts := _WORD_AND_NUMBER.fullmatch(word):
+            reading = self._vocabulary.read(parts[1])
+            return _tokens(start + parts.start(1), start + parts.end(1), reading)
+        return []
+
+    def _hashtag(self, tag: str, offset: int) -> list[Token]:
+        if reading := self._vocabulary.read(tag):
+            return _tokens(offset, offset + len(tag), reading)
+        tokens = []
+        for start, end in marked_words(tag):
+            tokens += self._run_together(tag[start:end], range(offset + start, offset + end))
+        return tokens
+
+    def _spelt_out(self, run: re.Match[str]) -> list[Token]:
+        """The words of "u r a t w i t"."""
+        letters = list(_SINGLE_LETTER.finditer(run.string, *run.span()))
+        places = [letter.start() for letter in letters]
+        tokens = self._run_together("".join(letter[0] for letter in letters), places)
+        return tokens if any(len(token.form) > 2 for token in tokens) else []
+
+    def _run_together(self, letters: str, places: Sequence[int]) -> list[Token]:
+        """The words in `letters`, where `places` says where each letter stands in the text."""
+        if reading := self._vocabulary.read(letters):
+            return _tokens(places[0], places[-1] + 1, reading)
+        folded = latinise(plain(letters))
+        if len(folded) != len(letters) or not (folded.isascii() and folded.isalpha()):
+            return []
+        words = split_letters(folded, self._vocabulary)
+        # A name that the table lacks falls into scraps, and one of them may be a listed word.
+        sound = [is_common(word) or (len(word) > 3 and word in self._vocabulary) for word in words]
+        tokens = []
+        for index, end in enumerate(accumulate(map(len, words))):
+            word = words[index]
+            if all(sound[max(0, index - 1) : index] + sound[index + 1 : index + 2]):
+                reading = self._vocabulary.read(word)
+                tokens += _tokens(places[end - len(word)], places[end - 1] + 1, reading)
+        return tokens
+
+
+def _tokens(start: int, end: int, reading: str | None) -> list[Token]:
+    """An abbreviation reads as several words, which share its span."""
+    return [Token(start, end, form) for form in (reading or "").replace("-", " ").split()]

@@ -1,0 +1,113 @@
+"""Every form of every listed word, and the reading of a typed word as one of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+
+from affront.lexicons.disguises import Elongations, Masks, is_number, without_leetspeak
+from affront.lexicons.entries import IN_CONTEXT, Entry, Words
+from affront.lexicons.inflection import inflections
+from affront.text.characters import latinise, plain
+from affront.text.english import cost, is_common
+from affront.text.words import SEPARATORS
+
+_WITHOUT_SEPARATORS = str.maketrans("", "", SEPARATORS)
+
+
+class Vocabulary:
+    """A form is a listed word or an inflection of one. A reading is one form, or several."""
+
+    def __init__(
+        self,
+        terms: Mapping[Words, Entry],
+        harmless: Sequence[Words],
+        spellings: Iterable[tuple[str, str]],
+    ) -> None:
+        # A form's bases are the listed words that it is, or inflects.
+        self.bases: dict[str, list[str]] = defaultdict(list)
+        for word in dict.fromkeys(word for words in (*terms, *harmless) for word in words):
+            for form in _forms(word):
+                self.bases[form].append(word)
+        self.bases = dict(self.bases)
+
+        self._harmless = {words[0] for words in harmless if len(words) == 1}
+        self._blacklisted = {
+            form: entry
+            for words, entry in terms.items()
+            if len(words) == 1
+            for form in _forms(words[0])
+            if form not in self._harmless
+        } | {words[0]: entry for words, entry in terms.items() if len(words) == 1}
+
+        self._variants = {
+            variant: canonical
+            for variant, canonical in spellings
+            if " " not in variant
+            and variant not in self._harmless
+            and canonical not in self.bases.get(variant, ())  # An inflection is no misspelling.
+        }
+        self._guesses = self._guess_spellings(terms)
+        self._elongations = Elongations([*self.bases, *self._variants, *self._guesses])
+        self._masks = Masks(self._blacklisted)
+        self.read = lru_cache(maxsize=2**17)(self._read)
+
+    def __contains__(self, word: object) -> bool:
+        return word in self.bases or word in self._variants or word in self._guesses
+
+    def respell(self, word: str) -> str:
+        reading = self.read(word)
+        if reading is None or reading in self._harmless:
+            return word
+        # The other words of phrases are ordinary, and "goood" must not become "god".
+        is_listed = reading in self._blacklisted or " " in reading or word in self._variants
+        return reading if is_listed else word
+
+    def _guess_spellings(self, terms: Iterable[Words]) -> dict[str, str]:
+        """Spellings that nobody listed, and that therefore yield to everyday words."""
+        guesses = {}
+        for words in terms:
+            *head, last = words
+            if head:  # Written solid: "halfwit".
+                for form in _forms(last):
+                    guesses["".join([*head, form]).replace("'", "")] = " ".join([*head, form])
+            for word in words:
+                if (bare := latinise(word).replace("'", "")) != word:
+                    guesses[bare] = word
+        for variant, canonical in self._variants.items():
+            if canonical in self._blacklisted:
+                proper = inflections(canonical)
+                for ending, forms in inflections(variant).items():
+                    if ending in proper:
+                        guesses |= dict.fromkeys(forms, proper[ending][0])
+        return {guess: reading for guess, reading in guesses.items() if not is_common(guess)}
+
+    def _read(self, word: str) -> str | None:
+        word = plain(word)
+        if is_number(word) and not any(character.isalpha() for character in word):
+            return None
+        if reading := self._look_up(word):
+            return reading
+        word = latinise(word)
+        solid = word.translate(_WITHOUT_SEPARATORS)
+        if is_number(solid):
+            return None
+        for spelling in dict.fromkeys([solid, *without_leetspeak(solid)]):
+            if reading := self._look_up(spelling):
+                return reading
+            if (short := self._elongations.shorten(spelling)) and (reading := self._look_up(short)):
+                return reading
+        return min(self._masks.candidates(word), key=self._unlikeliness, default=None)
+
+    def _look_up(self, word: str) -> str | None:
+        if word in self._variants:
+            return self._variants[word]
+        return word if word in self.bases else self._guesses.get(word)
+
+    def _unlikeliness(self, form: str) -> float:
+        """People mask the strongest words, swearing above all, and common ones most often."""
+        entry = self._blacklisted[form]
+        return cost(form) + 2 * (entry.tier == IN_CONTEXT) + (entry.category != "profanity") / 2
+
+
+def _forms(word: str) -> list[str]:
+    return [word, *(form for forms in inflections(word).values() for form in forms)]

@@ -1,0 +1,50 @@
+"""Where links, user names and words lie in a post, even words with symbols for letters."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from affront.text.characters import LETTER
+
+LINK = r"(?i:https?://|\bwww\.|\bpic\.twitter\.com/|\bt\.co/)[\w!#-;=?-~]*+"
+# OLID writes URL and @USER, TweetEval @user, and Vulgar Twitter <URL> and <USER>.
+LINK_OR_PLACEHOLDER = rf"{LINK}|<URL>|(?<![\w#@])URL\b"
+USER_NAME = r"@USER|<USER>|(?<![\w*$])@\w++"
+WORD = rf"{LETTER}++(?:['’]{LETTER}++)*+"
+SEPARATORS = "._-/~·•"
+
+_SYMBOL = r"[@$*#%!|+&€¢£]"
+_SEPARATOR = f"[{re.escape(SEPARATORS)}]"
+# An exclamation mark at the end is always punctuation, or "Go Pak!" would hold a slur.
+_PART = rf"(?:{LETTER}|[@$])(?:{LETTER}|[*$]|(?:{_SYMBOL}++|['’])(?={LETTER})|[@#%&])*+"
+_PARTS = re.compile(_PART)
+_SEPARATED_PARTS = re.compile(rf"{_PART}(?:{_SEPARATOR}{{1,4}}+{_PART})*+")
+
+
+def disguised_words(
+    chunk: str, read: Callable[[str], str | None]
+) -> Iterator[tuple[int, int, str]]:
+    """Start, end and reading of each word that splitting at punctuation would destroy.
+
+    Only `read` can tell "c.l.o.w.n" from "e.g." and "cl*wn" from "2*x": it returns None for what
+    it does not know.
+    """
+    for whole in _SEPARATED_PARTS.finditer(chunk):
+        if found := _read_span(chunk, *whole.span(), read):
+            yield found
+            continue
+        for part in _PARTS.finditer(chunk, *whole.span()):
+            if part.span() != whole.span() and (found := _read_span(chunk, *part.span(), read)):
+                yield found
+
+
+def _read_span(
+    chunk: str, start: int, end: int, read: Callable[[str], str | None]
+) -> tuple[int, int, str] | None:
+    word = chunk[start:end]
+    if chunk[start - 1 : start] == "*":  # Stars on both sides are emphasis, not a mask.
+        word = word.rstrip("*")
+    if word.endswith(("'s", "’s")):
+        word = word[:-2]
+    if word.isalnum() or not (reading := read(word)):
+        return None
+    return start, start + len(word), reading
