@@ -1,0 +1,1 @@
+"""Tables, corpora, tasks, folds and resampling."""

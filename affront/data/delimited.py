@@ -1,0 +1,139 @@
+"""Cutting CSV and TSV text into records: the separator, the quoting and the header's line."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from pathlib import Path
+
+from affront._base.errors import AffrontError
+from affront.data.decoding import split_lines
+from affront.data.names import name_key
+
+# The line on which a record starts, and its cells.
+Record = tuple[int, list[str]]
+
+_SEPARATORS = "\t,;|"
+_HEAD_LINES = 30
+_HEAD_CHARACTERS = 200_000
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
+
+# The default, 128 KiB, is less than a long post.
+csv.field_size_limit(2**31 - 1)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """How a table is laid out. `separator` is None where it has a single column."""
+
+    separator: str | None
+    first_line: int
+    known_names: int
+
+
+def find_shape(text: str, names: Set[str]) -> Shape:
+    """Take as the header the early line that holds most of `names`, else the first full line."""
+    head = split_lines(text[:_HEAD_CHARACTERS])[:_HEAD_LINES]
+    cuts = {separator: [_cells(line, separator) for line in head] for separator in _SEPARATORS}
+    best = None
+    for index in range(len(head)):
+        known, width, separator = max(
+            (len(names & set(map(name_key, rows[index]))), len(rows[index]), separator)
+            for separator, rows in cuts.items()
+        )
+        rows = cuts[separator]
+        # A post may be the one word "comment". That makes no title of the rows above it.
+        believable = known > 1 or all(_filled(row) < _filled(rows[index]) for row in rows[:index])
+        if believable and known > (best.known_names if best else 0):
+            best = Shape(separator if width > 1 else None, index + 1, known)
+    if best:
+        return best
+    separator = max(cuts, key=lambda separator: _regularity(cuts[separator]))
+    widths = Counter(len(cells) for cells in cuts[separator] if _filled(cells))
+    if not widths or widths.most_common(1)[0][0] == 1:
+        return Shape(None, 1, 0)
+    return Shape(separator, 1, 0)
+
+
+def split_records(text: str, shape: Shape, path: Path) -> list[Record]:
+    """The records from the shape's first line on. Empty rows are left out of a table."""
+    if shape.first_line > 1:
+        text = text.split("\n" if "\n" in text else "\r", shape.first_line - 1)[-1]
+    if shape.separator is None:
+        return _single_column(text, shape.first_line, path)
+    if shape.separator == "\t":
+        return _tab_separated(text, shape.first_line, path)
+    return _not_empty(_quoted(text, shape.separator, shape.first_line, path))
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line.replace("\r", " ")], delimiter=separator, skipinitialspace=True))
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _regularity(rows: list[list[str]]) -> int:
+    """How many rows agree on a width of two cells or more."""
+    return max(Counter(len(cells) for cells in rows if len(cells) > 1).values(), default=0)
+
+
+def _not_empty(records: Iterator[Record]) -> list[Record]:
+    return [record for record in records if any(map(str.strip, record[1]))]
+
+
+def _quoted(text: str, separator: str, first_line: int, path: Path) -> Iterator[Record]:
+    stream = io.StringIO(text, newline="")
+    spaced = f"{separator} " in stream.readline()
+    stream.seek(0)
+    # Without `strict`, a quote that is never closed swallows the rows after it.
+    reader = csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=spaced)
+    line = first_line
+    try:
+        for cells in reader:
+            yield line, cells
+            line = first_line + reader.line_num
+    except csv.Error:
+        raise AffrontError(
+            f"{path}, line {line}: a cell opens with a quote and does not end with one. "
+            'Put the whole cell in quotes, and write each quote inside it twice ("").'
+        ) from None
+
+
+def _tab_separated(text: str, first_line: int, path: Path) -> list[Record]:
+    """Most shared tasks' TSVs have no quoting, so quotes count only if the whole file agrees."""
+    lines = enumerate(split_lines(text), first_line)
+    plain = _not_empty((number, line.split("\t")) for number, line in lines)
+    with_quotes = (cell for _, cells in plain for cell in cells if '"' in cell)
+    all_well_formed = all(_QUOTED_CELL.fullmatch(cell) for cell in with_quotes)
+    if '"' not in text or not (all_well_formed or _misfits(plain)):
+        return plain
+    if all_well_formed:
+        return [(line, [_unquote(cell) for cell in cells]) for line, cells in plain]
+    try:
+        quoted = _not_empty(_quoted(text, "\t", first_line, path))
+    except AffrontError:
+        return plain
+    # Quoted cells that hold tabs or line breaks look like ragged rows until they are joined.
+    return quoted if _misfits(quoted) < _misfits(plain) else plain
+
+
+def _single_column(text: str, first_line: int, path: Path) -> list[Record]:
+    """A spreadsheet quotes the cells of a lone column. A person does not, commas or no."""
+    plain = [(number, [line]) for number, line in enumerate(split_lines(text), first_line)]
+    try:
+        quoted = [(line, cells or [""]) for line, cells in _quoted(text, ",", first_line, path)]
+    except AffrontError:
+        return plain
+    return plain if _misfits(quoted) else quoted
+
+
+def _misfits(records: list[Record]) -> int:
+    return sum(len(cells) != len(records[0][1]) for _, cells in records)
+
+
+def _unquote(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if cell.startswith('"') else cell

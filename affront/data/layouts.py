@@ -1,0 +1,213 @@
+"""Which of a corpus's files train, which test, and where each one's labels lie."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from affront._base.errors import AffrontError
+from affront._base.progress import log
+from affront.data import columns, other_corpora
+from affront.data.decoding import plain_name, read_text, split_lines
+from affront.data.ids import require_joinable_ids, spreadsheet_damage
+from affront.data.label_files import load_labels
+from affront.data.rows import Rows, numbered
+from affront.data.tables import ReadOptions, Table, read_table
+
+# A corpus's files by `plain_name`. Some may be the user's copies and others downloads.
+Files = dict[str, Path]
+
+_TABLES = (".csv", ".tsv", ".jsonl")
+_TRAIN = re.compile(r"(?<![a-z])train")
+_DEVELOPMENT = re.compile(r"(?<![a-z])(dev|val|valid|validation)(?![a-z])")
+_TEST = re.compile(r"(?<![a-z])test|^impermium_verification_labels")
+_ONLY_LABELS = re.compile(r"gold|^labels-|^(?!impermium).*_labels\.")
+_PARTS = re.compile(rf"^task_[abc]_distant|{other_corpora.WIKIPEDIA_COMMENTS}$")
+_TWEETEVAL = re.compile(r"(train|val|test)_text\.txt")
+# The test file of one subtask, its corpus, and the file of its gold labels.
+_SUBTASK_TESTS = (
+    (re.compile(r"testset-level([abc])\.tsv"), "olid", "labels-level{}.csv"),
+    (re.compile(r"test_([abc])_tweets\.tsv"), "offenseval2020", "test_{}_labels.csv"),
+)
+
+
+@dataclass(frozen=True)
+class TestRows:
+    """`subtask` is set where the file's name says that it tests only that one."""
+
+    name: str
+    rows: Rows
+    subtask: str | None = None
+
+
+def files_by_name(paths: Iterable[Path]) -> Files:
+    return {plain_name(path): path for path in sorted(paths) if not path.name.startswith(".")}
+
+
+def files_in(folder: Path) -> Files:
+    return files_by_name(path for path in folder.glob("*") if path.is_file())
+
+
+def training_files(files: Files, source: object) -> list[Path]:
+    """The training file and any development file, since folds take the place of the latter."""
+    if parts := [path for name, path in files.items() if _PARTS.search(name)]:
+        return parts
+    found = _matching(files, _TRAIN)
+    if len(found) == 1:
+        return found + [path for path in _matching(files, _DEVELOPMENT) if path not in found]
+    tests = test_files(files)
+    found = found or [
+        path
+        for name, path in files.items()
+        if name.endswith(_TABLES) and path not in tests and not _ONLY_LABELS.search(name)
+    ]
+    if len(found) == 1:
+        return found
+    if found:
+        names = ", ".join(path.name for path in found)
+        raise AffrontError(f"{source} holds several tables: {names}. Name the one to train on.")
+    hint = "Its files are test sets: pass it to --test." if tests else "Name a labelled table."
+    raise AffrontError(f"{source} holds no training file. {hint}")
+
+
+def test_files(files: Files) -> list[Path]:
+    training = _matching(files, _TRAIN)
+    return [path for path in _matching(files, _TEST) if path not in training]
+
+
+def read_texts(path: Path, options: ReadOptions) -> tuple[list[str], list[str]]:
+    """The ids and texts of every row."""
+    table = _table(path, options)
+    table = columns.whole_rows(table, _last_needed(table, options))
+    return _ids_and_texts(table, options, other_corpora.recognise(table))
+
+
+def read_rows(
+    path: Path,
+    files: Files,
+    options: ReadOptions,
+    task_names: Iterable[str] = (),
+    training: bool = False,
+) -> Rows:
+    """A file's rows with whatever labels it has. Training rows must have some."""
+    table = _table(path, options)
+    if not training:
+        options = columns.options_that_apply(table, options)
+    found = columns.label_columns(table, options, task_names)
+    needed = max(_last_needed(table, options), min(found.values(), default=0))
+    table = columns.whole_rows(table, needed, may_skip=training)
+    if not table.rows:
+        raise AffrontError(f"{path} has a header and no rows.")
+    corpus = other_corpora.recognise(table)
+    ids, texts = _ids_and_texts(table, options, corpus)
+    labels = {name: table.column(index) for name, index in found.items()}
+    if options.label_columns:
+        corpus = None
+    else:
+        labels = other_corpora.own_labels(corpus, table) or labels
+    rows = Rows(ids, texts, [(path, line) for line in table.lines], labels, corpus)
+    split = _TWEETEVAL.fullmatch(plain_name(path))
+    if split and (gold := files.get(f"{split[1]}_labels.txt")):
+        rows = _with_tweeteval_labels(rows, gold, _tweeteval_name(path, files))
+    if training and not rows.columns:
+        raise columns.which_column(table, "the labels", "--label-column")
+    return rows
+
+
+def read_test(
+    path: Path, files: Files, options: ReadOptions, task_names: Iterable[str]
+) -> TestRows:
+    rows = read_rows(path, files, options, task_names)
+    name = plain_name(path)
+    for pattern, corpus, gold_name in _SUBTASK_TESTS:
+        if match := pattern.fullmatch(name):
+            subtask = match[1]
+            if gold := files.get(gold_name.format(subtask)):
+                rows = _with_gold(rows, gold, subtask)
+            return TestRows(f"{corpus}_{subtask}", rows, subtask)
+    if _TWEETEVAL.fullmatch(name):
+        return TestRows(safe_name(_tweeteval_name(path, files)), rows)
+    golds = [gold for own, gold in files.items() if "gold" in own and own.endswith(_TABLES)]
+    if not rows.columns and len(golds) == 1 and test_files(files) == [path]:
+        rows = _with_gold(rows, golds[0], "label")
+    return TestRows(safe_name(Path(name).stem), rows)
+
+
+def safe_name(name: str) -> str:
+    """A name that may be part of a file's name."""
+    return re.sub(r"[^\w-]+", "_", name).strip("_-")[:60] or "data"
+
+
+def _matching(files: Files, pattern: re.Pattern[str]) -> list[Path]:
+    return [
+        path
+        for name, path in files.items()
+        if name.endswith((*_TABLES, ".txt"))
+        and pattern.search(name)
+        and not _ONLY_LABELS.search(name)
+    ]
+
+
+def _table(path: Path, options: ReadOptions) -> Table:
+    return read_table(path, options.encoding, options.column_names)
+
+
+def _last_needed(table: Table, options: ReadOptions) -> int:
+    return max(columns.text_column(table, options), columns.id_column(table, options) or 0)
+
+
+def _ids_and_texts(
+    table: Table, options: ReadOptions, corpus: str | None
+) -> tuple[list[str], list[str]]:
+    texts = other_corpora.restore_texts(corpus, table.column(columns.text_column(table, options)))
+    index = columns.id_column(table, options)
+    if index is None:
+        return numbered(len(texts)), texts
+    ids = [id_.strip() for id_ in table.column(index)]
+    if corpus == "wikipedia":  # The toxicity files write 37675.0 where the others write 37675.
+        ids = [id_.removesuffix(".0") for id_ in ids]
+    if damage := spreadsheet_damage(ids):
+        log.warning("%s: %s", table.path, damage)
+    return ids, texts
+
+
+def _with_gold(rows: Rows, path: Path, task_name: str) -> Rows:
+    gold = load_labels(path)
+    if gold.ids is None:
+        raise AffrontError(f"{path} has no ids. Write each line as id,LABEL.")
+    require_joinable_ids(gold.ids, path)
+    position = {id_: row for row, id_ in enumerate(gold.ids)}
+    for row, id_ in enumerate(rows.ids):
+        if id_ not in position:
+            raise AffrontError(
+                f"{rows.place(row)}: the id {id_!r} has no label in {path.name}. "
+                "Add it, or move that file away to test blind."
+            )
+    labels = {
+        task_name if name == "label" else name: [column[position[id_]] for id_ in rows.ids]
+        for name, column in gold.columns.items()
+    }
+    origins = [(path, position[id_] + 1) for id_ in rows.ids]
+    return replace(rows, columns=labels, origins=origins)
+
+
+def _tweeteval_name(path: Path, files: Files) -> str:
+    """`hate` or `offensive`, by the name of class 1, which outlasts renaming the folder."""
+    if "mapping.txt" in files:
+        names = read_text(files["mapping.txt"])[0].split()
+        if names[2:] in (["1", "hate"], ["1", "offensive"]):
+            return names[3]
+    return path.resolve().parent.name
+
+
+def _with_tweeteval_labels(rows: Rows, path: Path, corpus: str) -> Rows:
+    labels = [label.strip() for label in split_lines(read_text(path)[0].rstrip())]
+    if len(labels) != len(rows.texts):
+        raise AffrontError(
+            f"{path} has {len(labels)} lines and {rows.origins[0][0].name} has {len(rows.texts)}. "
+            "They pair line by line, blank lines included."
+        )
+    if corpus == "offensive":
+        labels = [{"0": "NOT", "1": "OFF"}.get(label, label) for label in labels]
+    name = {"hate": "hs", "offensive": "a"}.get(corpus, "label")
+    return replace(rows, columns={name: labels}, origins=[(path, line) for _, line in rows.origins])

@@ -1,0 +1,161 @@
+"""Datasets from a corpus's name, a folder or a file. Other layers read data through here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from affront._base.errors import AffrontError, unknown
+from affront._base.progress import log
+from affront.data import layouts, other_corpora
+from affront.data.catalogue import CORPUS_NAMES, corpus_files, is_available
+from affront.data.dataset import ABSENT, Corpus, Dataset, Task
+from affront.data.decoding import plain_name
+from affront.data.ids import require_joinable_ids
+from affront.data.label_files import LabelFile, load_labels
+from affront.data.rows import Rows, columns_for, encode, own_tasks, with_implied_parents
+from affront.data.tables import NO_OPTIONS, ReadOptions
+from affront.data.tasks import KNOWN_TASKS, fits, label_key
+
+__all__ = [
+    "LabelFile",
+    "is_available",
+    "load_corpus",
+    "load_extra",
+    "load_labels",
+    "load_tests",
+    "load_texts",
+    "require_joinable_ids",
+]
+
+
+def load_texts(path: Path, options: ReadOptions = NO_OPTIONS) -> Dataset:
+    """Ids and texts, one row out for each row in."""
+    return Dataset(_file_name(path), *layouts.read_texts(path, options))
+
+
+def load_corpus(source: str | Path, options: ReadOptions = NO_OPTIONS) -> Corpus:
+    """Training rows and their tasks. A name or a folder brings its test sets along."""
+    found = _locate(source)
+    rows = _training_rows(found, options)
+    train = encode(rows, own_tasks(rows), found.name)
+    unlabelled = np.flatnonzero(np.all([own == ABSENT for own in train.labels.values()], axis=0))
+    if len(unlabelled):
+        first = rows.place(int(unlabelled[0]))
+        log.warning("Rows without a label teach nothing: %d, from %s.", len(unlabelled), first)
+    paths = [] if found.file else layouts.test_files(found.files)
+    return Corpus(train, tuple(_test_sets(found, paths, train.tasks, options)))
+
+
+def load_tests(
+    source: str | Path, tasks: tuple[Task, ...], options: ReadOptions = NO_OPTIONS
+) -> list[Dataset]:
+    """A file as a test set, or all those of a folder or corpus, for the training tasks."""
+    found = _locate(source)
+    paths = [found.file] if found.file else layouts.test_files(found.files)
+    if not paths:
+        raise AffrontError(f"{source} holds no file with 'test' in its name. Name the file itself.")
+    if tests := _test_sets(found, paths, tasks, options):
+        return tests
+    raise AffrontError(f"{source} tests none of the tasks {_listed(tasks)}. Choose another file.")
+
+
+def load_extra(source: str | Path, tasks: tuple[Task, ...]) -> Dataset:
+    """More training rows, with labels for those of `tasks` that the source can serve."""
+    found = _locate(source)
+    rows = _training_rows(found, NO_OPTIONS, tasks)
+    columns = with_implied_parents(rows.columns)
+    if rows.corpus in other_corpora.MEANINGS:
+        # These corpora are nobody's benchmark here, so their labelled test files train too.
+        paths = [] if found.file else layouts.test_files(found.files)
+        tests = [layouts.read_rows(path, found.files, NO_OPTIONS) for path in paths]
+        rows = other_corpora.merge([rows, *(test for test in tests if test.columns)])
+        columns = other_corpora.shared_task_labels(rows) | {
+            task.name: rows.columns[task.name]
+            for task in tasks
+            if fits(rows.columns.get(task.name, ()), task)
+        }
+    extra = encode(replace(rows, columns=columns_for(columns, tasks)), tasks, found.name)
+    if all((labels == ABSENT).all() for labels in extra.labels.values()):
+        raise AffrontError(
+            f"{source} has no labels for any of the tasks {_listed(tasks)}. "
+            "Leave it out, or name its label column after the task and use the task's classes."
+        )
+    return extra
+
+
+@dataclass(frozen=True)
+class _Source:
+    """`file` is set where the user named one. `files` then holds its neighbours."""
+
+    given: str
+    name: str
+    files: layouts.Files
+    file: Path | None = None
+
+
+def _locate(source: str | Path) -> _Source:
+    given, path = str(source), Path(source)
+    if given in CORPUS_NAMES and not (isinstance(source, Path) and path.exists()):
+        return _Source(given, given, corpus_files(given))
+    if path.is_dir():
+        return _Source(given, layouts.safe_name(path.resolve().name), layouts.files_in(path))
+    if path.exists() or path.suffix or len(path.parts) > 1:
+        return _Source(given, _file_name(path), layouts.files_in(path.parent), path)
+    raise unknown("corpus, folder or file", given, CORPUS_NAMES)
+
+
+def _file_name(path: Path) -> str:
+    return layouts.safe_name(Path(plain_name(path)).stem)
+
+
+def _training_rows(source: _Source, options: ReadOptions, tasks: Sequence[Task] = ()) -> Rows:
+    paths = [source.file] if source.file else layouts.training_files(source.files, source.given)
+    names = [task.name for task in tasks]
+    if len(paths) > 1:
+        log.info("%s: training on %s", source.given, ", ".join(path.name for path in paths))
+    return other_corpora.merge(
+        [layouts.read_rows(path, source.files, options, names, training=True) for path in paths]
+    )
+
+
+def _test_sets(
+    source: _Source, paths: list[Path], tasks: tuple[Task, ...], options: ReadOptions
+) -> list[Dataset]:
+    tests: dict[str, Dataset] = {}
+    for path in paths:
+        test = layouts.read_test(path, source.files, options, [task.name for task in tasks])
+        name = source.name if test.name == "test" and not source.file else test.name
+        if name in tests:
+            name = f"{name}_{len(tests) + 1}"
+        if dataset := _test_set(test, tasks, name):
+            tests[name] = dataset
+        elif not source.file:
+            log.warning("%s tests none of the tasks %s; left it out.", path, _listed(tasks))
+    return list(tests.values())
+
+
+def _test_set(test: layouts.TestRows, tasks: tuple[Task, ...], name: str) -> Dataset | None:
+    # A label column that is empty throughout marks a blind test.
+    given = {
+        column: labels
+        for column, labels in test.rows.columns.items()
+        if any(map(label_key, set(labels)))
+    }
+    columns = columns_for(given, tasks)
+    if not columns and len(given) == 1 and not given.keys() & KNOWN_TASKS.keys():
+        # Encoding will say which label does not fit.
+        columns = {tasks[0].name: next(iter(given.values()))}
+    if given:
+        tested = [task for task in tasks if task.name in columns]
+    elif test.subtask:
+        classes = KNOWN_TASKS[test.subtask].classes
+        tested = [task for task in tasks if fits(classes, task)]
+    else:
+        tested = list(tasks)
+    return encode(replace(test.rows, columns=columns), tested, name) if tested else None
+
+
+def _listed(tasks: Sequence[Task]) -> str:
+    return ", ".join(f"{task.name} ({'/'.join(task.classes)})" for task in tasks)

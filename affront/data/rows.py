@@ -1,0 +1,147 @@
+"""Rows whose labels are still words, and the step from them to a `Dataset`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from affront._base.errors import AffrontError, unknown
+from affront.data.dataset import ABSENT, Dataset, Task
+from affront.data.names import name_key
+from affront.data.tasks import (
+    HATEVAL_TASKS,
+    KNOWN_TASKS,
+    class_numbers,
+    fits,
+    label_key,
+    one_spelling,
+)
+
+# Labels by task name.
+Columns = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`origins` holds each row's file and line, for messages. `corpus` names a known layout."""
+
+    ids: list[str]
+    texts: list[str]
+    origins: list[tuple[Path, int]]
+    columns: Columns
+    corpus: str | None = None
+
+    def place(self, row: int) -> str:
+        path, line = self.origins[row]
+        return f"{path}, line {line}"
+
+
+def numbered(count: int) -> list[str]:
+    return [str(number) for number in range(1, count + 1)]
+
+
+def join(parts: Sequence[Rows]) -> Rows:
+    """One part after another. Ids become row numbers if two parts share one."""
+    if len(parts) == 1:
+        return parts[0]
+    ids = [id_ for part in parts for id_ in part.ids]
+    distinct = len(set(ids)) == sum(len(set(part.ids)) for part in parts)
+    names = dict.fromkeys(name for part in parts for name in part.columns)
+    return Rows(
+        ids if distinct else numbered(len(ids)),
+        [text for part in parts for text in part.texts],
+        [origin for part in parts for origin in part.origins],
+        {
+            name: [
+                label for part in parts for label in part.columns.get(name, [""] * len(part.ids))
+            ]
+            for name in names
+        },
+        parts[0].corpus,
+    )
+
+
+def with_implied_parents(columns: Columns) -> Columns:
+    """Add the columns that others imply: a row with a label for `b` is OFF."""
+    columns = dict(columns)
+    for task in reversed(KNOWN_TASKS.values()):
+        if task.parent and task.parent[0] not in columns and fits(columns.get(task.name, ()), task):
+            parent, implied = task.parent
+            # HatEval writes 0 where a subtask does not apply, so its 0 implies nothing.
+            columns[parent] = [
+                "" if label_key(label) in ("", "0") else implied for label in columns[task.name]
+            ]
+    return columns
+
+
+def own_tasks(rows: Rows) -> tuple[Task, ...]:
+    """The tasks that the columns define, parents first."""
+    tasks: dict[str, Task] = {}
+    for name, task in KNOWN_TASKS.items():
+        if any(fits([label], task) for label in set(rows.columns.get(name, ()))):
+            orphan = task.parent and task.parent[0] not in tasks
+            tasks[name] = replace(task, parent=None) if orphan else task
+    for name, labels in rows.columns.items():
+        if name not in tasks:
+            tasks[name] = Task(name, tuple(sorted(set(one_spelling(labels)) - {""})))
+            if len(tasks[name].classes) < 2:
+                raise AffrontError(
+                    f"{rows.origins[0][0]}: the column {name!r} has fewer than two classes. "
+                    "Add rows of another class, or name another column with --label-column."
+                )
+    return tuple(tasks.values())
+
+
+def columns_for(columns: Columns, tasks: Sequence[Task]) -> Columns:
+    """The columns that answer these tasks, under the tasks' names."""
+    by_key = {name_key(name): labels for name, labels in columns.items()}
+    named = {task.name: by_key[key] for task in tasks if (key := name_key(task.name)) in by_key}
+    if named:
+        return named
+    # A column called "label" answers the task whose classes it holds.
+    pairs = [
+        (task, labels)
+        for task in tasks
+        for name, labels in columns.items()
+        if name not in KNOWN_TASKS or task.name not in KNOWN_TASKS
+    ]
+    for task, labels in pairs:
+        # 0 and 1 could mean anything, so they cannot single out one column among several.
+        if fits(labels, task) and (len(columns) == 1 or not task.classes[0].isdecimal()):
+            return {task.name: labels}
+    return {}
+
+
+def encode(rows: Rows, tasks: Sequence[Task], name: str) -> Dataset:
+    """A dataset for these tasks. One that has no column gets only `ABSENT` labels."""
+    labels = {task.name: _encode_column(rows, task) for task in tasks}
+    by_name = {task.name: task for task in tasks}
+    for task in tasks:
+        if task.parent and task.parent[0] in labels and task.parent[0] in rows.columns:
+            parent, condition = by_name[task.parent[0]], task.parent[1]
+            outside = labels[parent.name] != parent.classes.index(condition)
+            own = labels[task.name]
+            if task in HATEVAL_TASKS:  # Its files have 0 where a subtask does not apply.
+                own[outside & (own == 0)] = ABSENT
+            if len(broken := np.flatnonzero(outside & (own != ABSENT))):
+                row = int(broken[0])
+                raise AffrontError(
+                    f"{rows.place(row)}: {task.name} is {task.classes[own[row]]}, but it applies "
+                    f"only where {parent.name} is {condition}. Correct one of the two labels."
+                )
+    return Dataset(name, rows.ids, rows.texts, tuple(tasks), labels)
+
+
+def _encode_column(rows: Rows, task: Task) -> np.ndarray:
+    if task.name not in rows.columns:
+        return np.full(len(rows.ids), ABSENT, dtype=np.intp)
+    labels = rows.columns[task.name]
+    by_key = {"": ABSENT, "none": ABSENT} | class_numbers(task)
+    numbers = {}
+    for label in dict.fromkeys(labels):
+        if label_key(label) not in by_key:
+            error = unknown(f"label for task {task.name}:", label[:40], task.classes)
+            raise AffrontError(f"{rows.place(labels.index(label))}: {error}")
+        numbers[label] = by_key[label_key(label)]
+    return np.array([numbers[label] for label in labels], dtype=np.intp)

@@ -1,0 +1,159 @@
+"""Tables of strings from CSV, TSV, JSON Lines or one text per line."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from affront._base.errors import AffrontError
+from affront._base.progress import log
+from affront.data.decoding import read_text, split_lines
+from affront.data.delimited import Record, Shape, find_shape, split_records
+from affront.data.names import KNOWN_NAMES, name_key
+
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_OPENS_AN_OBJECT = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+# Numbers stay as written: a tweet's id does not fit in a float.
+_JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user says about a file. Whatever is left unsaid is found from the file."""
+
+    text_column: str | None = None
+    id_column: str | None = None
+    label_columns: tuple[str, ...] = ()
+    encoding: str | None = None
+
+    @property
+    def column_names(self) -> list[str]:
+        return [name for name in (self.text_column, self.id_column, *self.label_columns) if name]
+
+
+NO_OPTIONS = ReadOptions()
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows as wide as the header, and the line on which each starts.
+
+    `short` gives the number of cells that a row had before it was filled with empty ones.
+    """
+
+    path: Path
+    header: list[str]
+    rows: list[list[str]]
+    lines: list[int]
+    short: dict[int, int] = field(default_factory=dict)
+
+    def column(self, index: int) -> list[str]:
+        return [row[index] for row in self.rows]
+
+    def find(self, name: str) -> int | None:
+        """The column with this name, spelled exactly so or else apart from case and spacing."""
+        found = [index for index, own in enumerate(self.header) if own == name] or [
+            index for index, own in enumerate(self.header) if name_key(own) == name_key(name)
+        ]
+        if len(found) > 1:
+            raise AffrontError(f"{self.path} has {len(found)} columns named {name!r}. Rename one.")
+        return found[0] if found else None
+
+
+def read_table(path: Path, encoding: str | None = None, names: Iterable[str] = ()) -> Table:
+    """Read a table. `names` are columns to expect, besides the usual, when finding the header."""
+    text, suffix = read_text(path, encoding)
+    if not text.strip():
+        raise AffrontError(f"{path} is empty.")
+    if is_json(text, suffix):
+        return json_table(text, path)
+    expected = {name_key(name) for name in names}
+    shape = find_shape(text, KNOWN_NAMES | expected)
+    if suffix in (".csv", ".tsv") or _surely_a_header(shape, bool(expected)):
+        return delimited_table(split_records(text, shape, path), path)
+    lines = split_lines(text)
+    return Table(path, ["text"], [[line] for line in lines], list(range(1, len(lines) + 1)))
+
+
+def is_json(text: str, suffix: str) -> bool:
+    return suffix in _JSON_SUFFIXES or bool(_OPENS_AN_OBJECT.match(text))
+
+
+def _surely_a_header(shape: Shape, columns_named: bool) -> bool:
+    """A `.txt` holds one text per line, unless it is a spreadsheet's export."""
+    if shape.separator is None:
+        return False
+    if shape.separator == "\t" or columns_named:
+        return shape.known_names > 0
+    return shape.known_names > 1 and shape.first_line == 1
+
+
+def delimited_table(records: list[Record], path: Path, header: list[str] | None = None) -> Table:
+    """A table whose header is the first record, or `header` where the file has none."""
+    if not records:
+        raise AffrontError(f"{path} is empty.")
+    if header is None:
+        header = [name.strip() for name in records[0][1]]
+        if records[0][0] > 1:
+            log.warning("%s: the header is on line %d; skipped what is above.", path, records[0][0])
+        records = _without_repeated_header(records[1:], header, path)
+    # Spreadsheets export the empty columns to the right of a table too.
+    width = max((index + 1 for index, name in enumerate(header) if name), default=len(header))
+    rows, short = [], {}
+    for row, (line, cells) in enumerate(records):
+        if len(cells) < width:
+            short[row] = len(cells)
+            cells = cells + [""] * (width - len(cells))
+        elif len(cells) > width:
+            if any(map(str.strip, cells[width:])):
+                raise AffrontError(
+                    f"{path}, line {line}: more cells than the table's {width} columns. "
+                    "Put a text that holds the separator in quotes, and name every column."
+                )
+            cells = cells[:width]
+        rows.append(cells)
+    return Table(path, header[:width], rows, [line for line, _ in records], short)
+
+
+def _without_repeated_header(records: list[Record], header: list[str], path: Path) -> list[Record]:
+    if len(header) == 1:  # There, a post may well be the word "text".
+        return records
+    kept = []
+    for line, cells in records:
+        # A file that was appended brings its byte-order mark along.
+        first = cells[0].lstrip("\ufeff").strip(' "')
+        if first == header[0] and [cell.strip() for cell in cells[1:]] == header[1:]:
+            log.warning("%s, line %d repeats the header; skipped it.", path, line)
+        else:
+            kept.append((line, cells))
+    return kept
+
+
+def json_table(text: str, path: Path) -> Table:
+    """A table with a column for every key that any line has."""
+    objects = {}
+    for number, line in enumerate(split_lines(text), 1):
+        if not line.strip():
+            continue
+        try:
+            value = _JSON.decode(line.lstrip("\ufeff"))
+        except (json.JSONDecodeError, RecursionError):
+            value = None
+        if not isinstance(value, dict):
+            raise AffrontError(
+                f"{path}, line {number} is not a JSON object. "
+                'Write one to a line, such as {"id": 1, "text": "hello"}.'
+            )
+        objects[number] = value
+    header = list(dict.fromkeys(key for value in objects.values() for key in value))
+    rows = [[_json_cell(value.get(key)) for key in header] for value in objects.values()]
+    return Table(path, header, rows, list(objects))
+
+
+def _json_cell(value: object) -> str:
+    if isinstance(value, str):
+        # A post that was cut in the middle of an emoji cannot be written as UTF-8.
+        return _HALF_A_CHARACTER.sub("\ufffd", value)
+    return "" if value is None else json.dumps(value)

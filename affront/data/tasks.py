@@ -1,0 +1,59 @@
+"""The tasks of the shared competitions, and how a label may be spelled."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from affront.data.dataset import Task
+
+OLID_TASKS = (
+    Task("a", ("NOT", "OFF")),
+    Task("b", ("TIN", "UNT"), ("a", "OFF")),
+    Task("c", ("GRP", "IND", "OTH"), ("b", "TIN")),
+)
+HATEVAL_TASKS = (
+    Task("hs", ("0", "1")),
+    Task("tr", ("0", "1"), ("hs", "1")),
+    Task("ag", ("0", "1"), ("hs", "1")),
+)
+KNOWN_TASKS = {task.name: task for task in OLID_TASKS + HATEVAL_TASKS}
+TASK_OF_COLUMN = {f"subtask_{task.name}": task for task in OLID_TASKS} | {
+    task.name.upper(): task for task in HATEVAL_TASKS
+}
+
+# "none" is not among them: it is one of Waseem's classes.
+_NO_LABEL = frozenset({"", "null", "nan", "na", "n/a", "#n/a", "<na>"})
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+
+
+def whole_number(value: str) -> str:
+    """`1` for `1.0`, which is how pandas writes integers in a column that has gaps."""
+    match = _WHOLE_NUMBER.fullmatch(value)
+    return match[1] if match else value
+
+
+def label_key(label: str) -> str:
+    """What all spellings of a label share. Empty where the cell holds no label."""
+    key = whole_number(label.strip()).casefold()
+    return "" if key in _NO_LABEL else key
+
+
+def one_spelling(labels: list[str]) -> list[str]:
+    """Give each class its commonest spelling, and each cell without a label the empty string."""
+    counts = Counter(labels)
+    spellings = {"": ""}
+    for label in sorted(counts, key=lambda label: (-counts[label], label.strip())):
+        spellings.setdefault(label_key(label), whole_number(label.strip()))
+    respelled = {label: spellings[label_key(label)] for label in counts}
+    return [respelled[label] for label in labels]
+
+
+def class_numbers(task: Task) -> dict[str, int]:
+    """The position of each class, by `label_key`."""
+    return {label_key(name): number for number, name in enumerate(task.classes)}
+
+
+def fits(labels: Iterable[str], task: Task) -> bool:
+    """Whether there are labels, and all of them are classes of the task."""
+    keys = {label_key(label) for label in set(labels)} - {""}
+    return bool(keys) and keys <= class_numbers(task).keys()
