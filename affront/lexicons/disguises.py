@@ -11,9 +11,10 @@ _LEETSPEAK = [
     str.maketrans("0345789@$+€¢£1!|", "oeastbgastecl" + upright) for upright in ("iii", "lil")
 ]
 _MASK = re.compile(r"[*#%@$!&_-]")
+_JOINED_WORDS = re.compile(r"[a-z][_&-][a-z]")
 _ONE_MASKED_STRETCH = re.compile(r"([a-z]+)(\*{2,})([a-z]{2,})")
-# Amounts, decades, ordinals and model numbers: $5, 45s, 55th, 4x4, A55.
-_NUMBER = re.compile(r"[^a-z]*\d[^a-z]*|[$€£]?\d{2,}[a-z]{0,3}|\d+[a-z]\d*|[a-z]{1,2}\d+")
+# Amounts, decades, ordinals and sizes: $5, 45s, 55th, 4x4.
+_NUMBER = re.compile(r"[^a-z\d]*+\d[^a-z]*+|[$€£]?\d{2,}+[a-z]{0,3}|\d++[a-z]\d*")
 _SELDOM_DOUBLED = "ahijkquvwxy"
 
 
@@ -93,9 +94,7 @@ def _is_masked(word: str) -> bool:
         return masks == "*" and len(word) > 3 and not is_common(word[:-1])
     if "*" in masks:
         return True
-    # Alone, these symbols have jobs of their own: "t-shirt", "R&B", "hi!there".
-    return len(word) > 3 and (len(masks) > 1 or masks in "@#%") and not _is_hyphenated(word)
-
-
-def _is_hyphenated(word: str) -> bool:
-    return re.search(r"[^_-][_&-][^_-]", word) is not None
+    # Alone, these symbols have jobs of their own: "t-shirt", "R&B", "hi!there", "bo$$".
+    if len(word) < 4 or _JOINED_WORDS.search(word):
+        return False
+    return masks in "@#%" or (len(masks) > 1 and set(masks) != {"$"})

@@ -10,9 +10,6 @@ from affront.text.words import WORD
 PICTOGRAPH = "[\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff]"
 _WORD_OR_PICTOGRAPH = re.compile(f"{WORD}|{PICTOGRAPH}")
 
-# The one tier whose hits do not make a text offensive by themselves.
-IN_CONTEXT = "offensive in context"
-
 Words = tuple[str, ...]
 
 

@@ -8,6 +8,9 @@ import re
 
 from affront.text.english import is_word
 
+# Slang endings, and the endings that they stand for: "clownin", "clownz".
+SLANG_ENDINGS = {"in": "ing", "z": "s"}
+
 _SHORTEST = 3
 _ONE_SHORT_SYLLABLE = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")
 _SHORT_LAST_SYLLABLE = re.compile(r".*[^aeiou][aeiou][bdglmnpt]")
@@ -36,12 +39,13 @@ def inflections(word: str) -> dict[str, list[str]]:
     endings = ("ed", "er", "est") if is_adjective else ("ed",)
     forms = {ending: [stem + ending for stem in stems] for ending in endings}
     forms |= {ending: [stem + ending for stem in before_i] for ending in ("ing", "in")}
-    return {"s": _plurals(word), **forms}
+    plurals = _plurals(word)
+    return {"s": plurals, "z": [form[:-1] + "z" for form in plurals if form[-1] == "s"], **forms}
 
 
 def _plurals(word: str) -> list[str]:
     if word.endswith(("s", "x", "z", "ch", "sh")):
-        return [word + "es", word + "ez"]
+        return [word + "es"]
     if _CONSONANT_AND_Y.fullmatch(word):
         return [word[:-1] + "ies", word + "s"]
     if word.endswith("o"):
@@ -50,4 +54,4 @@ def _plurals(word: str) -> list[str]:
         return [word[:-3] + "men"]
     if word.endswith("ife"):
         return [word + "s", word[:-2] + "ves"]
-    return [word + "s", word + "z"]
+    return [word + "s"]

@@ -8,7 +8,7 @@ import numpy as np
 
 from affront._base.errors import AffrontError
 from affront.data.dataset import ABSENT, Dataset, Task
-from affront.lexicons.entries import IN_CONTEXT, Hit
+from affront.lexicons.entries import Hit
 from affront.lexicons.lexicon import Lexicon
 from affront.lexicons.lists import DATA, read_terms
 from affront.text.characters import mend
@@ -49,8 +49,8 @@ def _is_olid(task: Task) -> bool:
 
 
 def _label(text: str, hits: list[Hit], given: dict[str, str]) -> dict[str, str]:
-    offensive = any(hit.tier != IN_CONTEXT for hit in hits)
-    if given.get("a", "OFF" if offensive else "NOT") == "NOT":
+    # Every tier counts. The strongest alone finds only a quarter of OLID's offensive tweets.
+    if given.get("a", "OFF" if hits else "NOT") == "NOT":
         return {"a": "NOT"}
     targets = _count_targets(text)
     aimed = bool(targets) or any(hit.category in _AIMED_CATEGORIES for hit in hits)

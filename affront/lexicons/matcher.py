@@ -28,6 +28,13 @@ class _Match(NamedTuple):
     inflected: bool
     node: _Node
 
+    def is_complete(self) -> bool:
+        if self.node.allowed or not self.node.entry:
+            return self.node.allowed
+        # Inflected, a threatening phrase becomes a report: "just die", but "just died".
+        is_threat = self.node.entry.category == "threat" and self.first < self.last
+        return not (is_threat and self.inflected)
+
     def rank(self) -> tuple[int, bool, bool, int]:
         """Longest first; then a term as listed before an inflection; then the allow-list."""
         return self.first - self.last, self.inflected, not self.node.allowed, self.first
@@ -87,7 +94,7 @@ class Matcher:
             for first, inflected, node in (*unfinished, (index, False, self._root)):
                 for base in bases.get(form, ()):
                     if child := node.children.get(base):
-                        extended.append((first, inflected or base != form, child))
-                        if child.entry or child.allowed:
-                            yield _Match(first, index, inflected or base != form, child)
-            unfinished, previous_end = extended, end
+                        extended.append(_Match(first, index, inflected or base != form, child))
+            yield from filter(_Match.is_complete, extended)
+            unfinished = [(match.first, match.inflected, match.node) for match in extended]
+            previous_end = end

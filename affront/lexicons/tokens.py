@@ -11,7 +11,7 @@ from affront.lexicons.vocabulary import Vocabulary
 from affront.text.characters import LETTER, latinise, plain
 from affront.text.english import is_common, split_letters
 from affront.text.hashtags import marked_words
-from affront.text.words import LINK, USER_NAME, WORD, disguised_words
+from affront.text.words import LINK, USER_NAME, WORD, disguised_words, spelt_word_starts
 
 _CHUNK = re.compile(r"\S+")
 _NOT_PROSE = re.compile(rf"{LINK}|&#?\w{{2,8}};")
@@ -89,9 +89,12 @@ class Tokeniser:
 
     def _spelt_out(self, run: re.Match[str]) -> list[Token]:
         """The words of "u r a t w i t"."""
-        letters = list(_SINGLE_LETTER.finditer(run.string, *run.span()))
-        places = [letter.start() for letter in letters]
-        tokens = self._run_together("".join(letter[0] for letter in letters), places)
+        places = [letter.start() for letter in _SINGLE_LETTER.finditer(run.string, *run.span())]
+        letters = "".join(run.string[place] for place in places)
+        for start in spelt_word_starts(letters):
+            if reading := self._vocabulary.read(letters[start:]):
+                return _tokens(places[start], run.end(), reading)
+        tokens = self._run_together(letters, places)
         return tokens if any(len(token.form) > 2 for token in tokens) else []
 
     def _run_together(self, letters: str, places: Sequence[int]) -> list[Token]:
@@ -101,14 +104,17 @@ class Tokeniser:
         folded = latinise(plain(letters))
         if len(folded) != len(letters) or not (folded.isascii() and folded.isalpha()):
             return []
-        words = split_letters(folded, self._vocabulary)
-        # A name that the table lacks falls into scraps, and one of them may be a listed word.
-        sound = [is_common(word) or (len(word) > 3 and word in self._vocabulary) for word in words]
+        words = split_letters(folded, self._vocabulary.in_hashtags)
+        # A name that the table lacks falls into scraps, and one of them may be a listed word. The
+        # shorter the word, the likelier that is, and the more it takes to believe it.
+        sound = [is_common(word) or word in self._vocabulary.in_hashtags for word in words]
+        shortest = 4 if letters.istitle() or sound.count(False) > 1 else 3
         tokens = []
-        for index, end in enumerate(accumulate(map(len, words))):
-            word = words[index]
-            if all(sound[max(0, index - 1) : index] + sound[index + 1 : index + 2]):
-                reading = self._vocabulary.read(word)
+        for index, (word, end) in enumerate(zip(words, accumulate(map(len, words)), strict=True)):
+            neighbours = sound[max(0, index - 1) : index] + sound[index + 1 : index + 2]
+            reading = self._vocabulary.read(word)
+            is_scrap = len(word) < shortest and reading in self._vocabulary.blacklisted
+            if all(neighbours) and not is_scrap:
                 tokens += _tokens(places[end - len(word)], places[end - 1] + 1, reading)
         return tokens
 

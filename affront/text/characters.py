@@ -73,7 +73,8 @@ def _in_latin(character: str) -> str:
 _MENDED = _Table(_mended)
 _IN_LATIN = _Table(_in_latin)
 _UNSEEN = re.compile(f"[{_INVISIBLE}]")
-_ONLY_CYRILLIC_OR_GREEK = re.compile(r"[\u0300-\u052f\u1f00-\u1fff\W\d]+")
+_CYRILLIC_OR_GREEK = "\u0370-\u052f\u1f00-\u1fff"
+_ONLY_CYRILLIC_OR_GREEK = re.compile(rf"[\W\d]*+[{_CYRILLIC_OR_GREEK}][{_CYRILLIC_OR_GREEK}\W\d]*")
 
 
 def mend(text: str) -> str:

@@ -1,7 +1,7 @@
 """How common English words are, and where the spaces belong in a run of letters.
 
 The counts are the head of wordsegment's unigram table, which is sorted by frequency. Reading that
-much takes a tenth of the time and memory of `wordsegment.load`, and happens on first need.
+much takes a fraction of the time and memory of `wordsegment.load`, and happens on first need.
 """
 
 import math
@@ -12,14 +12,14 @@ from pathlib import Path
 
 from wordsegment import Segmenter
 
-_WORDS_READ = 100_000
+_WORDS_READ = 150_000
 _LONGEST_WORD = 20
 
-# Costs are -log10 of a probability: "the" costs 1.6, "clown" 5.5, and the last word read 7.
+# Costs are -log10 of a probability: "the" costs 1.6, "clown" 5.5, and the last word read 7.3.
 _COMMON = 6.0
 _UNKNOWN_WORD = 8.0
 _UNKNOWN_LETTER = 5.0
-_EXPECTED_WORD = 6.0
+_EXPECTED_WORD = 7.0
 
 
 def cost(word: str) -> float:
@@ -39,7 +39,7 @@ def is_common(word: str) -> bool:
 def split_letters(letters: str, expected: Container[str] = ()) -> list[str]:
     """The likeliest words in lower-case `letters`, in linear time. They join to `letters` again.
 
-    Words in `expected` count as fairly common, whatever the table says.
+    Words in `expected` count as rare words if the table lacks them.
     """
     costs = _costs()
     best, last_start = [0.0], [0]
@@ -47,9 +47,7 @@ def split_letters(letters: str, expected: Container[str] = ()) -> list[str]:
         lowest, start = best[-1] + _UNKNOWN_LETTER, end - 1
         for candidate in range(max(0, end - _LONGEST_WORD), end):
             word = letters[candidate:end]
-            word_cost = costs.get(word, math.inf)
-            if word_cost > _EXPECTED_WORD and word in expected:
-                word_cost = _EXPECTED_WORD
+            word_cost = costs.get(word) or (_EXPECTED_WORD if word in expected else math.inf)
             if best[candidate] + word_cost < lowest:
                 lowest, start = best[candidate] + word_cost, candidate
         best.append(lowest)

@@ -17,6 +17,8 @@ _MARKUP = re.compile(
     rf"|#(?!\d++\b)(?P<hashtag>{LETTER}(?:{LETTER}|_)*+)"
 )
 _MORE_THAN_THREE_USERS = re.compile(rf"{USER}(?: {USER}){{3,}}")
+# The emoji package takes quadratic time on chains of joiners that form no emoji.
+_FEW_JOINERS = re.compile(r"(?:[^\u200d]++\u200d?){1,12}")
 # The tokeniser backtracks on long strings without spaces, and worst on runs of punctuation.
 _BOUNDED_PIECE = re.compile(r"\S{1,48}")
 _LONG_PUNCTUATION = re.compile(r"[^\w\s]{8}")
@@ -32,7 +34,8 @@ def normalise_guir(text: str) -> str:
 @lru_cache(maxsize=2**17)
 def _normalise_chunk(chunk: str) -> str:
     if not chunk.isascii():
-        chunk = emoji.replace_emoji(chunk, _emoji_name).replace(ZERO_WIDTH_JOINER, "")
+        named = (emoji.replace_emoji(piece, _emoji_name) for piece in _FEW_JOINERS.findall(chunk))
+        chunk = "".join(named).replace(ZERO_WIDTH_JOINER, "")
     chunk = _MARKUP.sub(_reword, chunk)
     chunk = _LONG_PUNCTUATION.sub(r"\g<0> ", _REPEATED_PUNCTUATION.sub(r"\1\1\1", chunk))
     return " ".join(

@@ -5,7 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from affront.text.characters import ZERO_WIDTH_JOINER, mend, plain
-from affront.text.words import LINK_OR_PLACEHOLDER, USER_NAME, WORD, disguised_words
+from affront.text.words import (
+    LINK_OR_PLACEHOLDER,
+    USER_NAME,
+    WORD,
+    disguised_words,
+    spelt_word_starts,
+)
 
 USER = "<USER>"
 
@@ -33,14 +39,12 @@ def normalise_nlpr(text: str, respell: Respell) -> str:
 
 
 def _close_up(run: str, respell: Respell) -> str:
-    """Turn "a t w i t" into "a twit". Up to three letters may be words themselves: "u r a"."""
+    """Turn "a t w i t" into "a twit"."""
     letters = run.lower().split()
-    for start in range(min(4, len(letters) - 2)):
+    for start in spelt_word_starts(letters):
         dotted = ".".join(letters[start:])
         if (word := respell(dotted)) != dotted:
             return " ".join([*letters[:start], word])
-        if letters[start] not in "aiur":
-            break
     return run
 
 

@@ -1,7 +1,7 @@
 """Where links, user names and words lie in a post, even words with symbols for letters."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from affront.text.characters import LETTER
 
@@ -15,7 +15,7 @@ SEPARATORS = "._-/~·•"
 _SYMBOL = r"[@$*#%!|+&€¢£]"
 _SEPARATOR = f"[{re.escape(SEPARATORS)}]"
 # An exclamation mark at the end is always punctuation, or "Go Pak!" would hold a slur.
-_PART = rf"(?:{LETTER}|[@$])(?:{LETTER}|[*$]|(?:{_SYMBOL}++|['’])(?={LETTER})|[@#%&])*+"
+_PART = rf"(?:{LETTER}|[@$])(?:{LETTER}|[*$]|(?:{_SYMBOL}{{1,12}}+|['’])(?={LETTER})|[@#%&])*+"
 _PARTS = re.compile(_PART)
 _SEPARATED_PARTS = re.compile(rf"{_PART}(?:{_SEPARATOR}{{1,4}}+{_PART})*+")
 
@@ -35,6 +35,14 @@ def disguised_words(
         for part in _PARTS.finditer(chunk, *whole.span()):
             if part.span() != whole.span() and (found := _read_span(chunk, *part.span(), read)):
                 yield found
+
+
+def spelt_word_starts(letters: Sequence[str]) -> Iterator[int]:
+    """Where the word may start in "u r a t w i t": the first letters can be words themselves."""
+    for start in range(min(4, len(letters) - 2)):
+        yield start
+        if letters[start].lower() not in "aiur":
+            break
 
 
 def _read_span(
