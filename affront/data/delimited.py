@@ -68,6 +68,11 @@ def split_records(text: str, shape: Shape, path: Path) -> list[Record]:
     return _not_empty(_quoted(text, shape.separator, shape.first_line, path))
 
 
+def filled_width(cells: list[str]) -> int:
+    """The width without the empty columns that spreadsheets export to the right of a table."""
+    return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
+
+
 def _cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line.replace("\r", " ")], delimiter=separator, skipinitialspace=True))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from affront._base.errors import AffrontError
 from affront.data import columns
 from affront.data.decoding import read_text
-from affront.data.delimited import Record, find_shape, split_records
+from affront.data.delimited import Record, filled_width, find_shape, split_records
 from affront.data.names import KNOWN_NAMES, TEXT_NAMES, name_key
 from affront.data.tables import NO_OPTIONS, ReadOptions, Table, delimited_table, is_json, json_table
 from affront.data.tasks import KNOWN_TASKS, class_numbers, fits, label_key, one_spelling
@@ -53,17 +53,20 @@ def _label_table(path: Path, options: ReadOptions) -> Table:
     records = split_records(text.rstrip("\r\n"), shape, path)
     if not records or shape.known_names or _starts_with_header(records):
         return delimited_table(records, path)
-    cells = records[0][1]
-    width = max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=1)
+    width = 1 if shape.separator is None else max(2, *(filled_width(row) for _, row in records))
     if width not in _HEADERS_BY_WIDTH:
         raise AffrontError(f"{path} has {width} columns and no header. Add one, such as id,label.")
     return delimited_table(records, path, _HEADERS_BY_WIDTH[width])
 
 
 def _starts_with_header(records: list[Record]) -> bool:
-    """Whether the first cell is a word above numbers or numbered ids."""
-    numbered = [any(map(str.isdigit, cells[0])) for _, cells in records]
-    return bool(records[0][1][0].strip()) and numbered[:2] == [False, True] and all(numbered[1:])
+    """Whether a word stands above numbered ids, and a word that is no label above the labels."""
+    first, *rest = (cells for _, cells in records)
+    numbered = [any(map(str.isdigit, cells[0])) for cells in (first, *rest)]
+    labels = {label_key(cells[-1]) for cells in rest} | {""}
+    return (
+        not numbered[0] and all(numbered[1:]) and bool(rest) and label_key(first[-1]) not in labels
+    )
 
 
 def _predicted_columns(table: Table) -> dict[str, int]:

@@ -83,7 +83,9 @@ def own_tasks(rows: Rows) -> tuple[Task, ...]:
             orphan = task.parent and task.parent[0] not in tasks
             tasks[name] = replace(task, parent=None) if orphan else task
     for name, labels in rows.columns.items():
-        if name not in tasks:
+        # A table in OLID's layout may leave the lower levels empty.
+        unused = bool(tasks) and name in KNOWN_TASKS and not any(map(label_key, set(labels)))
+        if name not in tasks and not unused:
             tasks[name] = Task(name, tuple(sorted(set(one_spelling(labels)) - {""})))
             if len(tasks[name].classes) < 2:
                 raise AffrontError(

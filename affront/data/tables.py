@@ -9,7 +9,7 @@ from pathlib import Path
 from affront._base.errors import AffrontError
 from affront._base.progress import log
 from affront.data.decoding import read_text, split_lines
-from affront.data.delimited import Record, Shape, find_shape, split_records
+from affront.data.delimited import Record, Shape, filled_width, find_shape, split_records
 from affront.data.names import KNOWN_NAMES, name_key
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -99,15 +99,14 @@ def delimited_table(records: list[Record], path: Path, header: list[str] | None 
         if records[0][0] > 1:
             log.warning("%s: the header is on line %d; skipped what is above.", path, records[0][0])
         records = _without_repeated_header(records[1:], header, path)
-    # Spreadsheets export the empty columns to the right of a table too.
-    width = max((index + 1 for index, name in enumerate(header) if name), default=len(header))
+    width = filled_width(header) or len(header)
     rows, short = [], {}
     for row, (line, cells) in enumerate(records):
         if len(cells) < width:
             short[row] = len(cells)
             cells = cells + [""] * (width - len(cells))
         elif len(cells) > width:
-            if any(map(str.strip, cells[width:])):
+            if filled_width(cells) > width:
                 raise AffrontError(
                     f"{path}, line {line}: more cells than the table's {width} columns. "
                     "Put a text that holds the separator in quotes, and name every column."

@@ -1,6 +1,7 @@
 """The tasks of the shared competitions, and how a label may be spelled."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
@@ -34,7 +35,7 @@ def whole_number(value: str) -> str:
 
 def label_key(label: str) -> str:
     """What all spellings of a label share. Empty where the cell holds no label."""
-    key = whole_number(label.strip()).casefold()
+    key = whole_number(unicodedata.normalize("NFKC", label).strip()).casefold()
     return "" if key in _NO_LABEL else key
 
 
