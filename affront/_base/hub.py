@@ -128,7 +128,7 @@ def _snapshot(name: str) -> Path:
     from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError
     from huggingface_hub.utils import disable_progress_bars, enable_progress_bars
 
-    # The cache comes first, so that a run neither waits for the network nor changes under an update.
+    # The cache comes first, so a run neither waits for the network nor changes under an update.
     try:
         folder = Path(snapshot_download(name, allow_patterns=_WANTED, local_files_only=True))
         if any(folder.glob(_WEIGHTS)):

@@ -22,9 +22,9 @@ from affront.features.texts import Texts
 _SHORTEST, _LONGEST, _BUCKETS = 3, 5, 100_000
 # Epochs are set so that training reads about this many words, within these bounds.
 _WORDS_TO_READ = 1_000_000
-_FEWEST_EPOCHS, _MOST_EPOCHS = 2, 40
-_LEARNING_RATE = 0.1
-_SUBSAMPLING = 1e-4
+_FEWEST_EPOCHS, _MOST_EPOCHS = 2, 10
+# Four times the default, which on a few thousand tweets leaves all vectors nearly parallel.
+_LEARNING_RATE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +132,6 @@ class CustomSource:
                 dim=self.width,
                 epoch=epochs,
                 lr=_LEARNING_RATE,
-                t=_SUBSAMPLING,
                 minCount=self.min_count,
                 minn=_SHORTEST,
                 maxn=_LONGEST,
