@@ -1,9 +1,10 @@
-"""Score the automatic labellers against OLID's training labels, beside the majority baseline.
+"""Score the automatic labellers against OLID's training labels, and time the passes over text.
 
 python benchmarks/labellers.py OLID_FOLDER
 """
 
 import argparse
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,8 +13,10 @@ import numpy as np
 from affront.data.dataset import ABSENT, Dataset
 from affront.data.loading import load_corpus
 from affront.lexicons.labellers import label_automatically
-from affront.lexicons.lexicon import load_lexicon
+from affront.lexicons.lexicon import Lexicon, load_lexicon
 from affront.metrics.scores import score
+from affront.text.guir import normalise_guir
+from affront.text.nlpr import normalise_nlpr
 
 
 def main() -> None:
@@ -21,9 +24,30 @@ def main() -> None:
     parser.add_argument("olid", type=Path, help="the folder that holds OLID")
     gold = load_corpus(parser.parse_args().olid).train
     lexicon = load_lexicon()
-    from_text = label_automatically(Dataset(gold.name, gold.ids, gold.texts), gold.tasks, lexicon)
+    print_speed(gold.texts, lexicon)
+    print_scores(gold, lexicon)
+    print_precision_and_recall(gold, lexicon)
 
-    print("| Task | Rows | Labeller's macro-F1 | Majority baseline |\n|---|---|---|---|")
+
+def print_speed(texts: list[str], lexicon: Lexicon) -> None:
+    passes = {
+        "Matcher": lexicon.find,
+        "`nlpr`": lambda text: normalise_nlpr(text, lexicon.respell),
+        "`guir`": normalise_guir,
+    }
+    print("| Tweets a second | First pass, with loading | Second pass |\n|---|---|---|")
+    for name, function in passes.items():
+        rates = []
+        for _ in range(2):
+            started = time.process_time()
+            for text in texts:
+                function(text)
+            rates.append(len(texts) / (time.process_time() - started))
+        print(f"| {name} | {rates[0]:,.0f} | {rates[1]:,.0f} |")
+
+
+def print_scores(gold: Dataset, lexicon: Lexicon) -> None:
+    print("\n| Task | Rows | Labeller's macro-F1 | Majority baseline |\n|---|---|---|---|")
     for level, task in enumerate(gold.tasks):
         # As in OffensEval, a task is scored on the rows to which the gold levels above send it.
         above = replace(gold, tasks=gold.tasks[:level])
@@ -35,6 +59,9 @@ def main() -> None:
         cells = " | ".join(f"{s.macro_f1:.3f} ({s.low:.3f} to {s.high:.3f})" for s in scores)
         print(f"| {task.name} | {len(truth):,} | {cells} |")
 
+
+def print_precision_and_recall(gold: Dataset, lexicon: Lexicon) -> None:
+    from_text = label_automatically(Dataset(gold.name, gold.ids, gold.texts), gold.tasks, lexicon)
     print(
         "\n| Label, from the text alone | Rows given it | Precision | Recall |\n|---|---|---|---|"
     )

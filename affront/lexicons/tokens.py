@@ -113,8 +113,8 @@ class Tokeniser:
         for index, (word, end) in enumerate(zip(words, accumulate(map(len, words)), strict=True)):
             neighbours = sound[max(0, index - 1) : index] + sound[index + 1 : index + 2]
             reading = self._vocabulary.read(word)
-            is_scrap = len(word) < shortest and reading in self._vocabulary.blacklisted
-            if all(neighbours) and not is_scrap:
+            believable = all(neighbours) and len(word) >= shortest
+            if reading and (believable or not self._vocabulary.is_offensive(reading)):
                 tokens += _tokens(places[end - len(word)], places[end - 1] + 1, reading)
         return tokens
 

@@ -34,7 +34,7 @@ class Vocabulary:
         self.bases = dict(self.bases)
 
         self._harmless = {words[0] for words in harmless if len(words) == 1}
-        self.blacklisted = {
+        self._blacklisted = {
             form: entry
             for words, entry in terms.items()
             if len(words) == 1
@@ -68,15 +68,19 @@ class Vocabulary:
             if len(word) > 3 and word not in self._standard
         }
         self._elongations = Elongations([*self.bases, *self._variants, *self._guesses])
-        self._masks = Masks(self.blacklisted)
+        self._masks = Masks(self._blacklisted)
         self.read = lru_cache(maxsize=2**17)(self._read)
+
+    def is_offensive(self, reading: str) -> bool:
+        """Whether it is a whole entry, and not merely one word of a phrase."""
+        return reading in self._blacklisted or " " in reading
 
     def respell(self, word: str) -> str:
         reading = self.read(word)
         if reading is None or reading in self._harmless:
             return word
         # The other words of phrases are ordinary, and "goood" must not become "god".
-        is_listed = reading in self.blacklisted or " " in reading or word in self._variants
+        is_listed = self.is_offensive(reading) or word in self._variants
         return self._standard.get(reading, reading) if is_listed else word
 
     def _guess_spellings(self, terms: Iterable[Words]) -> dict[str, str]:
@@ -91,7 +95,7 @@ class Vocabulary:
                 if (bare := latinise(word).replace("'", "")) != word:
                     guesses[bare] = word
         for variant, canonical in self._variants.items():
-            if canonical in self.blacklisted:
+            if canonical in self._blacklisted:
                 proper = inflections(canonical)
                 for ending, forms in inflections(variant).items():
                     if proper.get(ending):
@@ -113,7 +117,7 @@ class Vocabulary:
                 return reading
             if (short := self._elongations.shorten(spelling)) and (reading := self._look_up(short)):
                 return reading
-        if word.endswith("*") and word[:-1] in self.blacklisted:  # A footnote, not a mask.
+        if word.endswith("*") and word[:-1] in self._blacklisted:  # A footnote, not a mask.
             return None
         return min(self._masks.candidates(word), key=self._unlikeliness, default=None)
 
@@ -124,7 +128,7 @@ class Vocabulary:
 
     def _unlikeliness(self, form: str) -> float:
         """People mask the strongest words, swearing above all, and common ones most often."""
-        entry = self.blacklisted[form]
+        entry = self._blacklisted[form]
         mildness = 2 * (entry.tier == _MILD_TIER) + _MASKED_LESS.get(entry.category, 0.5)
         return cost(form) + mildness + (form != entry.term) / 10
 

@@ -88,6 +88,7 @@ def test_spans_point_into_the_original(text, spans):
         "455 4.5.5 4 5 5 $455 45s",
         "#classic #grasshopper #clownfish #twitterbird #Hellenic #piratelife",
         "c l a s s i c",
+        "#guineapig",
         "@clown @the_clown https://example.org/clown",
         "as* *as* r&b a-s",
         "she just died",
