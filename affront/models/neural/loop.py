@@ -35,7 +35,8 @@ class Schedule:
     """The learning rate rises over the share `warmup` of the steps, then falls to zero.
 
     Training stops after `patience` epochs without a better development score; epochs that end
-    within the warm-up do not count. `bf16` takes effect only where the hardware has it.
+    within the warm-up or the first `min_steps` do not count. `bf16` takes effect only where the
+    hardware has it.
     """
 
     epochs: int
@@ -45,6 +46,7 @@ class Schedule:
     warmup: float = 0.1
     max_gradient_norm: float = 1.0
     patience: int | None = None
+    min_steps: int = 0
     loss_stopping: LossStopping | None = None
     bf16: bool = True
 
@@ -112,7 +114,7 @@ def train(
                 if _loss_in_range(standing, value.item(), schedule.loss_stopping) or epoch_ended:
                     _keep_if_best(network, dev_score, standing)
                 if epoch_ended:
-                    _count_epoch(standing, warming_up=standing.step <= warmup)
+                    _count_epoch(standing, early=standing.step <= max(warmup, schedule.min_steps))
             if time.monotonic() - saved >= SECONDS_BETWEEN_CHECKPOINTS:
                 checkpoint.save(standing)
                 saved = time.monotonic()
@@ -196,7 +198,7 @@ def _keep_if_best(
             standing.best_weights[name] = tensor.to("cpu", copy=True)
 
 
-def _count_epoch(standing: Standing, warming_up: bool) -> None:
+def _count_epoch(standing: Standing, early: bool) -> None:
     gained = standing.best_score > standing.score_at_last_epoch
-    standing.epochs_without_gain = 0 if gained or warming_up else standing.epochs_without_gain + 1
+    standing.epochs_without_gain = 0 if gained or early else standing.epochs_without_gain + 1
     standing.score_at_last_epoch = standing.best_score

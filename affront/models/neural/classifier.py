@@ -1,0 +1,125 @@
+"""A pretrained language model under a linear layer per task."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+from transformers.activations import NewGELUActivation
+
+from affront._base.hub import encode, load_tokenizer
+from affront._base.state import State
+from affront.models.neural import pretrained
+from affront.models.neural.batching import lengths_of, padded, probabilities
+from affront.models.neural.kernels import fast_kernels
+
+# Both as in BERT's and GPT's own fine-tuning.
+_HEAD_DROPOUT = 0.1
+_HEAD_DEVIATION = 0.02
+
+
+class Classifier(nn.Module):
+    """Reads the classification token where the tokenizer puts one first, as BERT's does.
+
+    Otherwise the model reads from left to right, and a closing token is added to be read instead.
+    """
+
+    def __init__(self, body: Any, tokenizer: Any, n_classes: Sequence[int]) -> None:
+        super().__init__()
+        self.body = body
+        self.tokenizer = tokenizer
+        self.reads_first = tokenizer("")["input_ids"][:1] == [tokenizer.cls_token_id]
+        self.dropout = nn.Dropout(_HEAD_DROPOUT)
+        self.heads = nn.ModuleList(_head(body.config.hidden_size, count) for count in n_classes)
+        if hasattr(body, "pooler"):
+            body.pooler = None
+        _fuse_activations(body)
+        if self.reads_first:
+            _narrow_last_layer(body)
+
+    @classmethod
+    def from_checkpoint(cls, name: str, n_classes: Sequence[int]) -> "Classifier":
+        tokenizer = load_tokenizer(name)
+        body, missing = pretrained.load_model(name)
+        pretrained.require_weights(name, {key for key in missing if not key.startswith("pooler")})
+        return cls(body, tokenizer, n_classes)
+
+    @classmethod
+    def from_state(cls, state: State, n_classes: Sequence[int]) -> "Classifier":
+        body = pretrained.empty_model(state["config"])
+        classifier = cls(body, pretrained.restore_tokenizer(state["tokenizer"]), n_classes)
+        weights = state["weights"].items()
+        classifier.load_state_dict({name: torch.from_numpy(array) for name, array in weights})
+        return classifier.eval()
+
+    def get_state(self) -> State:
+        weights = self.state_dict().items()
+        return {
+            "config": pretrained.config_state(self.body),
+            "tokenizer": pretrained.tokenizer_state(self.tokenizer),
+            "weights": {name: _halved(tensor).cpu().numpy() for name, tensor in weights},
+        }
+
+    def round_as_saved(self) -> None:
+        for tensor in self.state_dict(keep_vars=True).values():
+            tensor.data = _halved(tensor.data).to(tensor.dtype)
+
+    def encode(self, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
+        limit = pretrained.token_limit(self.body.config, self.tokenizer, max_tokens)
+        if self.reads_first:
+            return encode(self.tokenizer, texts, limit)
+        closing = self.tokenizer.eos_token_id
+        if closing is None:
+            closing = self.tokenizer.convert_tokens_to_ids(_END_OF_LINE)
+        return [[*ids, closing] for ids in encode(self.tokenizer, texts, limit - 1)]
+
+    def forward(self, rows: Sequence[Sequence[int]]) -> list[torch.Tensor]:
+        """Each task's logits for a batch of what `encode` gave."""
+        device = self.body.device
+        ids = padded(rows, self.tokenizer.pad_token_id or 0).to(device)
+        lengths = torch.from_numpy(lengths_of(rows)).to(device)
+        mask = torch.arange(ids.shape[1], device=device) < lengths[:, None]
+        with fast_kernels(device):
+            states = self.body(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+        read = states[:, 0] if self.reads_first else states[range(len(rows)), lengths - 1]
+        return [head(self.dropout(read)) for head in self.heads]
+
+    def probabilities(self, rows: Sequence[Sequence[int]], task: int) -> np.ndarray:
+        def logits(batch: np.ndarray) -> torch.Tensor:
+            return self([rows[position] for position in batch])[task]
+
+        return probabilities(logits, lengths_of(rows), self.heads[task].out_features)
+
+
+_END_OF_LINE = "\n</w>"
+
+
+def _head(width: int, n_classes: int) -> nn.Linear:
+    head = nn.Linear(width, n_classes)
+    nn.init.normal_(head.weight, std=_HEAD_DEVIATION)
+    nn.init.zeros_(head.bias)
+    return head
+
+
+def _halved(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.half() if tensor.is_floating_point() else tensor
+
+
+def _fuse_activations(body: nn.Module) -> None:
+    """transformers spells GPT's activation out in eight operations; torch has it as one."""
+    for name, module in list(body.named_modules(remove_duplicate=False)):
+        if isinstance(module, NewGELUActivation):
+            body.set_submodule(name, nn.GELU(approximate="tanh"))
+
+
+def _narrow_last_layer(body: Any) -> None:
+    """Past the last attention no token informs another, so only the first need go on."""
+    if body.config.model_type in ("bert", "roberta", "xlm-roberta", "electra"):
+        body.encoder.layer[-1].attention.output.register_forward_pre_hook(_first_tokens)
+    elif body.config.model_type == "distilbert":
+        body.transformer.layer[-1].sa_layer_norm.register_forward_pre_hook(_first_tokens)
+
+
+def _first_tokens(module: nn.Module, inputs: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
+    return tuple(states[:, :1] for states in inputs)

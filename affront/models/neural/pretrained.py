@@ -1,0 +1,74 @@
+"""Hugging Face models and tokenizers: from a checkpoint, into a member's state, and back."""
+
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers.initialization import no_init_weights
+
+from affront._base.errors import AffrontError
+from affront._base.hub import checkpoint_folder, quiet_transformers, unreadable_checkpoint
+from affront._base.state import State
+
+# On texts as short as tweets the fused kernels gain nothing, and with dropout a CPU has none.
+_OPTIONS = {"attn_implementation": "eager", "dtype": torch.float32, "trust_remote_code": False}
+
+
+def load_model(name: str, auto_class: Any = AutoModel) -> tuple[Any, set[str]]:
+    """The model, and the names of the weights that the checkpoint lacks, which are random."""
+    quiet_transformers()
+    folder = checkpoint_folder(name)
+    try:
+        model, report = auto_class.from_pretrained(
+            folder, use_safetensors=True, output_loading_info=True, **_OPTIONS
+        )
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise unreadable_checkpoint(name, error) from error
+    if model.config.is_encoder_decoder:
+        raise AffrontError(f"{name} is an encoder-decoder. Name a model like BERT or GPT.")
+    return model, set(report["missing_keys"])
+
+
+def require_weights(name: str, missing: set[str]) -> None:
+    if missing:
+        raise AffrontError(
+            f"The checkpoint {name} lacks {len(missing)} weights, such as {min(missing)}. "
+            "Name a complete one."
+        )
+
+
+def token_limit(config: Any, tokenizer: Any, max_tokens: int) -> int:
+    """`max_tokens`, or as many as the model has positions for. RoBERTa reserves two."""
+    positions = getattr(config, "max_position_embeddings", 0)
+    limit = min(max_tokens, tokenizer.model_max_length)
+    return min(limit, positions - 2) if positions > 0 else limit
+
+
+def config_state(model: Any) -> State:
+    return json.loads(model.config.to_json_string(use_diff=False)) | {"_name_or_path": ""}
+
+
+def empty_model(config: State) -> Any:
+    """The architecture that `config_state` described, with its weights yet to be filled in."""
+    quiet_transformers()
+    with no_init_weights():
+        return AutoModel.from_config(AutoConfig.for_model(**config), **_OPTIONS)
+
+
+def tokenizer_state(tokenizer: Any) -> State:
+    with TemporaryDirectory() as folder:
+        tokenizer.save_pretrained(folder)
+        files = sorted(file for file in Path(folder).iterdir() if file.is_file())
+        return {file.name: np.fromfile(file, dtype=np.uint8) for file in files}
+
+
+def restore_tokenizer(files: State) -> Any:
+    with TemporaryDirectory() as folder:
+        for name, content in files.items():
+            content.tofile(Path(folder) / Path(name).name)
+        return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
