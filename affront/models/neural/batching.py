@@ -30,7 +30,7 @@ def lengths_of(sequences: Sequence[Sequence[int]]) -> np.ndarray:
     return np.array([len(sequence) for sequence in sequences], dtype=np.intp)
 
 
-def padded(sequences: Sequence[Sequence[int]], filler: int) -> torch.Tensor:
+def padded(sequences: Sequence[Sequence[int] | np.ndarray], filler: int) -> torch.Tensor:
     """A row per sequence, filled up on the right."""
     rows = np.full((len(sequences), max(map(len, sequences))), filler, dtype=np.int64)
     for row, sequence in zip(rows, sequences, strict=True):

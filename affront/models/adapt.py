@@ -1,0 +1,166 @@
+"""GUIR's domain tuning (+Twd): continued pretraining on unlabelled tweets."""
+
+import json
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+
+from affront._base.devices import best_device
+from affront._base.errors import AffrontError, require_extra
+from affront._base.files import cache_folder, digest, whole_folder
+from affront._base.hub import checkpoint_digest
+from affront._base.progress import log
+from affront.data.loading import load_texts
+from affront.data.tables import NO_OPTIONS, ReadOptions
+from affront.features.normalised import Normaliser, Preset
+from affront.features.texts import Texts
+from affront.lexicons.lexicon import load_lexicon
+from affront.models.base import Settings
+
+# Says how a checkpoint was adapted, and marks its folder as one that `adapt` may replace.
+RECORD = "adaptation.json"
+
+_TEXTS_PER_HELD_OUT = 20
+_MOST_HELD_OUT = 1000
+# Both BERT's own.
+_WEIGHT_DECAY = 0.01
+_MASK_RATE = 0.15
+
+
+class _Adaptation(Settings):
+    epochs: PositiveInt
+    max_texts: Annotated[int, Field(ge=_TEXTS_PER_HELD_OUT)] | None
+    seed: NonNegativeInt
+    learning_rate: PositiveFloat
+    batch_size: PositiveInt
+    max_tokens: int = Field(ge=8)
+
+
+def adapt(
+    files: Sequence[Path],
+    checkpoint: str,
+    out: Path,
+    *,
+    normaliser: Preset = "none",
+    epochs: int = 1,
+    max_texts: int | None = None,
+    seed: int = 0,
+    learning_rate: float = 2e-5,
+    batch_size: int = 32,
+    max_tokens: int = 128,
+    options: ReadOptions = NO_OPTIONS,
+) -> dict[str, float]:
+    """Write the adapted checkpoint to `out`, and return the held-out losses before and after.
+
+    The defaults are GUIR's. After a kill, the same call resumes.
+    """
+    require_extra("neural", "adapt")
+    settings = _checked(
+        normaliser=normaliser,
+        epochs=epochs,
+        max_texts=max_texts,
+        seed=seed,
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+        max_tokens=max_tokens,
+    )
+    _require_replaceable(out)
+    texts = _distinct_texts(files, options, settings)
+    base = checkpoint_digest(checkpoint)
+    scratch = cache_folder() / "adapt" / digest([base, texts, settings.model_dump()])
+    pretraining, figures = _train(checkpoint, texts, settings, scratch)
+
+    # Hours may have passed since the first look.
+    _require_replaceable(out)
+    with whole_folder(out) as draft:
+        pretraining.model.save_pretrained(draft)
+        pretraining.tokenizer.save_pretrained(draft)
+        record = {
+            "checkpoint": checkpoint,
+            "checkpoint_digest": base,
+            "settings": settings.model_dump(),
+            "figures": figures,
+            "files": sorted([RECORD, *(file.name for file in draft.iterdir())]),
+        }
+        (draft / RECORD).write_text(json.dumps(record, indent=2), encoding="utf-8")
+    shutil.rmtree(scratch, ignore_errors=True)
+    return figures
+
+
+def _checked(**values: Any) -> _Adaptation:
+    try:
+        return _Adaptation(**values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise AffrontError(f"{first['loc'][0]} is {first['input']!r}. {first['msg']}.") from None
+
+
+def _require_replaceable(out: Path) -> None:
+    nearest = next(folder for folder in out.resolve().parents or [out] if folder.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise AffrontError(f"Cannot write in {nearest}. Choose another place for the checkpoint.")
+    if not out.exists():
+        return
+    try:
+        own = set(json.loads((out / RECORD).read_bytes())["files"])
+    except (OSError, ValueError, KeyError, TypeError):
+        own = set()
+    if not out.is_dir() or any(file.name not in own for file in out.iterdir()):
+        raise AffrontError(
+            f"{out} holds something that adapt did not write, and would be replaced whole. "
+            "Name a new or empty folder."
+        )
+
+
+def _distinct_texts(
+    files: Sequence[Path], options: ReadOptions, settings: _Adaptation
+) -> list[str]:
+    """Normalised and shuffled. A repeated text could be both trained on and held out."""
+    read = [text.strip() for file in files for text in load_texts(file, options).texts]
+    distinct = list(dict.fromkeys(filter(None, read)))
+    if len(distinct) < len(read):
+        log.info("Left out %d blank or repeated texts.", len(read) - len(distinct))
+    if len(distinct) < _TEXTS_PER_HELD_OUT:
+        raise AffrontError(
+            f"Only {len(distinct)} distinct texts to adapt on. "
+            f"Give at least {_TEXTS_PER_HELD_OUT}; it takes thousands to make a difference."
+        )
+    drawn = np.random.default_rng(settings.seed).permutation(len(distinct))[: settings.max_texts]
+    return Normaliser(settings.normaliser, load_lexicon())(Texts(distinct[row] for row in drawn))
+
+
+def _train(
+    checkpoint: str, texts: list[str], settings: _Adaptation, scratch: Path
+) -> tuple[Any, dict[str, float]]:
+    from affront.models.neural.loop import Schedule, train
+    from affront.models.neural.pretraining import Pretraining, lengths_of_examples
+
+    pretraining = Pretraining(checkpoint, _MASK_RATE)
+    pretraining.model.to(best_device())
+    rng = np.random.default_rng(settings.seed)
+    cut = min(len(texts) // _TEXTS_PER_HELD_OUT, _MOST_HELD_OUT)
+    held_out = pretraining.examples(texts[:cut], settings.max_tokens, rng)
+    examples = pretraining.examples(texts[cut:], settings.max_tokens, rng)
+
+    before = pretraining.held_out_losses(held_out, settings.batch_size)
+    train(
+        pretraining.model,
+        lengths_of_examples(examples),
+        lambda batch: pretraining.loss([examples[position] for position in batch]),
+        None,
+        Schedule(settings.epochs, settings.batch_size, settings.learning_rate, _WEIGHT_DECAY),
+        seed=settings.seed,
+        scratch=scratch,
+        description=f"Adapting {checkpoint}",
+    )
+    after = pretraining.held_out_losses(held_out, settings.batch_size)
+
+    figures: dict[str, float] = {"training texts": len(examples), "held-out texts": len(held_out)}
+    for task in before:
+        figures |= {f"{task} loss before": before[task], f"{task} loss after": after[task]}
+    return pretraining, figures

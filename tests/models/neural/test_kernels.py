@@ -1,0 +1,39 @@
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from affront.models.neural.kernels import fast_kernels  # noqa: E402
+from affront.models.neural.loop import seeded  # noqa: E402
+
+CPU = torch.device("cpu")
+LAYERS = {
+    "linear": lambda x, w, b: torch.nn.functional.linear(x, w, b),
+    "first tokens, no bias": lambda x, w, b: torch.nn.functional.linear(x[:, :1], w) * b,
+    "no rows": lambda x, w, b: torch.nn.functional.linear(x[:0], w, b),
+    "GPT's": lambda x, w, b: torch.addmm(b, x.flatten(0, 1), w.T.contiguous()),
+}
+
+
+@pytest.mark.parametrize("layer", LAYERS.values(), ids=LAYERS)
+def test_linear_layers_give_torchs_values_and_gradients(layer):
+    with seeded(0):
+        inputs = [torch.randn(shape, requires_grad=True) for shape in [(3, 5, 7), (4, 7), (4,)]]
+    expected = layer(*inputs)
+    with fast_kernels(CPU):
+        found = layer(*inputs)
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(y.sin().sum(), inputs) for y in (found, expected))
+    )
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_dropout_drops_its_share_and_keeps_the_mean(rate):
+    ones, dropout = torch.ones(301, 333), torch.nn.Dropout(rate)
+    with seeded(0), fast_kernels(CPU):
+        dropped = dropout(ones)
+        assert torch.equal(dropout.eval()(ones), ones)
+    assert dropped.unique().tolist() == pytest.approx([0, 1 / (1 - rate)])
+    # Every quarter of a 64-bit draw must be uniform, the one with the sign bit too.
+    for quarter in range(4):
+        assert (dropped.flatten()[quarter::4] == 0).float().mean() == pytest.approx(rate, abs=0.01)
