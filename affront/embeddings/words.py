@@ -90,10 +90,10 @@ class WordEmbedding(Embedding):
         return tables
 
     def _joined(self, raw: dict[str, np.ndarray]) -> np.ndarray:
-        parts = [
-            _unit_length(_unit_length(vectors) - self.centres_[name]) * vectors.any(axis=1)[:, None]
-            for name, vectors in raw.items()
-        ]
+        parts = []
+        for name, vectors in raw.items():
+            placed = vectors.any(axis=1, keepdims=True)
+            parts.append(placed * _unit_length(_unit_length(vectors) - self.centres_[name]))
         return np.hstack(parts)
 
 
