@@ -138,6 +138,7 @@ def _train(
     checkpoint: str, texts: list[str], settings: _Adaptation, scratch: Path
 ) -> tuple[Any, dict[str, float]]:
     from affront.models.neural.loop import Schedule, train
+    from affront.models.neural.pretrained import TOKENS_AT_ONCE
     from affront.models.neural.pretraining import Pretraining, lengths_of_examples
 
     pretraining = Pretraining(checkpoint, _MASK_RATE)
@@ -153,7 +154,13 @@ def _train(
         lengths_of_examples(examples),
         lambda batch: pretraining.loss([examples[position] for position in batch]),
         None,
-        Schedule(settings.epochs, settings.batch_size, settings.learning_rate, _WEIGHT_DECAY),
+        Schedule(
+            settings.epochs,
+            settings.batch_size,
+            settings.learning_rate,
+            _WEIGHT_DECAY,
+            tokens_at_once=TOKENS_AT_ONCE,
+        ),
         seed=settings.seed,
         scratch=scratch,
         description=f"Adapting {checkpoint}",

@@ -145,6 +145,7 @@ class FineTuned(Member[S]):
 
     def _schedule(self) -> "Schedule":
         from affront.models.neural.loop import LossStopping, Schedule
+        from affront.models.neural.pretrained import TOKENS_AT_ONCE
 
         settings = self.settings
         return Schedule(
@@ -157,6 +158,7 @@ class FineTuned(Member[S]):
             min_steps=_STEPS_BEFORE_STOPPING,
             loss_stopping=LossStopping() if settings.loss_stopping else None,
             bf16=settings.bf16,
+            tokens_at_once=TOKENS_AT_ONCE,
         )
 
 

@@ -20,6 +20,14 @@ def shuffled_batches(
     return [batches[position] for position in rng.permutation(len(batches))]
 
 
+def parts_of(batch: np.ndarray, lengths: np.ndarray, max_tokens: int | None) -> list[np.ndarray]:
+    """Even parts of at most `max_tokens` with their padding, or of one example."""
+    if max_tokens is None:
+        return [batch]
+    per_part = max(1, max_tokens // lengths[batch].max())
+    return np.array_split(batch, math.ceil(len(batch) / per_part))
+
+
 def sorted_batches(lengths: np.ndarray, batch_size: int) -> list[np.ndarray]:
     """Positions from the shortest example to the longest."""
     order = np.argsort(lengths, kind="stable")

@@ -17,6 +17,8 @@ from affront.models.neural.kernels import fast_kernels
 # Both as in BERT's and GPT's own fine-tuning.
 _HEAD_DROPOUT = 0.1
 _HEAD_DEVIATION = 0.02
+# GPT has no end-of-text token. This one closes the paragraphs that it was pretrained on.
+_END_OF_LINE = "\n</w>"
 
 
 class Classifier(nn.Module):
@@ -29,6 +31,7 @@ class Classifier(nn.Module):
         super().__init__()
         self.body = body
         self.tokenizer = tokenizer
+        self.n_classes = n_classes
         self.reads_first = tokenizer("")["input_ids"][:1] == [tokenizer.cls_token_id]
         self.dropout = nn.Dropout(_HEAD_DROPOUT)
         self.heads = nn.ModuleList(_head(body.config.hidden_size, count) for count in n_classes)
@@ -89,10 +92,7 @@ class Classifier(nn.Module):
         def logits(batch: np.ndarray) -> torch.Tensor:
             return self([rows[position] for position in batch])[task]
 
-        return probabilities(logits, lengths_of(rows), self.heads[task].out_features)
-
-
-_END_OF_LINE = "\n</w>"
+        return probabilities(logits, lengths_of(rows), self.n_classes[task])
 
 
 def _head(width: int, n_classes: int) -> nn.Linear:

@@ -15,7 +15,7 @@ from affront._base.devices import has_bf16
 from affront._base.errors import AffrontError
 from affront._base.files import digest
 from affront._base.progress import log, progress
-from affront.models.neural.batching import shuffled_batches
+from affront.models.neural.batching import parts_of, shuffled_batches
 from affront.models.neural.checkpoints import Checkpoint, Standing, changing_weights, overwrite
 
 SECONDS_BETWEEN_CHECKPOINTS = 120
@@ -36,7 +36,8 @@ class Schedule:
 
     Training stops after `patience` epochs without a better development score; epochs that end
     within the warm-up or the first `min_steps` do not count. `bf16` takes effect only where the
-    hardware has it.
+    hardware has it. A batch of more than `tokens_at_once`, padding included, is computed in parts,
+    which bounds the memory that long texts take.
     """
 
     epochs: int
@@ -49,6 +50,7 @@ class Schedule:
     min_steps: int = 0
     loss_stopping: LossStopping | None = None
     bf16: bool = True
+    tokens_at_once: int | None = None
 
 
 @contextmanager
@@ -72,11 +74,11 @@ def train(
 ) -> dict[str, float]:
     """Train `network` on the device where it lies, and return figures for `Member.notes`.
 
-    `loss` takes a batch of positions in `lengths`. Whatever it draws at random must come from
-    torch, which is seeded anew at each step: that is what makes a resumed fit equal an unbroken
-    one. `dev_score` runs in evaluation mode, without gradients. The network is left in that mode,
-    with the weights that scored best, or the last ones without `dev_score`. `scratch` gets the
-    checkpoint, and is the caller's to remove.
+    `loss` takes positions in `lengths` and gives their mean loss. Whatever it draws at random must
+    come from torch, which is seeded anew at each step: that is what makes a resumed fit equal an
+    unbroken one. `dev_score` runs in evaluation mode, without gradients. The network is left in
+    that mode, with the weights that scored best, or the last ones without `dev_score`. `scratch`
+    gets the checkpoint, and is the caller's to remove.
     """
     device = next(network.parameters()).device
     bf16 = schedule.bf16 and has_bf16(device)
@@ -100,18 +102,21 @@ def train(
                 break
             torch.manual_seed(int(np.random.default_rng([seed, 1, standing.step]).integers(2**63)))
             network.train()
-            with torch.autocast(device.type, torch.bfloat16, enabled=bf16):
-                value = loss(batch)
-            if not math.isfinite(value.item()):
+            value = 0.0
+            for part in parts_of(batch, lengths, schedule.tokens_at_once):
+                with torch.autocast(device.type, torch.bfloat16, enabled=bf16):
+                    share = loss(part) * (len(part) / len(batch))
+                share.backward()
+                value += share.item()
+            if not math.isfinite(value):
                 raise AffrontError(f"{description} diverged. Lower its learning_rate.")
-            value.backward()
             rate = schedule.learning_rate * _share_of_rate(standing.step, warmup, total)
             _update(optimiser, rate, schedule.max_gradient_norm)
             standing.step += 1
 
             if dev_score is not None:
                 epoch_ended = standing.step % per_epoch == 0
-                if _loss_in_range(standing, value.item(), schedule.loss_stopping) or epoch_ended:
+                if _loss_in_range(standing, value, schedule.loss_stopping) or epoch_ended:
                     _keep_if_best(network, dev_score, standing)
                 if epoch_ended:
                     _count_epoch(standing, early=standing.step <= max(warmup, schedule.min_steps))

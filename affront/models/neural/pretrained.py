@@ -15,6 +15,9 @@ from affront._base.errors import AffrontError
 from affront._base.hub import checkpoint_folder, quiet_transformers, unreadable_checkpoint
 from affront._base.state import State
 
+# What a model of BERT-base's size can train on in one pass with about 2 GB of activations.
+TOKENS_AT_ONCE = 2048
+
 # On texts as short as tweets the fused kernels gain nothing, and with dropout a CPU has none.
 _OPTIONS = {"attn_implementation": "eager", "dtype": torch.float32, "trust_remote_code": False}
 

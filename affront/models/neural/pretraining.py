@@ -69,7 +69,7 @@ def paired_examples(
         ids = np.array(first + seconds[partner][1:])
         return Example(ids, len(first), FOLLOWS if partner == own else UNRELATED)
 
-    return [example(own, partner) for own, partner in enumerate(partners)]
+    return [example(own, partner) for own, partner in enumerate(partners.tolist())]
 
 
 def corrupt(ids: torch.Tensor, tokenizer: Any, rate: float) -> tuple[torch.Tensor, torch.Tensor]:

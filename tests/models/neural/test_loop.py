@@ -86,8 +86,9 @@ def test_keeps_the_best_epoch_and_runs_out_of_patience(tmp_path):
     assert torch.equal(toy.weights(), seen[1])
 
 
-def test_a_flat_score_in_the_warm_up_costs_no_patience(tmp_path):
-    notes = Toy(tmp_path).fit(replace(SCHEDULE, patience=1, warmup=0.5), lambda: 0.4)
+@pytest.mark.parametrize("grace", [{"warmup": 0.5}, {"min_steps": 15}])
+def test_a_flat_score_early_on_costs_no_patience(tmp_path, grace):
+    notes = Toy(tmp_path).fit(replace(SCHEDULE, patience=1, **grace), lambda: 0.4)
     assert (notes["epochs trained"], notes["best epoch"]) == (4, 4)
 
 
@@ -161,6 +162,15 @@ def test_bf16_needs_both_the_wish_and_the_hardware(tmp_path, monkeypatch, asked,
     toy = Toy(tmp_path)
     toy.fit(replace(SCHEDULE, epochs=1, bf16=asked))
     assert toy.dtype == (torch.bfloat16 if asked and present else torch.float32)
+
+
+def test_a_batch_computed_in_parts_gives_the_same_step(tmp_path):
+    whole, in_parts = Toy(tmp_path), Toy(tmp_path)
+    whole.network[1].p = in_parts.network[1].p = 0
+    whole.fit()
+    in_parts.fit(replace(SCHEDULE, tokens_at_once=15))
+    assert in_parts.steps > 2 * whole.steps
+    torch.testing.assert_close(in_parts.weights(), whole.weights(), atol=1e-4, rtol=0)
 
 
 def test_divergence_is_reported(tmp_path):
