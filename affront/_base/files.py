@@ -12,6 +12,8 @@ from pathlib import Path
 
 import platformdirs
 
+from affront._base.errors import AffrontError
+
 
 def cache_folder() -> Path:
     """Where downloads and the prediction store live."""
@@ -36,6 +38,14 @@ def path_digest(path: Path) -> str:
 def _file_digest(path: Path, size: int, modified: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_output(path: Path, *inputs: Path | None) -> None:
+    """Refuse an output file that is a folder, or one of the command's inputs."""
+    if path.is_dir():
+        raise AffrontError(f"{path} is a folder. Give --out the name of a file.")
+    if any(other and other.resolve() == path.resolve() for other in inputs):
+        raise AffrontError(f"{path} is an input, and would be lost. Give --out another name.")
 
 
 @contextmanager

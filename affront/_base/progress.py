@@ -36,7 +36,7 @@ def progress(description: str, total: float, done: float = 0) -> Iterator[Advanc
     if not (console.is_terminal and log.isEnabledFor(logging.INFO)):
         yield _occasional_lines(description, total, done)
         return
-    bar = _bars.add_task(description, total=total, completed=done)
+    bar = _bars.add_task(description, total=total, completed=int(done))
     _bars.start()
     try:
         yield lambda amount: _bars.advance(bar, amount)

@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
 
 # Nested dicts whose leaves are JSON values or NumPy arrays. No array may sit inside a list.
 State = dict[str, Any]
 
+_STRUCTURE, _ARRAYS = STATE_FILES = ("state.json", "arrays.safetensors")
 _ARRAY = "$array"
 
 
@@ -25,13 +27,17 @@ def save_state(state: State, folder: Path) -> None:
         return value
 
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "state.json").write_text(json.dumps(without_arrays(state, "")), encoding="utf-8")
-    save_file(arrays, folder / "arrays.safetensors")
+    (folder / _STRUCTURE).write_text(json.dumps(without_arrays(state, "")), encoding="utf-8")
+    # safetensors' own writer makes files that only their owner can read.
+    (folder / _ARRAYS).write_bytes(save(arrays))
 
 
 def load_state(folder: Path) -> State:
-    arrays = load_file(folder / "arrays.safetensors")
+    try:
+        arrays = load_file(folder / _ARRAYS)
+    except SafetensorError as error:
+        raise ValueError(f"{folder / _ARRAYS} is damaged: {error}") from error
     return json.loads(
-        (folder / "state.json").read_text(encoding="utf-8"),
+        (folder / _STRUCTURE).read_text(encoding="utf-8"),
         object_hook=lambda value: arrays[value[_ARRAY]] if value.keys() == {_ARRAY} else value,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,11 @@ class Task:
     name: str
     classes: tuple[str, ...]
     parent: tuple[str, str] | None = None
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Task":
+        """The reverse of `dataclasses.asdict`."""
+        return cls(data["name"], tuple(data["classes"]), data["parent"] and tuple(data["parent"]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,6 +27,7 @@ __all__ = [
     "load_tests",
     "load_texts",
     "require_joinable_ids",
+    "with_tests",
 ]
 
 
@@ -59,6 +60,18 @@ def load_tests(
     if tests := _test_sets(found, paths, tasks, options):
         return tests
     raise AffrontError(f"{source} tests none of the tasks {_listed(tasks)}. Choose another file.")
+
+
+def with_tests(
+    corpus: Corpus, sources: Sequence[str | Path], options: ReadOptions = NO_OPTIONS
+) -> Corpus:
+    """The corpus with further test sets, each under a name of its own."""
+    tests = {test.name: test for test in corpus.tests}
+    for source in sources:
+        for test in load_tests(source, corpus.train.tasks, options):
+            name = test.name if test.name not in tests else f"{test.name}_{len(tests) + 1}"
+            tests[name] = replace(test, name=name)
+    return Corpus(corpus.train, tuple(tests.values()))
 
 
 def load_extra(source: str | Path, tasks: tuple[Task, ...]) -> Dataset:

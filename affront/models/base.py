@@ -57,6 +57,8 @@ class Member(Generic[S]):
     # Raise this when the same settings and rows would give another model: it voids stored fits.
     version: ClassVar[int] = 1
     needs_dev: ClassVar[bool] = False
+    # Such a member is fitted once per fold for all its tasks; any other, once for each task.
+    multi_task: ClassVar[bool] = False
     # Fits of such a member run one at a time; the others run side by side, a core each.
     uses_whole_machine: ClassVar[bool] = False
 

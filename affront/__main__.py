@@ -1,0 +1,4 @@
+from affront.cli.app import main
+
+if __name__ == "__main__":
+    main()

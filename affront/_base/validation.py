@@ -1,0 +1,38 @@
+"""Pydantic's findings, worded as a cause and a fix."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from affront._base.errors import AffrontError, unknown
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def validate(model: type[M], values: Mapping[str, Any], where: str) -> M:
+    """Build `model`, or report the first thing wrong with `values`."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        found = error.errors()[0]
+    path = [part for part in found["loc"] if isinstance(part, str)]
+    key = ".".join(path)
+    if found["type"] == "extra_forbidden":
+        owner: Any = model
+        for part in path[:-1]:
+            owner = owner.model_fields[part].annotation
+        problem = str(unknown("key", path[-1], owner.model_fields))
+    elif found["type"] == "literal_error":
+        choices = re.findall(r"'([^']*)'", found["ctx"]["expected"])
+        problem = str(unknown(key, str(found["input"]), choices))
+    elif found["type"] == "missing":
+        problem = f"The key {key!r} is missing."
+    elif found["type"] == "tuple_type":
+        problem = f"{key} takes a list, such as [{found['input']!r}]."
+    elif key:
+        problem = f"{key} cannot be {found['input']!r:.60}. {found['msg']}."
+    else:
+        problem = found["msg"].removeprefix("Value error, ") + "."
+    raise AffrontError(f"{where}: {problem}")

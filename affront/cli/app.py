@@ -1,0 +1,46 @@
+"""The `affront` command, and how it reports trouble."""
+
+import logging
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from affront._base.errors import AffrontError
+from affront._base.progress import console, log
+from affront.cli import training, using
+
+app = typer.Typer(
+    help="Train, score and compare ensembles that detect offensive language.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (training.run, using.predict, using.submit, using.score, training.adapt):
+    app.command()(command)
+
+
+class _ToConsole(logging.Handler):
+    """Prints above the progress bars."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "" if record.levelno < logging.WARNING else f"{record.levelname.capitalize()}: "
+        console.print(prefix + record.getMessage(), soft_wrap=True)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    handler = _ToConsole()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="affront")
+    except AffrontError as error:
+        log.error("%s", error)
+        sys.exit(2)
+    except OSError as error:
+        log.error("%s%s.", f"{error.filename}: " if error.filename else "", error.strerror or error)
+        sys.exit(2)
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(logging.NOTSET)

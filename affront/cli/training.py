@@ -1,0 +1,90 @@
+"""Commands that train."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from affront._base.errors import AffrontError
+from affront._base.progress import log
+from affront.cli.options import Encoding, IdColumn, LabelColumns, StoreFolder, TextColumn, Workers
+
+
+def _repeated(metavar: str, text: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=f"{text} Repeatable.")
+
+
+def run(
+    recipe: Annotated[str, Argument(help="A bundled recipe's name, or a TOML file.")] = "quick",
+    member: Annotated[list[str] | None, _repeated("NOTATION", "Replaces the recipe's members, such as SVM+F.")] = None,
+    train: Annotated[str, Option(metavar="SOURCE", help="A table, or a corpus's name or folder.")] = "sample",
+    test: Annotated[list[str] | None, _repeated("SOURCE", "Test rows, with or without labels.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="By default, runs/RECIPE-DATA.")] = None,
+    task: Annotated[list[str] | None, _repeated("NAME", "Train this task only.")] = None,
+    regime: Annotated[str | None, Option(metavar="NAME", help="For all members: balanced, full, unb or weighted.")] = None,
+    normaliser: Annotated[str | None, Option(metavar="NAME", help="For all members: nlpr, guir or none.")] = None,
+    combiner: Annotated[str | None, Option(metavar="NAME", help="For all tasks: vote, mSVM-L1 or mSVM-L2.")] = None,
+    setting: Annotated[list[str] | None, _repeated("[MEMBER.]KEY=VALUE", "A setting of the members.", "--set")] = None,
+    extra: Annotated[list[str] | None, _repeated("SOURCE", "More labelled rows, for training only.")] = None,
+    auto_label: Annotated[list[str] | None, _repeated("FILE", "Texts to label by word lists and train on.")] = None,
+    unlabelled: Annotated[list[str] | None, _repeated("FILE", "Texts for fastText and +Twd.")] = None,
+    folds: Annotated[int | None, Option(metavar="N", help="By default, the recipe's.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="By default, the recipe's.")] = None,
+    workers: Workers = None,
+    store: StoreFolder = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    label_column: LabelColumns = None,
+    encoding: Encoding = None,
+) -> None:
+    """Train an ensemble, score it, and write its folder."""
+    from affront.data.loading import load_corpus, with_tests
+    from affront.data.tables import ReadOptions
+    from affront.experiment.overrides import override
+    from affront.experiment.recipe import load_recipe
+    from affront.experiment.run import run_recipe
+    from affront.experiment.store import Store
+    from affront.reports.folders import check_replaceable
+    from affront.reports.run_folder import write_run
+    from affront.reports.terminal import print_scores
+
+    written = load_recipe(recipe)
+    chosen = override(
+        written,
+        dict(map(_key_and_value, setting or ())),
+        members=member,
+        tasks=task,
+        regime=regime,
+        normaliser=normaliser,
+        combiner=combiner,
+        extra=[*written.extra, *(extra or ())],
+        auto_label=[*written.auto_label, *(auto_label or ())],
+        unlabelled=[*written.unlabelled, *(unlabelled or ())],
+        folds=folds,
+        seed=seed,
+    )
+    options = ReadOptions(text_column, id_column, tuple(label_column or ()), encoding)
+    corpus = with_tests(load_corpus(train, options), test or (), options)
+    name = "members" if member else Path(recipe).stem
+    out = out or Path("runs", f"{name}-{corpus.train.name}")
+    check_replaceable(out, "run")
+    finished = run_recipe(chosen, corpus, Store(store), workers or -1)
+    write_run(finished, out)
+    print_scores(finished.results)
+    log.info("Wrote %s; open %s", out, out / "report.html")
+
+
+def adapt() -> None:
+    pass
+
+
+def _key_and_value(setting: str) -> tuple[str, Any]:
+    key, equals, text = setting.partition("=")
+    if not equals:
+        raise AffrontError(f"--set takes KEY=VALUE, such as --set trees=500, not {setting!r}.")
+    try:
+        return key.strip(), tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        # A name or a path needs no quotes.
+        return key.strip(), text.strip()

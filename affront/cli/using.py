@@ -1,0 +1,101 @@
+"""Commands that use a trained model, or its output."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from affront.cli.options import Encoding, IdColumn, LabelColumns, ModelFolder, TextColumn
+
+InputFile = Annotated[Path, Argument(help="CSV, TSV, JSON Lines, or one text per line.")]
+
+
+def predict(
+    file: InputFile,
+    model: ModelFolder,
+    out: Annotated[Path | None, Option(metavar="FILE", help="By default, standard output.")] = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    encoding: Encoding = None,
+) -> None:
+    """Write each row's labels and probabilities as CSV."""
+    from affront._base.files import check_output, whole_file
+    from affront.data.loading import load_texts
+    from affront.data.tables import ReadOptions
+    from affront.experiment.saving import load_model
+    from affront.reports.predictions import predictions_csv
+
+    if out:
+        check_output(out, file)
+    rows = load_texts(file, ReadOptions(text_column, id_column, encoding=encoding))
+    trained = load_model(model)
+    content = predictions_csv(rows.ids, trained.tasks, trained.decide(rows.texts))
+    if out is None:
+        sys.stdout.buffer.write(content)
+        sys.stdout.flush()
+        return
+    with whole_file(out) as draft:
+        draft.write_bytes(content)
+
+
+def submit(
+    file: InputFile,
+    model: ModelFolder,
+    task: Annotated[str, Option(metavar="NAME", help="Such as a, b or c.")],
+    format: Annotated[
+        Literal["offenseval", "hateval", "tweeteval", "kaggle", "hasoc"],
+        Option(case_sensitive=False, help="The competition."),
+    ],
+    out: Annotated[Path, Option(metavar="FILE", help="Ending in .zip for an archive.")],
+    language: Annotated[Literal["en", "es"], Option(help="For HatEval's file name.")] = "en",
+    sample: Annotated[
+        Path | None, Option(metavar="FILE", help="Kaggle's or HASOC's sample submission.")
+    ] = None,
+    description: Annotated[
+        Path | None, Option(metavar="FILE", help="A description for OffensEval's archive.")
+    ] = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    encoding: Encoding = None,
+) -> None:
+    """Write and check a competition's submission file."""
+    from affront._base.files import check_output
+    from affront._base.progress import log
+    from affront.data.loading import load_texts
+    from affront.data.tables import ReadOptions
+    from affront.experiment.saving import load_model
+    from affront.reports.submissions import Submission, write_submission
+
+    check_output(out, file, sample, description)
+    rows = load_texts(file, ReadOptions(text_column, id_column, encoding=encoding))
+    trained = load_model(model)
+    submission = Submission(format, task, language, sample, description)
+    tasks = submission.tasks(trained.tasks)
+    submission.check(rows.ids, tasks, file)
+    write_submission(submission, rows.ids, tasks, trained.decide(rows.texts, tasks), out)
+    log.info("Wrote and checked %s: %d rows", out, len(rows))
+
+
+def score(
+    gold: Annotated[Path, Argument(help="The true labels.")],
+    predictions: Annotated[Path, Argument(help="A submission, or what `predict` wrote.")],
+    task: Annotated[str | None, Option(metavar="NAME", help="Score this task only.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the form of scores.json.")] = False,
+    id_column: IdColumn = None,
+    label_column: LabelColumns = None,
+    encoding: Encoding = None,
+) -> None:
+    """Score predictions against gold labels, joined by id."""
+    from affront.data.tables import ReadOptions
+    from affront.experiment.scoring import score_files
+    from affront.reports.terminal import print_class_figures, print_scores
+
+    options = ReadOptions(None, id_column, tuple(label_column or ()), encoding)
+    results = score_files(gold, predictions, task, options)
+    if as_json:
+        print(json.dumps([result.to_json() for result in results], indent=2))
+    else:
+        print_scores(results)
+        print_class_figures(results)

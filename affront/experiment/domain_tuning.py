@@ -1,0 +1,2 @@
+def with_domain_tuning(plan, corpus, store):
+    return plan.members

@@ -1,0 +1,104 @@
+"""One member on one fold: resample, fit, predict. It runs in any process and reads no store."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from affront._base.state import State
+from affront.data.dataset import ABSENT, Task
+from affront.data.resampling import Regime, resample
+from affront.experiment.notation import KINDS
+from affront.features.texts import Texts
+from affront.lexicons.lexicon import Lexicon
+from affront.models.base import Member, Settings, Training
+
+
+@dataclass(frozen=True, eq=False)
+class Blueprint:
+    """All that it takes to construct a member."""
+
+    kind: str
+    settings: Settings
+    tasks: tuple[Task, ...]
+    lexicon: Lexicon
+
+    def build(self, state: State | None = None) -> Member[Any]:
+        member = KINDS[self.kind](self.settings, self.tasks, self.lexicon)
+        if state is not None:
+            member.set_state(state)
+        return member
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Texts with their labels for the tasks of one job."""
+
+    texts: Texts
+    labels: Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Held-out labels are no part of a job, so nothing that it runs can see them.
+
+    `targets` are the texts to predict, by their digests: the held-out rows, then each test set.
+    """
+
+    key: str
+    description: str
+    blueprint: Blueprint
+    regimes: Mapping[str, Regime]
+    train: Rows
+    dev: Rows
+    targets: Mapping[str, Texts]
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """`fit` is the state and the record of a new fit, or None if the job was given a state."""
+
+    key: str
+    fit: tuple[State, dict[str, Any]] | None
+    predictions: dict[str, dict[str, np.ndarray]]
+
+
+def run_job(job: Job, state: State | None, scratch: Path) -> Outcome:
+    started = time.perf_counter()
+    member = job.blueprint.build(state)
+    counts = _fit(member, job, scratch) if state is None else None
+    seconds = time.perf_counter() - started
+    predictions = {name: member.predict_proba(texts) for name, texts in job.targets.items()}
+    if counts is None:
+        return Outcome(job.key, None, predictions)
+    record = {"seconds": seconds, "counts": counts, "notes": member.notes()}
+    return Outcome(job.key, (member.get_state(), record), predictions)
+
+
+def _fit(member: Member[Any], job: Job, scratch: Path) -> dict[str, Any]:
+    """Fit the member, and return each task's class counts before and after its regime."""
+    labels = job.train.labels
+    samples = {task: resample(labels[task], regime, job.seed) for task, regime in job.regimes.items()}
+    member.fit(
+        Training(
+            job.train.texts,
+            labels,
+            samples,
+            job.dev.texts,
+            job.dev.labels,
+            job.seed,
+            scratch,
+            job.description,
+        )
+    )
+    return {
+        task: {
+            "before": np.bincount(labels[task][labels[task] != ABSENT]).tolist(),
+            "after": np.bincount(sample.labels).tolist(),
+        }
+        for task, sample in samples.items()
+    }

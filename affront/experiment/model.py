@@ -1,0 +1,89 @@
+"""A trained ensemble: its members' fold models, and a decider for each task."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from affront._base.errors import AffrontError
+from affront._base.progress import progress
+from affront._base.state import State, load_state
+from affront.data.dataset import ABSENT, Task
+from affront.ensemble.decider import Decider, Decisions
+from affront.experiment.jobs import Blueprint
+from affront.features.texts import Texts
+from affront.lexicons.lexicon import Lexicon
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedMember:
+    """A state per fold. One that is a folder is read when needed, so one at a time is in memory.
+
+    `frozen` has the digests of the embeddings that it was trained with and still needs.
+    """
+
+    name: str
+    blueprint: Blueprint
+    states: Sequence[State | Path]
+    frozen: Mapping[str, str]
+
+    def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
+        for role, found in self.blueprint.build().frozen_resources().items():
+            if self.frozen.get(role) != found:
+                raise AffrontError(
+                    f"The {role} weights are not those that {self.name} was trained with. "
+                    "Put the original ones back, or train the model again."
+                )
+        by_fold = [self.blueprint.build(_loaded(state)).predict_proba(texts) for state in self.states]
+        return {task: np.mean([fold[task] for fold in by_fold], axis=0) for task in by_fold[0]}
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    tasks: tuple[Task, ...]
+    lexicon: Lexicon
+    members: tuple[TrainedMember, ...]
+    deciders: Mapping[str, Decider]
+
+    def decide(self, texts: Iterable[str], tasks: Sequence[Task] = ()) -> dict[str, Decisions]:
+        """For each task, a label for every text, whether or not the task's parent lets it apply."""
+        pool, tasks = Texts(texts), tasks or self.tasks
+        if not len(pool):
+            return {t.name: Decisions(np.empty((0, len(t.classes))), np.empty(0, int)) for t in tasks}
+        members = [member for member in self.members if set(member.blueprint.tasks) & set(tasks)]
+        votes = []
+        with progress("Predicting", len(members)) as advance:
+            for member in members:
+                votes.append(member.predict_proba(pool))
+                advance(1)
+        return {
+            task.name: self.deciders[task.name].decide(
+                np.stack([vote[task.name] for vote in votes if task.name in vote], axis=1)
+            )
+            for task in tasks
+        }
+
+    def in_memory(self) -> "Model":
+        """A copy that no longer needs the store or its folder."""
+        members = (replace(m, states=[*map(_loaded, m.states)]) for m in self.members)
+        return replace(self, members=tuple(members))
+
+
+def applicable_labels(
+    tasks: Sequence[Task], decisions: Mapping[str, Decisions]
+) -> dict[str, np.ndarray]:
+    """The decided labels, `ABSENT` where the label of a task's parent rules the task out."""
+    classes = {task.name: task.classes for task in tasks}
+    labels: dict[str, np.ndarray] = {}
+    for task in tasks:
+        labels[task.name] = decisions[task.name].labels
+        if task.parent and task.parent[0] in labels:
+            parent, value = task.parent
+            applies = labels[parent] == classes[parent].index(value)
+            labels[task.name] = np.where(applies, labels[task.name], ABSENT)
+    return labels
+
+
+def _loaded(state: State | Path) -> State:
+    return load_state(state) if isinstance(state, Path) else state

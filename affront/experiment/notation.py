@@ -1,0 +1,113 @@
+"""The papers' notation, such as `T+CO+U+F`, as a kind of member and the settings it fixes."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from affront._base.errors import AffrontError, unknown
+from affront.experiment.multiview import MultiViewSVM
+from affront.models.base import Member
+from affront.models.finetuned import BERT, GPT
+from affront.models.forest import Forest
+from affront.models.scratch import LSTM, Transformer
+from affront.models.svm import SVM
+from affront.models.view import VIEWS, View
+
+# A saved model names its members by these keys, never by an import path.
+KINDS: dict[str, type[Member[Any]]] = {
+    "RF": Forest,
+    "SVM": SVM,
+    "T": Transformer,
+    "LSTM": LSTM,
+    "GPT": GPT,
+    "BERT": BERT,
+    "mSVM": MultiViewSVM,
+    "view": View,
+}
+
+# Settings that only the notation sets, so that a member's name tells the truth.
+STRUCTURAL = frozenset({"features", "sentence", "tokens", "loss_stopping", "penalty", "unit", "n"})
+
+_JOINED: dict[str, dict[str, Any]] = {
+    "U": {"sentence": "U"},
+    "S": {"sentence": "S"},
+    "F": {"features": True},
+}
+_TOKENS = {name: {"tokens": name} for name in ("FT", "CO", "EL", "CTX")}
+_TUNING: dict[str, dict[str, Any]] = {
+    "Tkn": {"normaliser": "guir"},
+    "Twd": {},
+    "Lt": {"loss_stopping": True},
+}
+_PARTS = {
+    "RF": _JOINED,
+    "SVM": _JOINED,
+    "T": _TOKENS | _JOINED,
+    "LSTM": _TOKENS | _JOINED,
+    "GPT": _TUNING,
+    "BERT": _TUNING,
+}
+_VIEW = re.compile(r"(word|char)([1-5])-(l[12])")
+_LISTED = [*_PARTS, "mSVM-L1", "mSVM-L2", "views-L1", "views-L2"]
+
+
+@dataclass(frozen=True)
+class Notation:
+    """`text` is the canonical spelling. `parts` is what follows each plus."""
+
+    text: str
+    kind: str
+    settings: dict[str, Any]
+    parts: tuple[str, ...] = ()
+
+
+def parse_notation(text: str) -> list[Notation]:
+    """One member, or ten for `views-L1` and `views-L2`. Case and spaces do not matter."""
+    head, *written = (part.strip() for part in text.split("+"))
+    folded = head.casefold()
+    if kind := _spelled(head, _PARTS):
+        return [_with_parts(kind, written)]
+    if folded in ("msvm-l1", "msvm-l2"):
+        members = [Notation(f"mSVM-{folded[-2:].upper()}", "mSVM", {"penalty": folded[-2:]})]
+    elif folded in ("views-l1", "views-l2"):
+        members = [_view(unit, n, folded[-2:]) for unit, n in VIEWS]
+    elif match := _VIEW.fullmatch(folded):
+        members = [_view(match[1], int(match[2]), match[3])]
+    else:
+        raise unknown("member", head, _LISTED)
+    if written:
+        raise AffrontError(f"{head} takes no +{written[0]}. List each member on its own.")
+    return members
+
+
+def is_notation(text: str) -> bool:
+    """Whether the text at least starts as a member does."""
+    head = text.partition("+")[0].strip()
+    return bool(_spelled(head, _LISTED) or _VIEW.fullmatch(head.casefold()))
+
+
+def _with_parts(kind: str, written: list[str]) -> Notation:
+    allowed = _PARTS[kind]
+    parts: list[str] = []
+    settings: dict[str, Any] = {}
+    for text in written:
+        part = _spelled(text, allowed)
+        if part is None:
+            raise unknown(f"part of {kind}", f"+{text}", [f"+{name}" for name in allowed])
+        for earlier in parts:
+            if earlier == part or allowed[earlier].keys() & allowed[part].keys():
+                raise AffrontError(f"{kind} cannot take both +{earlier} and +{part}. Keep one.")
+        parts.append(part)
+        settings |= allowed[part]
+    if "FT" in allowed and "tokens" not in settings:
+        parts.insert(0, "FT")
+        settings |= allowed["FT"]
+    return Notation("+".join([kind, *parts]), kind, settings, tuple(parts))
+
+
+def _view(unit: str, n: int, penalty: str) -> Notation:
+    return Notation(f"{unit}{n}-{penalty.upper()}", "view", {"unit": unit, "n": n, "penalty": penalty})
+
+
+def _spelled(text: str, names: Any) -> str | None:
+    return next((name for name in names if name.casefold() == text.casefold()), None)

@@ -1,0 +1,118 @@
+"""The main job: a recipe and a corpus in; a model, its predictions and its scores out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from affront._base.progress import log
+from affront.data.dataset import Corpus, Dataset
+from affront.data.folds import assign_folds, check_class_sizes, leaf_labels
+from affront.data.loading import is_available
+from affront.data.overlap import describe_overlap
+from affront.ensemble.decider import Decider
+from affront.experiment.domain_tuning import with_domain_tuning
+from affront.experiment.evaluation import Predictions, Result, combine, score_systems
+from affront.experiment.extra_rows import extra_rows
+from affront.experiment.model import Model, TrainedMember
+from affront.experiment.plan import Plan, make_plan
+from affront.experiment.recipe import Recipe
+from affront.experiment.runner import Fits, MemberResult, collect, plan_fits
+from affront.experiment.splits import Splits
+from affront.experiment.store import Store
+from affront.experiment.workers import complete
+from affront.lexicons.lexicon import Lexicon
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """A recipe checked against a corpus and cut into jobs. No member has been trained yet."""
+
+    plan: Plan
+    corpus: Corpus
+    lexicon: Lexicon
+    splits: Splits
+    fits: list[Fits]
+    findings: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """`trained` counts the fits that the store did not have."""
+
+    plan: Plan
+    corpus: Corpus
+    members: list[MemberResult]
+    predictions: list[Predictions]
+    results: list[Result]
+    model: Model
+    findings: list[str]
+    trained: int
+
+
+def run_recipe(
+    recipe: Recipe, corpus: Corpus, store: Store, workers: int | None = None
+) -> Run:
+    experiment = set_up(recipe, corpus, store)
+    trained = complete([job for fits in experiment.fits for job in fits.jobs], store, workers)
+    return conclude(experiment, store, len(trained))
+
+
+def set_up(
+    recipe: Recipe, corpus: Corpus, store: Store, folds: np.ndarray | None = None
+) -> Experiment:
+    """Refuse bad input, then lay out the work. `folds` pins the fold of each row."""
+    train, tests = corpus.train, corpus.tests
+    plan = make_plan(_with_present_corpora(recipe), train.tasks)
+    recipe = plan.recipe
+    check_class_sizes(replace(train, tasks=plan.tasks), recipe.folds)
+    lexicon = recipe.lexicon.load()
+    extra = extra_rows(recipe, train, tests, lexicon)
+    findings = _findings(train, tests)
+    if folds is None:
+        # From all tasks, chosen or not, so that runs on different tasks share their fits.
+        folds = assign_folds(leaf_labels(train), train.groups, recipe.folds, recipe.seed)
+    splits = Splits(train, folds, tests, extra, recipe.seed)
+    # Planning fetches every member's weights or reports them missing, which must not wait.
+    fits = plan_fits(plan.members, plan.tasks, splits, lexicon)
+    if any("Twd" in member.notation.parts for member in plan.members):
+        fits = plan_fits(with_domain_tuning(plan, corpus, store), plan.tasks, splits, lexicon)
+    return Experiment(plan, corpus, lexicon, splits, fits, findings)
+
+
+def conclude(experiment: Experiment, store: Store, trained: int = 0) -> Run:
+    """Combine and score, from the store alone."""
+    plan, corpus = experiment.plan, experiment.corpus
+    members = [r for fits in experiment.fits for r in collect(fits, experiment.splits, store)]
+    deciders = {t.name: Decider(plan.combiner(t), plan.recipe.combiner_C) for t in plan.tasks}
+    predictions = []
+    for task in plan.tasks:
+        own = [result for result in members if result.task == task]
+        predictions += combine(deciders[task.name], own, corpus.train, corpus.tests)
+    results = [result for each in predictions for result in score_systems(each, corpus.train)]
+    trained_members = tuple(
+        TrainedMember(
+            fits.member.name,
+            fits.blueprint,
+            [store.fit_folder(job.key) for job in fits.jobs],
+            fits.blueprint.build().frozen_resources(),
+        )
+        for fits in experiment.fits
+    )
+    model = Model(plan.tasks, experiment.lexicon, trained_members, deciders)
+    return Run(plan, corpus, members, predictions, results, model, experiment.findings, trained)
+
+
+def _with_present_corpora(recipe: Recipe) -> Recipe:
+    present = [name for name in recipe.extra_if_present if is_available(name)]
+    if absent := [name for name in recipe.extra_if_present if name not in present]:
+        log.info("Training without %s: not found under AFFRONT_DATA", ", ".join(absent))
+    extra = tuple(dict.fromkeys([*recipe.extra, *present]))
+    return recipe.model_copy(update={"extra": extra, "extra_if_present": ()})
+
+
+def _findings(train: Dataset, tests: Sequence[Dataset]) -> list[str]:
+    findings = [finding for test in tests if (finding := describe_overlap(train, test))]
+    for finding in findings:
+        log.warning("%s", finding)
+    return findings

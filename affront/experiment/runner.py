@@ -1,0 +1,116 @@
+"""The fold runner: from members and folds to keyed jobs, and from the store to predictions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from affront._base.files import digest
+from affront.data.dataset import Task
+from affront.experiment.jobs import Blueprint, Job
+from affront.experiment.notation import KINDS
+from affront.experiment.plan import MemberPlan
+from affront.experiment.splits import Split, Splits
+from affront.experiment.store import Store
+from affront.lexicons.lexicon import Lexicon
+
+# Raise this when code that all members share (normalising, features, resampling) changes a result.
+_SHARED_CODE_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """One member's jobs, a job per fold, for the tasks that it learns together."""
+
+    member: MemberPlan
+    blueprint: Blueprint
+    jobs: list[Job]
+
+
+@dataclass(frozen=True, eq=False)
+class MemberResult:
+    """One member on one task. `out_of_fold` is NaN in the folds that it did not run on."""
+
+    member: MemberPlan
+    task: Task
+    out_of_fold: np.ndarray
+    tests: list[np.ndarray]
+    records: list[dict[str, Any]]
+
+    @property
+    def seconds(self) -> float:
+        """The time that its fits took when they were made, added up over the folds."""
+        return sum(record["seconds"] for record in self.records)
+
+
+def plan_fits(
+    members: Sequence[MemberPlan], tasks: tuple[Task, ...], splits: Splits, lexicon: Lexicon
+) -> list[Fits]:
+    fits = []
+    for member in members:
+        kind = member.notation.kind
+        covered = tuple(task for task in tasks if task.name in member.regimes)
+        for together in [covered] if KINDS[kind].multi_task else [(task,) for task in covered]:
+            blueprint = Blueprint(kind, member.settings, together, lexicon)
+            jobs = [_job(member, blueprint, splits, fold) for fold in range(member.folds)]
+            fits.append(Fits(member, blueprint, jobs))
+    return fits
+
+
+def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
+    """Read a member's predictions from the store. A test set gets the mean of the fold models."""
+
+    def stored(job: Job, texts_digest: str, task: Task) -> np.ndarray:
+        predictions = store.predictions(job.key, texts_digest)
+        assert predictions is not None, "collect() follows complete()"
+        return predictions[task.name]
+
+    results = []
+    for task in fits.blueprint.tasks:
+        out_of_fold = np.full((len(splits.folds), len(task.classes)), np.nan)
+        for fold, job in enumerate(fits.jobs):
+            out_of_fold[splits.folds == fold] = stored(job, next(iter(job.targets)), task)
+        tests = [
+            np.mean([stored(job, test.digest, task) for job in fits.jobs], axis=0)
+            for test in splits.tests
+        ]
+        records = [store.record(job.key) or {} for job in fits.jobs]
+        results.append(MemberResult(fits.member, task, out_of_fold, tests, records))
+    return results
+
+
+def _job(member: MemberPlan, blueprint: Blueprint, splits: Splits, fold: int) -> Job:
+    split = splits.split(fold, KINDS[blueprint.kind].needs_dev)
+    regimes = {task.name: member.regimes[task.name] for task in blueprint.tasks}
+    seed = int(np.random.default_rng([splits.seed, fold]).integers(2**31))
+    targets = {part.digest: part.texts for part in (split.held_out, *splits.tests)}
+    inputs = {**_inputs(blueprint, split), "regimes": regimes, "seed": seed}
+    if getattr(blueprint.settings, "unlabelled", ()):
+        # Unlabelled texts are read without their copies of these, so these shape the fit.
+        inputs["left out"] = sorted(targets)
+    return Job(
+        digest(inputs),
+        f"{member.name} on {', '.join(regimes)}, fold {fold + 1} of {member.folds}",
+        blueprint,
+        regimes,
+        split.train.for_tasks(blueprint.tasks),
+        split.dev.for_tasks(blueprint.tasks),
+        targets,
+        seed,
+    )
+
+
+def _inputs(blueprint: Blueprint, split: Split) -> dict[str, Any]:
+    """What a fit depends on. Names, paths, other members and the combiner stay out."""
+    member, settings = blueprint.build(), blueprint.settings
+    return {
+        "code": [_SHARED_CODE_VERSION, blueprint.kind, member.version],
+        "settings": settings.model_dump(mode="json", exclude=set(settings.locations)),
+        "resources": {"lexicon": blueprint.lexicon.digest, **member.resources()},
+        "classes": {task.name: task.classes for task in blueprint.tasks},
+        "rows": [
+            [part.digest, [part.labels[task.name].tolist() for task in blueprint.tasks]]
+            for part in (split.train, split.dev)
+        ],
+    }

@@ -1,0 +1,73 @@
+"""The prediction store: each fit once, with its predictions, under a key made from its inputs."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from affront._base.files import cache_folder, digest, path_digest, whole_folder
+from affront._base.progress import log
+from affront._base.state import STATE_FILES, State, load_state, save_state
+
+
+class Store:
+    """Entries are written whole and carry a checksum. A damaged one counts as missing."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or cache_folder() / "store"
+
+    def fit_folder(self, key: str) -> Path:
+        return self.folder / "fits" / key
+
+    def scratch(self, key: str) -> Path:
+        return self.folder / "unfinished" / key
+
+    def record(self, key: str) -> dict[str, Any] | None:
+        """What was noted about this fit, if the store has it."""
+        return _intact_record(self.fit_folder(key))
+
+    def put_fit(self, key: str, state: State, record: Mapping[str, Any]) -> None:
+        _write(self.fit_folder(key), state, record)
+        shutil.rmtree(self.scratch(key), ignore_errors=True)
+
+    def predictions(self, key: str, texts_digest: str) -> dict[str, np.ndarray] | None:
+        folder = self.fit_folder(key) / texts_digest
+        return None if _intact_record(folder) is None else load_state(folder)
+
+    def put_predictions(self, key: str, texts_digest: str, by_task: dict[str, np.ndarray]) -> None:
+        _write(self.fit_folder(key) / texts_digest, by_task, {})
+
+
+def _write(folder: Path, state: State, record: Mapping[str, Any]) -> None:
+    # Another run that shares the store may have got there first, and may be reading it now.
+    if _intact_record(folder, warn=False) is not None:
+        return
+    try:
+        with whole_folder(folder) as draft:
+            save_state(state, draft)
+            sealed = {"record": record, "checksum": _checksum(draft, record)}
+            (draft / "entry.json").write_text(json.dumps(sealed), encoding="utf-8")
+    except OSError:
+        if _intact_record(folder, warn=False) is None:
+            raise
+
+
+def _intact_record(folder: Path, warn: bool = True) -> dict[str, Any] | None:
+    if not folder.exists():
+        return None
+    try:
+        sealed = json.loads((folder / "entry.json").read_bytes())
+        if sealed["checksum"] == _checksum(folder, sealed["record"]):
+            return sealed["record"]
+    except (OSError, ValueError, KeyError, TypeError):
+        pass
+    if warn:
+        log.warning("The stored entry %s is damaged, and will be made again.", folder)
+    return None
+
+
+def _checksum(folder: Path, record: Mapping[str, Any]) -> str:
+    return digest([record, *(path_digest(folder / name) for name in STATE_FILES)])

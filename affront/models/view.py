@@ -1,0 +1,62 @@
+"""One view of the mSVM: a linear SVM on n-grams of one kind and length."""
+
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from affront._base.state import State
+from affront.features.ngrams import NgramCounts, Ngrams
+from affront.features.texts import Texts
+from affront.models.base import Member, Settings, Training
+from affront.models.linear import LinearSVM, Penalty, fit_linear_svm
+
+Unit = Literal["word", "char"]
+
+# The ten views of MacAvaney et al. (2019), whom GUIR follows.
+VIEWS: list[tuple[Unit, int]] = [(unit, n) for unit in ("word", "char") for n in range(1, 6)]
+
+
+class ViewOptions(Settings):
+    penalty: Penalty = "l2"
+    C: PositiveFloat = 0.1
+    min_texts: PositiveInt = 2
+
+
+class ViewSettings(ViewOptions):
+    unit: Unit
+    n: int = Field(ge=1, le=5)
+
+
+class View(Member[ViewSettings]):
+    """Words are weighted by TF-IDF, and characters are counted."""
+
+    settings_type = ViewSettings
+    needs_dev = True
+
+    @cached_property
+    def ngrams(self) -> Ngrams:
+        unit, n = self.settings.unit, self.settings.n
+        counts = NgramCounts(self.normaliser, unit, n, n)
+        return Ngrams(counts, self.settings.min_texts, tfidf=unit == "word")
+
+    def prepare(self, texts: Texts) -> None:
+        self.ngrams.prepare(texts)
+
+    def fit(self, training: Training) -> None:
+        (task,) = self.tasks
+        self.ngrams.fit(training.texts, training.labels[task.name])
+        self.svm_ = fit_linear_svm(
+            training, task, self.ngrams.transform, self.settings.C, self.settings.penalty
+        )
+
+    def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
+        return {self.tasks[0].name: self.svm_.predict_proba(self.ngrams.transform(texts))}
+
+    def get_state(self) -> State:
+        return {"ngrams": self.ngrams.get_state(), "svm": vars(self.svm_)}
+
+    def set_state(self, state: State) -> None:
+        self.ngrams.set_state(state["ngrams"])
+        self.svm_ = LinearSVM(**state["svm"])

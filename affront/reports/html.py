@@ -1,0 +1,19 @@
+"""Self-contained pages. Everything that a template prints is escaped."""
+
+from typing import Any
+
+import jinja2
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("affront.reports"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["f3"] = "{:.3f}".format
+_TEMPLATES.filters["count"] = "{:,.0f}".format
+
+
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(template).render(values)

@@ -1,0 +1,57 @@
+"""A run's folder: model, scores, report, submissions, predictions and the filled-in recipe."""
+
+import json
+from pathlib import Path
+
+from affront._base.errors import AffrontError
+from affront._base.progress import log
+from affront.data.dataset import Dataset
+from affront.data.layouts import safe_name
+from affront.data.tasks import HATEVAL_TASKS
+from affront.experiment.recorded import save_predictions
+from affront.experiment.run import Run
+from affront.experiment.saving import save_model
+from affront.reports.folders import output_folder
+from affront.reports.run_page import run_page
+from affront.reports.submissions import Submission, write_submission
+
+_TWEETEVAL_TESTS = ("hate", "offensive")
+
+
+def write_run(run: Run, folder: Path) -> None:
+    with output_folder(folder, "run") as draft:
+        save_model(run.model, draft / "model")
+        save_predictions(run, draft / "predictions")
+        scores = json.dumps([result.to_json() for result in run.results], indent=2)
+        (draft / "scores.json").write_text(scores, encoding="utf-8")
+        (draft / "recipe.toml").write_text(run.plan.to_toml(), encoding="utf-8")
+        (draft / "report.html").write_text(run_page(run), encoding="utf-8")
+        (draft / "submissions").mkdir()
+        for test in run.corpus.tests:
+            _write_submissions(run, test, draft / "submissions")
+
+
+def _write_submissions(run: Run, test: Dataset, folder: Path) -> None:
+    decisions = {each.task.name: each.ensemble for each in run.predictions if each.rows is test}
+    for name, submission in _submissions(test.name, list(decisions)).items():
+        tasks = submission.tasks(run.plan.tasks)
+        try:
+            submission.check(test.ids, tasks, test.name)
+        except AffrontError as error:
+            log.warning("No submission %s. %s", name, error)
+        else:
+            write_submission(submission, test.ids, tasks, decisions, folder / name)
+
+
+def _submissions(test: str, tasks: list[str]) -> dict[str, Submission]:
+    """By file name, in the format of the competition that the test set or its tasks are from."""
+    if test in _TWEETEVAL_TESTS and tasks in (["a"], ["hs"]):
+        return {f"{test}.txt": Submission("tweeteval", tasks[0])}
+    if "hs" in tasks:
+        subtasks = "ab" if tasks == [task.name for task in HATEVAL_TASKS] else "a"
+        language = "es" if "es" in test.replace("-", "_").split("_") else "en"
+        return {f"{test}_{each}.zip": Submission("hateval", each, language) for each in subtasks}
+    return {
+        f"{test.removesuffix(f'_{task}')}_{safe_name(task)}.zip": Submission("offenseval", task)
+        for task in tasks
+    }

@@ -1,0 +1,63 @@
+"""Score tables for the terminal."""
+
+import sys
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from affront.experiment.evaluation import Result
+from affront.experiment.plan import ENSEMBLE, MAJORITY
+from affront.metrics.scores import class_scores
+from affront.reports.grid import ScoreGrid, score_grids
+
+
+_WIDEST = 200
+
+
+def print_scores(results: Sequence[Result]) -> None:
+    for grid in score_grids(results):
+        print_table(_table(grid))
+
+
+def print_class_figures(results: Sequence[Result]) -> None:
+    table = new_table("Per class", ["task", "class", "rows", "precision", "recall", "F1"])
+    for result in results:
+        confusion = result.score.confusion
+        columns = (result.task.classes, confusion.sum(1), *class_scores(confusion))
+        for name, rows, *figures in zip(*columns, strict=True):
+            cells = [result.task.name, name, f"{rows:,}", *(f"{x:.3f}" for x in figures)]
+            table.add_row(*map(Text, cells))
+    print_table(table)
+
+
+def new_table(title: str, headings: Sequence[str]) -> Table:
+    """`Text` keeps users' names and labels from being read as markup."""
+    table = Table(title=Text(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for heading in headings:
+        table.add_column(Text(heading), overflow="fold")
+    table.min_width = len(title)
+    return table
+
+
+def print_table(table: Table) -> None:
+    """To standard output. In a file or a pipe, rows are not folded to 80 columns."""
+    Console(width=None if sys.stdout.isatty() else _WIDEST).print(table)
+
+
+def _table(grid: ScoreGrid) -> Table:
+    table = new_table(f"{grid.title}: macro-F1 (95% interval)", ["", *grid.headings])
+    for system, results in grid.rows.items():
+        style = {ENSEMBLE: "bold", MAJORITY: "dim"}.get(system)
+        table.add_row(Text(system), *map(_cell, results), style=style)
+    return table
+
+
+def _cell(result: Result | None) -> Text:
+    if result is None:
+        return Text()
+    score = result.score
+    flag = "\nonly one class!" if result.predicts_one_class and result.system != MAJORITY else ""
+    return Text(f"{score.macro_f1:.3f} ({score.low:.3f}-{score.high:.3f}){flag}")
