@@ -18,5 +18,6 @@ StoreFolder = Annotated[
     Path | None, Option(metavar="DIR", help="Where fits are kept. By default, in the user's cache.")
 ]
 Workers = Annotated[
-    int | None, Option(min=1, metavar="N", help="Processes for classical members. By default, one per core.")
+    int | None,
+    Option(min=1, metavar="N", help="Processes for classical members. By default, one per core."),
 ]

@@ -17,18 +17,38 @@ def _repeated(metavar: str, text: str, *names: str) -> Any:
 
 def run(
     recipe: Annotated[str, Argument(help="A bundled recipe's name, or a TOML file.")] = "quick",
-    member: Annotated[list[str] | None, _repeated("NOTATION", "Replaces the recipe's members, such as SVM+F.")] = None,
-    train: Annotated[str, Option(metavar="SOURCE", help="A table, or a corpus's name or folder.")] = "sample",
-    test: Annotated[list[str] | None, _repeated("SOURCE", "Test rows, with or without labels.")] = None,
+    member: Annotated[
+        list[str] | None, _repeated("NOTATION", "Replaces the recipe's members, such as SVM+F.")
+    ] = None,
+    train: Annotated[
+        str, Option(metavar="SOURCE", help="A table, or a corpus's name or folder.")
+    ] = "sample",
+    test: Annotated[
+        list[str] | None, _repeated("SOURCE", "Test rows, with or without labels.")
+    ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="By default, runs/RECIPE-DATA.")] = None,
     task: Annotated[list[str] | None, _repeated("NAME", "Train this task only.")] = None,
-    regime: Annotated[str | None, Option(metavar="NAME", help="For all members: balanced, full, unb or weighted.")] = None,
-    normaliser: Annotated[str | None, Option(metavar="NAME", help="For all members: nlpr, guir or none.")] = None,
-    combiner: Annotated[str | None, Option(metavar="NAME", help="For all tasks: vote, mSVM-L1 or mSVM-L2.")] = None,
-    setting: Annotated[list[str] | None, _repeated("[MEMBER.]KEY=VALUE", "A setting of the members.", "--set")] = None,
-    extra: Annotated[list[str] | None, _repeated("SOURCE", "More labelled rows, for training only.")] = None,
-    auto_label: Annotated[list[str] | None, _repeated("FILE", "Texts to label by word lists and train on.")] = None,
-    unlabelled: Annotated[list[str] | None, _repeated("FILE", "Texts for fastText and +Twd.")] = None,
+    regime: Annotated[
+        str | None, Option(metavar="NAME", help="For all members: balanced, full, unb or weighted.")
+    ] = None,
+    normaliser: Annotated[
+        str | None, Option(metavar="NAME", help="For all members: nlpr, guir or none.")
+    ] = None,
+    combiner: Annotated[
+        str | None, Option(metavar="NAME", help="For all tasks: vote, mSVM-L1 or mSVM-L2.")
+    ] = None,
+    setting: Annotated[
+        list[str] | None, _repeated("[MEMBER.]KEY=VALUE", "A setting of the members.", "--set")
+    ] = None,
+    extra: Annotated[
+        list[str] | None, _repeated("SOURCE", "More labelled rows, for training only.")
+    ] = None,
+    auto_label: Annotated[
+        list[str] | None, _repeated("FILE", "Texts to label by word lists and train on.")
+    ] = None,
+    unlabelled: Annotated[
+        list[str] | None, _repeated("FILE", "Texts for fastText and +Twd.")
+    ] = None,
     folds: Annotated[int | None, Option(metavar="N", help="By default, the recipe's.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="By default, the recipe's.")] = None,
     workers: Workers = None,
@@ -75,8 +95,43 @@ def run(
     log.info("Wrote %s; open %s", out, out / "report.html")
 
 
-def adapt() -> None:
-    pass
+def adapt(
+    files: Annotated[list[Path], Argument(help="Unlabelled texts, one per line or in a table.")],
+    out: Annotated[Path, Option(metavar="DIR", help="For the checkpoint.")] = Path("adapted"),
+    checkpoint: Annotated[
+        str, Option(metavar="NAME", help="On Hugging Face, or a folder.")
+    ] = "google-bert/bert-base-uncased",
+    normaliser: Annotated[Literal["none", "guir", "nlpr"], Option(help="Applied first.")] = "none",
+    epochs: Annotated[int, Option(metavar="N")] = 1,
+    max_texts: Annotated[int | None, Option(metavar="N", help="Draw this many at random.")] = None,
+    learning_rate: Annotated[float, Option(metavar="RATE")] = 2e-5,
+    batch_size: Annotated[int, Option(metavar="N")] = 32,
+    max_tokens: Annotated[int, Option(metavar="N")] = 128,
+    seed: Annotated[int, Option(metavar="N")] = 0,
+    text_column: TextColumn = None,
+    encoding: Encoding = None,
+) -> None:
+    """Continue a checkpoint's pretraining on tweets, for +Twd."""
+    from affront.data.loading import load_texts
+    from affront.data.tables import ReadOptions
+    from affront.models import adapt as adapting
+
+    options = ReadOptions(text_column, encoding=encoding)
+    figures = adapting.adapt(
+        [text for file in files for text in load_texts(file, options).texts],
+        checkpoint,
+        out,
+        normaliser=normaliser,
+        epochs=epochs,
+        max_texts=max_texts,
+        seed=seed,
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+        max_tokens=max_tokens,
+    )
+    for name, value in figures.items():
+        print(f"{name}: {round(value, 3)}")
+    log.info("Wrote %s. Use it with: --member BERT+Twd --set adapted=%s", out, out)
 
 
 def _key_and_value(setting: str) -> tuple[str, Any]:

@@ -23,7 +23,7 @@ def assign_folds(labels: np.ndarray, groups: np.ndarray, n_folds: int, seed: int
         counts = [0] * n_folds
         # Large groups first, so that the small ones can even the folds out.
         for group in members[np.argsort(-sizes[members], kind="stable")]:
-            fold = min(range(n_folds), key=lambda fold: (counts[fold], totals[fold]))  # noqa: B023
+            fold = min(range(n_folds), key=lambda fold: (counts[fold], totals[fold]))
             fold_of_group[group] = fold
             counts[fold] += sizes[group]
             totals[fold] += sizes[group]

@@ -95,7 +95,12 @@ class MetaSVM:
         weights[-1, np.setdiff1d(np.arange(n_classes), seen)] = -2
         if len(seen) > 1:
             svm = LinearSVC(
-                penalty=self.penalty, C=C, class_weight="balanced", dual=False, tol=1e-3, random_state=0
+                penalty=self.penalty,
+                C=C,
+                class_weight="balanced",
+                dual=False,
+                tol=1e-3,
+                random_state=0,
             )
             with warnings.catch_warnings():
                 # Members' outputs are nearly collinear, so L1 creeps on long after margins settle.

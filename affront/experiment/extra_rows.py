@@ -14,7 +14,9 @@ from affront.lexicons.labellers import label_automatically
 from affront.lexicons.lexicon import Lexicon
 
 
-def extra_rows(recipe: Recipe, train: Dataset, tests: Sequence[Dataset], lexicon: Lexicon) -> Dataset:
+def extra_rows(
+    recipe: Recipe, train: Dataset, tests: Sequence[Dataset], lexicon: Lexicon
+) -> Dataset:
     """Each distinct text once, and none that duplicates a training or test text.
 
     Every training text is held out in some fold, so all their copies go.
@@ -24,7 +26,11 @@ def extra_rows(recipe: Recipe, train: Dataset, tests: Sequence[Dataset], lexicon
         label_automatically(load_texts(Path(file)), train.tasks, lexicon)
         for file in recipe.auto_label
     ]
-    seen = {duplicate_key(text) for rows in (train, *tests) for text in rows.texts} if sources else set()
+    seen = (
+        {duplicate_key(text) for rows in (train, *tests) for text in rows.texts}
+        if sources
+        else set()
+    )
     kept = []
     for source in sources:
         labelled = np.any([labels != ABSENT for labels in source.labels.values()], axis=0)
@@ -33,7 +39,12 @@ def extra_rows(recipe: Recipe, train: Dataset, tests: Sequence[Dataset], lexicon
             if (key := duplicate_key(source.texts[row])) not in seen:
                 seen.add(key)
                 rows.append(row)
-        log.info("%s: %d extra rows, %d duplicates dropped", source.name, len(rows), labelled.sum() - len(rows))
+        log.info(
+            "%s: %d extra rows, %d duplicates dropped",
+            source.name,
+            len(rows),
+            labelled.sum() - len(rows),
+        )
         kept.append(source.take(np.array(rows, dtype=np.intp)))
     return Dataset(
         ", ".join(source.name for source in kept),

@@ -82,7 +82,9 @@ def run_job(job: Job, state: State | None, scratch: Path) -> Outcome:
 def _fit(member: Member[Any], job: Job, scratch: Path) -> dict[str, Any]:
     """Fit the member, and return each task's class counts before and after its regime."""
     labels = job.train.labels
-    samples = {task: resample(labels[task], regime, job.seed) for task, regime in job.regimes.items()}
+    samples = {
+        task: resample(labels[task], regime, job.seed) for task, regime in job.regimes.items()
+    }
     member.fit(
         Training(
             job.train.texts,

@@ -35,7 +35,9 @@ class TrainedMember:
                     f"The {role} weights are not those that {self.name} was trained with. "
                     "Put the original ones back, or train the model again."
                 )
-        by_fold = [self.blueprint.build(_loaded(state)).predict_proba(texts) for state in self.states]
+        by_fold = [
+            self.blueprint.build(_loaded(state)).predict_proba(texts) for state in self.states
+        ]
         return {task: np.mean([fold[task] for fold in by_fold], axis=0) for task in by_fold[0]}
 
 
@@ -50,7 +52,9 @@ class Model:
         """For each task, a label for every text, whether or not the task's parent lets it apply."""
         pool, tasks = Texts(texts), tasks or self.tasks
         if not len(pool):
-            return {t.name: Decisions(np.empty((0, len(t.classes))), np.empty(0, int)) for t in tasks}
+            return {
+                t.name: Decisions(np.empty((0, len(t.classes))), np.empty(0, int)) for t in tasks
+            }
         members = [member for member in self.members if set(member.blueprint.tasks) & set(tasks)]
         votes = []
         with progress("Predicting", len(members)) as advance:

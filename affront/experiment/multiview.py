@@ -38,7 +38,9 @@ class MultiViewSVM(Member[MultiViewSettings]):
         n_classes = len(task.classes)
         sample = training.samples[task.name].merged()
         texts = training.texts.take(sample.rows)
-        folds = assign_folds(sample.labels, duplicate_groups(list(texts)), _INNER_FOLDS, training.seed)
+        folds = assign_folds(
+            sample.labels, duplicate_groups(list(texts)), _INNER_FOLDS, training.seed
+        )
         unseen = np.full((len(texts), len(VIEWS), n_classes), 1 / n_classes)
         for fold in np.unique(folds):
             held = folds == fold

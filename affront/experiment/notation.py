@@ -106,7 +106,9 @@ def _with_parts(kind: str, written: list[str]) -> Notation:
 
 
 def _view(unit: str, n: int, penalty: str) -> Notation:
-    return Notation(f"{unit}{n}-{penalty.upper()}", "view", {"unit": unit, "n": n, "penalty": penalty})
+    return Notation(
+        f"{unit}{n}-{penalty.upper()}", "view", {"unit": unit, "n": n, "penalty": penalty}
+    )
 
 
 def _spelled(text: str, names: Any) -> str | None:

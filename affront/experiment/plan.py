@@ -93,7 +93,9 @@ def _plan_member(
         if not entry.tasks or task.name in entry.tasks
     }
     name = entry.name or _default_name(notation, settings)
-    return MemberPlan(name, notation, settings, regimes, min(entry.folds or recipe.folds, recipe.folds))
+    return MemberPlan(
+        name, notation, settings, regimes, min(entry.folds or recipe.folds, recipe.folds)
+    )
 
 
 def _settings(entry: MemberEntry, notation: Notation, recipe: Recipe) -> Settings:
@@ -107,7 +109,9 @@ def _settings(entry: MemberEntry, notation: Notation, recipe: Recipe) -> Setting
         if notation.settings.get(key, value) != value:
             raise AffrontError(f"{notation.text} sets {key} to {notation.settings[key]!r} itself.")
     if written.get("adapted") and "Twd" not in notation.parts:
-        raise AffrontError(f"{notation.text} names an adapted checkpoint. Add +Twd to its notation.")
+        raise AffrontError(
+            f"{notation.text} names an adapted checkpoint. Add +Twd to its notation."
+        )
 
     inherited: dict[str, Any] = {"normaliser": recipe.normaliser} if recipe.normaliser else {}
     if "unlabelled" in fields:

@@ -47,7 +47,9 @@ class LexiconFiles(Strict):
     spellings: tuple[str, ...] = ()
 
     def load(self) -> Lexicon:
-        lists, allow, spellings = ([*map(Path, f)] for f in (self.lists, self.allow, self.spellings))
+        lists, allow, spellings = (
+            [*map(Path, f)] for f in (self.lists, self.allow, self.spellings)
+        )
         return load_lexicon(lists, allow, spellings, self.builtin)
 
 

@@ -60,9 +60,13 @@ def load_predictions(run_folder: Path) -> RecordedRun:
         state = load_state(run_folder / "predictions")
         if state["format"] <= PREDICTIONS_FORMAT:
             predictions = [_predictions(each) for each in state["predictions"].values()]
-            return RecordedRun(predictions, state["combiners"], state["combiner_C"], state["seconds"])
+            return RecordedRun(
+                predictions, state["combiners"], state["combiner_C"], state["seconds"]
+            )
     except (OSError, ValueError, LookupError, TypeError):
-        raise AffrontError(f"The predictions in {run_folder} are damaged. Repeat the run.") from None
+        raise AffrontError(
+            f"The predictions in {run_folder} are damaged. Repeat the run."
+        ) from None
     raise AffrontError(f"A newer affront wrote {run_folder}. Upgrade affront.")
 
 

@@ -1,17 +1,16 @@
 """The main job: a recipe and a corpus in; a model, its predictions and its scores out."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from affront._base.progress import log
-from affront.data.dataset import Corpus, Dataset
+from affront.data.dataset import Corpus
 from affront.data.folds import assign_folds, check_class_sizes, leaf_labels
 from affront.data.loading import is_available
 from affront.data.overlap import describe_overlap
 from affront.ensemble.decider import Decider
-from affront.experiment.domain_tuning import with_domain_tuning
+from affront.experiment.domain_tuning import awaits_tuning, tuning_findings, with_domain_tuning
 from affront.experiment.evaluation import Predictions, Result, combine, score_systems
 from affront.experiment.extra_rows import extra_rows
 from affront.experiment.model import Model, TrainedMember
@@ -50,9 +49,7 @@ class Run:
     trained: int
 
 
-def run_recipe(
-    recipe: Recipe, corpus: Corpus, store: Store, workers: int | None = None
-) -> Run:
+def run_recipe(recipe: Recipe, corpus: Corpus, store: Store, workers: int | None = None) -> Run:
     experiment = set_up(recipe, corpus, store)
     trained = complete([job for fits in experiment.fits for job in fits.jobs], store, workers)
     return conclude(experiment, store, len(trained))
@@ -68,14 +65,17 @@ def set_up(
     check_class_sizes(replace(train, tasks=plan.tasks), recipe.folds)
     lexicon = recipe.lexicon.load()
     extra = extra_rows(recipe, train, tests, lexicon)
-    findings = _findings(train, tests)
+    findings = [finding for test in tests if (finding := describe_overlap(train, test))]
+    findings += tuning_findings(plan)
+    for finding in findings:
+        log.warning("%s", finding)
     if folds is None:
         # From all tasks, chosen or not, so that runs on different tasks share their fits.
         folds = assign_folds(leaf_labels(train), train.groups, recipe.folds, recipe.seed)
     splits = Splits(train, folds, tests, extra, recipe.seed)
     # Planning fetches every member's weights or reports them missing, which must not wait.
     fits = plan_fits(plan.members, plan.tasks, splits, lexicon)
-    if any("Twd" in member.notation.parts for member in plan.members):
+    if any(map(awaits_tuning, plan.members)):
         fits = plan_fits(with_domain_tuning(plan, corpus, store), plan.tasks, splits, lexicon)
     return Experiment(plan, corpus, lexicon, splits, fits, findings)
 
@@ -109,10 +109,3 @@ def _with_present_corpora(recipe: Recipe) -> Recipe:
         log.info("Training without %s: not found under AFFRONT_DATA", ", ".join(absent))
     extra = tuple(dict.fromkeys([*recipe.extra, *present]))
     return recipe.model_copy(update={"extra": extra, "extra_if_present": ()})
-
-
-def _findings(train: Dataset, tests: Sequence[Dataset]) -> list[str]:
-    findings = [finding for test in tests if (finding := describe_overlap(train, test))]
-    for finding in findings:
-        log.warning("%s", finding)
-    return findings

@@ -78,7 +78,9 @@ def _read(folder: Path, manifest: dict[str, Any]) -> Model:
     members = []
     for place, entry in enumerate(manifest["members"]):
         settings = KINDS[entry["kind"]].settings_type.model_validate(entry["settings"])
-        blueprint = Blueprint(entry["kind"], settings, tuple(tasks[t] for t in entry["tasks"]), lexicon)
+        blueprint = Blueprint(
+            entry["kind"], settings, tuple(tasks[t] for t in entry["tasks"]), lexicon
+        )
         states = [_member_folder(folder, place, fold) for fold in range(entry["folds"])]
         members.append(TrainedMember(entry["name"], blueprint, states, entry["frozen"]))
     deciders = {name: Decider(manifest["combiners"][name]) for name in tasks}

@@ -18,7 +18,10 @@ _AS_OLID = {"0": "NOT", "1": "OFF"}
 
 
 def score_files(
-    gold_path: Path, predicted_path: Path, task: str | None = None, options: ReadOptions = NO_OPTIONS
+    gold_path: Path,
+    predicted_path: Path,
+    task: str | None = None,
+    options: ReadOptions = NO_OPTIONS,
 ) -> list[Result]:
     """A result for each task that both files have. `options` describe the gold file."""
     results = []
@@ -27,7 +30,9 @@ def score_files(
         if blank := np.count_nonzero(predicted[known] == ABSENT):
             log.warning(
                 "%d rows have no prediction for task %s, and count as misses. "
-                "`affront submit` labels every row, whatever the parent task says.", blank, each.name
+                "`affront submit` labels every row, whatever the parent task says.",
+                blank,
+                each.name,
             )
         scored = score(gold[known], predicted[known], len(each.classes))
         results.append(Result(predicted_path.name, each, "test", gold_path.name, scored))
@@ -35,7 +40,10 @@ def score_files(
 
 
 def paired_labels(
-    gold_path: Path, predicted_path: Path, task: str | None = None, options: ReadOptions = NO_OPTIONS
+    gold_path: Path,
+    predicted_path: Path,
+    task: str | None = None,
+    options: ReadOptions = NO_OPTIONS,
 ) -> list[tuple[Task, np.ndarray, np.ndarray]]:
     """For each shared task, the gold and predicted labels in the gold file's order."""
     gold, predicted = load_labels(gold_path, options), load_labels(predicted_path)
@@ -82,7 +90,9 @@ def _matching_columns(
     golds = {name: labels for name, labels in gold.columns.items() if any(labels)}
     if task and task not in golds.keys() | predicted.columns.keys():
         raise unknown("task", task, golds | predicted.columns)
-    own, other = ([task] if task in columns else list(columns) for columns in (golds, predicted.columns))
+    own, other = (
+        [task] if task in columns else list(columns) for columns in (golds, predicted.columns)
+    )
     if shared := [name for name in own if name in other]:
         return {name: (name, name) for name in shared}
     pairs = [(column, match) for column in own for match in other]
@@ -96,11 +106,15 @@ def _matching_columns(
 
 
 def _agree(gold: list[str], predicted: list[str]) -> bool:
-    own, other = ({label_key(label) for label in set(labels)} - {""} for labels in (gold, predicted))
+    own, other = (
+        {label_key(label) for label in set(labels)} - {""} for labels in (gold, predicted)
+    )
     return bool(own & other) or own | other <= {*_AS_OLID, "not", "off"}
 
 
-def _encode(name: str, gold: list[str], predicted: list[str]) -> tuple[Task, np.ndarray, np.ndarray]:
+def _encode(
+    name: str, gold: list[str], predicted: list[str]
+) -> tuple[Task, np.ndarray, np.ndarray]:
     # TweetEval writes OLID's NOT and OFF as 0 and 1.
     if fits(gold, KNOWN_TASKS["a"]) or fits(predicted, KNOWN_TASKS["a"]):
         gold, predicted = ([_AS_OLID.get(x, x) for x in labels] for labels in (gold, predicted))

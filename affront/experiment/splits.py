@@ -46,7 +46,10 @@ class Splits:
         self._labels = {name: np.r_[own, extra.labels[name]] for name, own in train.labels.items()}
         ends = np.cumsum([len(rows) for rows in (train, extra, *tests)])
         self._extra_rows = np.arange(ends[0], ends[1])
-        self.tests = [Part(self._texts.take(slice(*span)), {}) for span in zip(ends[1:], ends[2:], strict=False)]
+        self.tests = [
+            Part(self._texts.take(slice(*span)), {})
+            for span in zip(ends[1:], ends[2:], strict=False)
+        ]
         self._splits: dict[tuple[int, bool], Split] = {}
 
     def split(self, fold: int, with_dev: bool) -> Split:
@@ -54,7 +57,9 @@ class Splits:
             rest = np.flatnonzero(self.folds != fold)
             dev = np.zeros(len(rest), dtype=bool)
             if with_dev:
-                dev = set_aside(leaf_labels(self.train.take(rest)), self.train.groups[rest], self.seed)
+                dev = set_aside(
+                    leaf_labels(self.train.take(rest)), self.train.groups[rest], self.seed
+                )
             self._splits[fold, with_dev] = Split(
                 self._part(np.r_[rest[~dev], self._extra_rows]),
                 self._part(rest[dev]),

@@ -25,6 +25,9 @@ class Store:
     def scratch(self, key: str) -> Path:
         return self.folder / "unfinished" / key
 
+    def adapted_folder(self, key: str) -> Path:
+        return self.folder / "adapted" / key
+
     def record(self, key: str) -> dict[str, Any] | None:
         """What was noted about this fit, if the store has it."""
         return _intact_record(self.fit_folder(key))

@@ -81,7 +81,9 @@ class Ngrams(Featurizer):
         known = np.flatnonzero(self.vocabulary_[places] == hashes)
         counts = counts[:, known]
         shape = (len(texts), len(self.vocabulary_))
-        matrix = sparse.csr_matrix((counts.data, places[known][counts.indices], counts.indptr), shape)
+        matrix = sparse.csr_matrix(
+            (counts.data, places[known][counts.indices], counts.indptr), shape
+        )
         if not self.tfidf:
             return matrix
         matrix.data = (1 + np.log(matrix.data)) * self.idf_[matrix.indices]

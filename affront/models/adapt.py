@@ -8,15 +8,14 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from affront._base.devices import best_device
 from affront._base.errors import AffrontError, require_extra
 from affront._base.files import cache_folder, digest, whole_folder
 from affront._base.hub import checkpoint_digest
 from affront._base.progress import log
-from affront.data.loading import load_texts
-from affront.data.tables import NO_OPTIONS, ReadOptions
+from affront._base.validation import validate
 from affront.features.normalised import Normaliser, Preset
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import load_lexicon
@@ -42,7 +41,7 @@ class _Adaptation(Settings):
 
 
 def adapt(
-    files: Sequence[Path],
+    texts: Sequence[str],
     checkpoint: str,
     out: Path,
     *,
@@ -53,24 +52,24 @@ def adapt(
     learning_rate: float = 2e-5,
     batch_size: int = 32,
     max_tokens: int = 128,
-    options: ReadOptions = NO_OPTIONS,
 ) -> dict[str, float]:
     """Write the adapted checkpoint to `out`, and return the held-out losses before and after.
 
     The defaults are GUIR's. After a kill, the same call resumes.
     """
     require_extra("neural", "adapt")
-    settings = _checked(
-        normaliser=normaliser,
-        epochs=epochs,
-        max_texts=max_texts,
-        seed=seed,
-        learning_rate=learning_rate,
-        batch_size=batch_size,
-        max_tokens=max_tokens,
-    )
+    written = {
+        "normaliser": normaliser,
+        "epochs": epochs,
+        "max_texts": max_texts,
+        "seed": seed,
+        "learning_rate": learning_rate,
+        "batch_size": batch_size,
+        "max_tokens": max_tokens,
+    }
+    settings = validate(_Adaptation, written, "Domain tuning")
     _require_replaceable(out)
-    texts = _distinct_texts(files, options, settings)
+    texts = _distinct_texts(texts, settings)
     base = checkpoint_digest(checkpoint)
     scratch = cache_folder() / "adapt" / digest([base, texts, settings.model_dump()])
     pretraining, figures = _train(checkpoint, texts, settings, scratch)
@@ -92,14 +91,6 @@ def adapt(
     return figures
 
 
-def _checked(**values: Any) -> _Adaptation:
-    try:
-        return _Adaptation(**values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise AffrontError(f"{first['loc'][0]} is {first['input']!r}. {first['msg']}.") from None
-
-
 def _require_replaceable(out: Path) -> None:
     nearest = next(folder for folder in out.resolve().parents or [out] if folder.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
@@ -117,11 +108,9 @@ def _require_replaceable(out: Path) -> None:
         )
 
 
-def _distinct_texts(
-    files: Sequence[Path], options: ReadOptions, settings: _Adaptation
-) -> list[str]:
+def _distinct_texts(texts: Sequence[str], settings: _Adaptation) -> list[str]:
     """Normalised and shuffled. A repeated text could be both trained on and held out."""
-    read = [text.strip() for file in files for text in load_texts(file, options).texts]
+    read = [text.strip() for text in texts]
     distinct = list(dict.fromkeys(filter(None, read)))
     if len(distinct) < len(read):
         log.info("Left out %d blank or repeated texts.", len(read) - len(distinct))

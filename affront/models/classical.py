@@ -18,7 +18,6 @@ from affront.models.base import Member, Settings, Training
 from affront.models.linear import Matrix
 
 
-
 class ClassicalSettings(Settings, SentenceOptions, FeatureOptions):
     locations: ClassVar[tuple[str, ...]] = SENTENCE_LOCATIONS
 

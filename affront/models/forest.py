@@ -32,7 +32,9 @@ class Forest(Classical[ForestSettings]):
             max_samples=len(sample.rows),
             random_state=training.seed,
         )
-        forest.fit(self._matrix(training.texts.take(distinct.rows)), distinct.labels, distinct.weights)
+        forest.fit(
+            self._matrix(training.texts.take(distinct.rows)), distinct.labels, distinct.weights
+        )
         self.trees_ = Trees.from_sklearn([tree.tree_ for tree in forest.estimators_])
 
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:

@@ -78,7 +78,9 @@ class FromScratch(Member[S]):
     def featurizers(self) -> dict[str, Featurizer]:
         settings = self.settings
         # Word vectors depend on the fold's texts alone, so all tasks and seeds share them.
-        parts: dict[str, Featurizer] = {"tokens": token_embedding(settings, self.normaliser, seed=0)}
+        parts: dict[str, Featurizer] = {
+            "tokens": token_embedding(settings, self.normaliser, seed=0)
+        }
         if embedding := sentence_embedding(settings, self.normaliser):
             parts["sentence"] = embedding
         if settings.features:
@@ -116,7 +118,9 @@ class FromScratch(Member[S]):
         dev_inputs = self._inputs(training.dev_texts.take(dev_rows)) if len(dev_rows) else None
 
         def loss(batch: np.ndarray) -> torch.Tensor:
-            losses = torch.nn.functional.cross_entropy(logits(batch), labels[batch], reduction="none")
+            losses = torch.nn.functional.cross_entropy(
+                logits(batch), labels[batch], reduction="none"
+            )
             return (losses * weights[batch]).mean()
 
         def dev_score() -> float:
@@ -195,6 +199,9 @@ class FromScratch(Member[S]):
         """Each text's token vectors, and a matrix of what is joined after pooling."""
         parts = {name: featurizer.transform(texts) for name, featurizer in self.featurizers.items()}
         tokens = parts.pop("tokens")
+        if "sentence" in parts:
+            # At unit length its values would be lost beside the standardised ones.
+            parts["sentence"] = parts["sentence"] * math.sqrt(parts["sentence"].shape[1])
         return tokens, np.hstack([np.empty((len(texts), 0)), *parts.values()], dtype=np.float32)
 
     def _logits(

@@ -15,11 +15,15 @@ _FILE_MANAGERS_OWN = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 def check_replaceable(folder: Path, kind: str) -> None:
     """Refuse a place where writing a `kind` folder would fail, or lose something."""
-    nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    nearest = next(
+        path for path in (folder.absolute(), *folder.absolute().parents) if path.exists()
+    )
     if not nearest.is_dir():
         raise AffrontError(f"{nearest} is a file. Name a folder with --out.")
     if folder.resolve() == Path.cwd():
-        raise AffrontError("The output replaces its folder, so it cannot be the current one. Name another with --out.")
+        raise AffrontError(
+            "The output replaces its folder, so it cannot be the current one. Name another with --out."
+        )
     ours = set()
     with suppress(OSError, ValueError, KeyError, TypeError):
         manifest = json.loads((folder / _MANIFEST).read_bytes())

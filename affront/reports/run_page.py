@@ -19,7 +19,9 @@ def run_page(run: Run) -> str:
         {
             "task": task,
             "combiner": run.plan.combiner(task),
-            "ensemble": [_detail(r) for r in run.results if r.task == task and r.system == ENSEMBLE],
+            "ensemble": [
+                _detail(r) for r in run.results if r.task == task and r.system == ENSEMBLE
+            ],
             "members": [
                 _detail(r)
                 for r in run.results

@@ -52,7 +52,10 @@ class Submission:
             raise AffrontError("Only OffensEval takes a --description. Leave it out.")
         if self.format != "tweeteval":
             require_joinable_ids(ids, source)
-        blank = {t.name: Decisions(np.zeros((len(ids), len(t.classes))), np.zeros(len(ids), int)) for t in tasks}
+        blank = {
+            t.name: Decisions(np.zeros((len(ids), len(t.classes))), np.zeros(len(ids), int))
+            for t in tasks
+        }
         _sheet(self, ids, tasks, blank)
 
 
@@ -128,17 +131,25 @@ def _sheet(
         applicable = applicable_labels(tasks, decisions)
         columns = [_binary(each, applicable[each.name].clip(0)) for each in tasks]
         name = f"{submission.language}_{'a' if len(tasks) == 1 else 'b'}.tsv"
-        return _Sheet(_rows(ids, *columns), [None, *[("0", "1")] * len(tasks)], name, separator="\t")
+        return _Sheet(
+            _rows(ids, *columns), [None, *[("0", "1")] * len(tasks)], name, separator="\t"
+        )
     if submission.sample is None:
-        raise AffrontError(f"The format {submission.format} copies the competition's sample submission. Name it with --sample.")
-    return _like_sample(read_table(submission.sample), submission.sample, ids, task, decisions[task.name])
+        raise AffrontError(
+            f"The format {submission.format} copies the competition's sample submission. Name it with --sample."
+        )
+    return _like_sample(
+        read_table(submission.sample), submission.sample, ids, task, decisions[task.name]
+    )
 
 
 def _like_sample(
     sample: Table, path: Path, ids: Sequence[str], task: Task, decisions: Decisions
 ) -> _Sheet:
     """The sample's header, row order and other columns, with our answers in the place of its own."""
-    id_column = next((c for c in range(len(sample.header)) if sorted(sample.column(c)) == sorted(ids)), None)
+    id_column = next(
+        (c for c in range(len(sample.header)) if sorted(sample.column(c)) == sorted(ids)), None
+    )
     if id_column is None:
         raise AffrontError(
             f"No column of {path} has the same {len(ids)} ids as the input. "
@@ -152,13 +163,17 @@ def _like_sample(
 
     numbers = class_numbers(task)
     others = [column for column in range(len(columns)) if column != id_column]
-    if per_class := {c: numbers[key] for c in others if (key := label_key(sample.header[c])) in numbers}:
+    if per_class := {
+        c: numbers[key] for c in others if (key := label_key(sample.header[c])) in numbers
+    }:
         for column, label in per_class.items():
             columns[column] = [f"{value:.6f}" for value in probabilities[:, label]]
     else:
         column = _answer_column(sample, others, task, path)
         examples = set(columns[column]) - {""}
-        if examples and all(value.replace(".", "", 1).isdecimal() and "." in value for value in examples):
+        if examples and all(
+            value.replace(".", "", 1).isdecimal() and "." in value for value in examples
+        ):
             columns[column] = [f"{value:.6f}" for value in probabilities[:, 1 - _harmless(task)]]
         elif {label_key(value) for value in examples} <= numbers.keys():
             columns[column], allowed[column] = [task.classes[n] for n in labels], task.classes
@@ -173,7 +188,9 @@ def _like_sample(
 
 
 def _answer_column(sample: Table, candidates: list[int], task: Task, path: Path) -> int:
-    named = [c for c in candidates if sample.header[c].casefold() in (task.name.casefold(), "label")]
+    named = [
+        c for c in candidates if sample.header[c].casefold() in (task.name.casefold(), "label")
+    ]
     if len(found := named or candidates) != 1:
         raise AffrontError(
             f"Cannot tell which column of {path} takes the answers: {', '.join(sample.header)}. "

@@ -13,7 +13,6 @@ from affront.experiment.plan import ENSEMBLE, MAJORITY
 from affront.metrics.scores import class_scores
 from affront.reports.grid import ScoreGrid, score_grids
 
-
 _WIDEST = 200
 
 
@@ -35,7 +34,13 @@ def print_class_figures(results: Sequence[Result]) -> None:
 
 def new_table(title: str, headings: Sequence[str]) -> Table:
     """`Text` keeps users' names and labels from being read as markup."""
-    table = Table(title=Text(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(
+        title=Text(title),
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        collapse_padding=True,
+    )
     for heading in headings:
         table.add_column(Text(heading), overflow="fold")
     table.min_width = len(title)

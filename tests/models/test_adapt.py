@@ -21,11 +21,9 @@ def bert(tmp_path_factory):
 
 
 @pytest.fixture
-def tweets(tmp_path):
-    """144 distinct lines, each twice."""
-    lines = [f"you are so {a}. what {b} day\n" for a, b in itertools.product(WORDS, WORDS)]
-    (tmp_path / "tweets.txt").write_text("".join(2 * lines))
-    return [tmp_path / "tweets.txt"]
+def tweets():
+    """144 distinct texts, each twice."""
+    return 2 * [f"you are so {a}. what {b} day" for a, b in itertools.product(WORDS, WORDS)]
 
 
 @pytest.mark.parametrize(("build", "pairs"), [(tiny_bert, True), (tiny_roberta, False)])
@@ -78,7 +76,7 @@ def test_replaces_only_what_it_wrote(tmp_path, tweets, bert):
     assert checkpoint_digest(str(out)) != first
 
     (out / "notes.txt").write_text("mine")
-    for taken in (out, tweets[0], shutil.copytree(bert, tmp_path / "other")):
+    for taken in (out, out / "notes.txt", shutil.copytree(bert, tmp_path / "other")):
         with pytest.raises(AffrontError, match="did not write"):
             adapt(tweets, bert, taken)
     assert (out / "notes.txt").read_text() == "mine"
@@ -93,10 +91,10 @@ def test_a_model_without_the_masked_lm_head_is_refused(tmp_path, tweets, bert):
 
 
 def test_mistakes_are_named_before_training(tmp_path, tweets, bert):
-    with pytest.raises(AffrontError, match="epochs is 0"):
+    with pytest.raises(AffrontError, match="epochs cannot be 0"):
         adapt(tweets, bert, tmp_path / "out", epochs=0)
+    (tmp_path / "file").touch()
     with pytest.raises(AffrontError, match="Cannot write in"):
-        adapt(tweets, bert, tweets[0] / "out")
-    tweets[0].write_text("one\ntwo\none\n")
+        adapt(tweets, bert, tmp_path / "file" / "out")
     with pytest.raises(AffrontError, match="Only 2 distinct texts"):
-        adapt(tweets, bert, tmp_path / "out")
+        adapt(["one", "two", "one"], bert, tmp_path / "out")
