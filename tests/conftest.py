@@ -1,8 +1,15 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+
+from affront.cli.app import main
+from affront.experiment.run import run_recipe
+from affront.experiment.store import Store
+from affront.reports.run_folder import write_run
+from tests import toy
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -22,3 +29,38 @@ def shared():
 def _own_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("AFFRONT_CACHE", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.delenv("AFFRONT_DATA", raising=False)
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(tmp_path / "store")
+
+
+@pytest.fixture(scope="session")
+def toy_run(tmp_path_factory):
+    """Two members on three tasks, with a test set. Tests only read it."""
+    members = ["SVM+F", {"notation": "RF", "trees": 10}]
+    store = Store(tmp_path_factory.mktemp("store"))
+    return run_recipe(toy.recipe(*members), toy.corpus(120, noise=0.2), store)
+
+
+@pytest.fixture(scope="session")
+def toy_folder(toy_run, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs") / "toy"
+    write_run(toy_run, folder)
+    return folder
+
+
+@pytest.fixture
+def affront(capfd, tmp_path, monkeypatch):
+    """Call the command line in an empty folder; get its exit status and what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments):
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        out, err = capfd.readouterr()
+        return SimpleNamespace(status=stop.value.code, out=out, err=err)
+
+    return call

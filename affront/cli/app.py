@@ -12,7 +12,6 @@ from affront.cli import training, using
 
 app = typer.Typer(
     help="Train, score and compare ensembles that detect offensive language.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -33,8 +32,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     handler = _ToConsole()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        app(arguments, prog_name="affront")
+        sys.exit(app(arguments or ["--help"], prog_name="affront", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        log.error("%s", error.format_message())
+        sys.exit(2)
     except AffrontError as error:
         log.error("%s", error)
         sys.exit(2)

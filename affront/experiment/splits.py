@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -46,10 +47,7 @@ class Splits:
         self._labels = {name: np.r_[own, extra.labels[name]] for name, own in train.labels.items()}
         ends = np.cumsum([len(rows) for rows in (train, extra, *tests)])
         self._extra_rows = np.arange(ends[0], ends[1])
-        self.tests = [
-            Part(self._texts.take(slice(*span)), {})
-            for span in zip(ends[1:], ends[2:], strict=False)
-        ]
+        self.tests = [Part(self._texts.take(slice(*span)), {}) for span in pairwise(ends[1:])]
         self._splits: dict[tuple[int, bool], Split] = {}
 
     def split(self, fold: int, with_dev: bool) -> Split:

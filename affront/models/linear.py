@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +15,7 @@ from affront.features.texts import Texts
 from affront.metrics.calibration import apply_scaling, fit_scaling, margins_per_class
 from affront.models.base import Training
 
-Matrix = np.ndarray | sparse.csr_matrix
+Matrix: TypeAlias = np.ndarray | sparse.csr_matrix
 Penalty = Literal["l1", "l2"]
 
 # The temperature is not worth estimating from fewer rows; this one is typical of an SVM.

@@ -53,7 +53,9 @@ class Trees:
         step = max(1, _CELLS_AT_ONCE // max(len(used), len(self.roots)))
         for start in range(0, len(shares), step):
             rows = matrix[start : start + step]
-            leaves = self._descend(rows.toarray() if sparse.issparse(rows) else rows, columns)
+            leaves = self._descend(
+                rows if isinstance(rows, np.ndarray) else rows.toarray(), columns
+            )
             shares[start : start + step] = self.leaf_values[leaf_number[leaves]].mean(0, np.float64)
         return shares / shares.sum(1, keepdims=True)
 

@@ -22,7 +22,8 @@ def check_replaceable(folder: Path, kind: str) -> None:
         raise AffrontError(f"{nearest} is a file. Name a folder with --out.")
     if folder.resolve() == Path.cwd():
         raise AffrontError(
-            "The output replaces its folder, so it cannot be the current one. Name another with --out."
+            "The output replaces its folder, so it cannot be the current one. "
+            "Name another with --out."
         )
     ours = set()
     with suppress(OSError, ValueError, KeyError, TypeError):

@@ -136,7 +136,8 @@ def _sheet(
         )
     if submission.sample is None:
         raise AffrontError(
-            f"The format {submission.format} copies the competition's sample submission. Name it with --sample."
+            f"The format {submission.format} copies the competition's sample submission. "
+            "Name it with --sample."
         )
     return _like_sample(
         read_table(submission.sample), submission.sample, ids, task, decisions[task.name]
@@ -146,7 +147,7 @@ def _sheet(
 def _like_sample(
     sample: Table, path: Path, ids: Sequence[str], task: Task, decisions: Decisions
 ) -> _Sheet:
-    """The sample's header, row order and other columns, with our answers in the place of its own."""
+    """The sample's header, row order and other columns, with our answers in place of its own."""
     id_column = next(
         (c for c in range(len(sample.header)) if sorted(sample.column(c)) == sorted(ids)), None
     )

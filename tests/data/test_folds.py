@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from affront._base.errors import AffrontError
+from affront.data.dataset import Task
+from affront.data.duplicates import duplicate_groups
+from affront.data.folds import assign_folds, check_class_sizes, leaf_labels, set_aside
+from tests import toy
+
+ROWS = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 25)), min_size=1, max_size=80)
+
+
+def test_duplicates_agree_but_for_case_names_links_punctuation_and_spacing():
+    texts = ["You clown!", "@USER you  CLOWN URL", "you, clown https://t.co/x", "you clowns", "🤡"]
+    assert duplicate_groups(texts).tolist() == [0, 0, 0, 1, 2]
+
+
+@given(ROWS, st.integers(2, 6))
+def test_no_group_is_split(rows, n_folds):
+    labels, groups = np.array(rows).T
+    for side in (assign_folds(labels, groups, n_folds, 0), set_aside(labels, groups, 0)):
+        assert all(len(set(side[groups == group])) == 1 for group in groups)
+
+
+def test_every_leaf_is_spread_evenly_and_the_seed_decides():
+    leaves, groups = leaf_labels(toy.hierarchy(200)), np.arange(200)
+    folds = assign_folds(leaves, groups, 5, seed=1)
+    assert len(set(leaves)) == 5
+    assert all(np.ptp(np.bincount(folds[leaves == leaf], minlength=5)) <= 1 for leaf in set(leaves))
+    assert np.array_equal(folds, assign_folds(leaves, groups, 5, seed=1))
+    assert not np.array_equal(folds, assign_folds(leaves, groups, 5, seed=2))
+
+
+def test_a_tenth_is_set_aside_but_never_a_whole_class():
+    labels = np.repeat([0, 1, 2], [100, 2, 1])
+    assert np.bincount(labels[set_aside(labels, np.arange(103), 0)]).tolist() == [10, 1]
+
+
+def test_copies_do_not_make_a_class_large_enough():
+    texts = [f"text {n}" for n in range(9)] + ["rare", "Rare!", "RARE", "rare."]
+    rows = toy.dataset(texts, [0] * 9 + [1] * 4, Task("mood", ("calm", "cross")))
+    with pytest.raises(AffrontError, match="'cross' of task 'mood' has 1 distinct text,"):
+        check_class_sizes(rows, 3)

@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+
+from affront.data.dataset import ABSENT
+from affront.data.resampling import resample
+
+LABELS = np.repeat([0, 1, 2, ABSENT], [100, 20, 5, 7])
+
+
+@pytest.mark.parametrize(
+    ("regime", "rows", "distinct", "weight"),
+    [
+        ("unb", [100, 20, 5], [100, 20, 5], [100, 20, 5]),
+        ("full", [100, 100, 100], [100, 20, 5], [100, 100, 100]),
+        ("balanced", [40, 40, 40], [40, 20, 5], [40, 40, 40]),
+        ("weighted", [100, 20, 5], [100, 20, 5], [125 / 3] * 3),
+    ],
+)
+def test_regimes(regime, rows, distinct, weight):
+    sample = resample(LABELS, regime, seed=0)
+    assert np.array_equal(LABELS[sample.rows], sample.labels)
+    assert np.bincount(sample.labels).tolist() == rows
+    assert np.bincount(sample.merged().labels).tolist() == distinct
+    assert sample.class_weights(3) == pytest.approx(weight)
+    assert sample.merged().class_weights(3) == pytest.approx(weight)
+
+
+def test_the_seed_decides_the_draw():
+    first, again, other = (resample(LABELS, "balanced", seed).rows.tolist() for seed in (0, 0, 1))
+    assert first == again != other

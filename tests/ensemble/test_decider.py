@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from affront._base.state import load_state, save_state
+from affront.ensemble.decider import Decider
+from affront.ensemble.decisions import decide, fit_offsets
+from affront.metrics.scores import macro_f1
+
+COMBINERS = ["vote", "mSVM-L1", "mSVM-L2"]
+
+
+def votes(skills, rows=1500, shares=(0.7, 0.2, 0.1), seed=0):
+    """Members that know nothing of the class shares, as after balanced training."""
+    random = np.random.default_rng(seed)
+    labels = random.choice(len(shares), rows, p=shares)
+    signal = np.eye(len(shares))[labels][:, None] * np.array(skills)[:, None]
+    return softmax(signal + random.normal(size=signal.shape), axis=2), labels
+
+
+def cross_fitted(combiner, probabilities, labels):
+    return Decider(combiner).cross_fit(probabilities, labels, np.arange(len(labels)) % 5)
+
+
+@pytest.mark.parametrize("combiner", COMBINERS)
+def test_independent_members_combine_to_a_better_calibrated_one(combiner):
+    probabilities, labels = votes([1, 1, 1])
+    decisions = cross_fitted(combiner, probabilities, labels)
+    alone = max(macro_f1(labels, member, 3) for member in probabilities.argmax(2).T)
+    assert macro_f1(labels, decisions.labels, 3) > alone + 0.1
+    assert decisions.probabilities.mean(0) == pytest.approx(np.bincount(labels) / 1500, abs=0.01)
+
+
+@pytest.mark.parametrize("combiner", COMBINERS[1:])
+def test_the_msvm_ignores_useless_members_and_a_vote_cannot(combiner):
+    probabilities, labels = votes([2, 0, 0, 0, 0])
+    learned, voted = (
+        cross_fitted(name, probabilities, labels).labels for name in (combiner, "vote")
+    )
+    assert macro_f1(labels, learned, 3) > macro_f1(labels, voted, 3) + 0.1
+
+
+@pytest.mark.parametrize("combiner", COMBINERS)
+def test_a_fold_is_decided_without_its_own_labels(combiner):
+    probabilities, labels = votes([1, 1], rows=200)
+    changed = labels.copy()
+    changed[::5] = (changed[::5] + 1) % 3
+    first, second = (cross_fitted(combiner, probabilities, y) for y in (labels, changed))
+    assert np.array_equal(first.probabilities[::5], second.probabilities[::5])
+    assert np.array_equal(first.labels[::5], second.labels[::5])
+    assert not np.array_equal(first.probabilities, second.probabilities)
+
+
+@pytest.mark.parametrize("combiner", COMBINERS)
+def test_saves_and_loads_even_if_a_class_was_never_seen(combiner, tmp_path):
+    probabilities, labels = votes([2, 1], rows=60, shares=(0.5, 0, 0.5))
+    fitted, loaded = Decider(combiner).fit(probabilities, labels), Decider(combiner)
+    save_state(fitted.get_state(), tmp_path)
+    loaded.set_state(load_state(tmp_path))
+    before, after = fitted.decide(probabilities), loaded.decide(probabilities)
+    assert np.array_equal(before.probabilities, after.probabilities)
+    assert np.array_equal(before.labels, after.labels)
+
+
+def test_offsets_come_close_to_the_best_threshold_for_a_rare_class():
+    probabilities, labels = votes([1], rows=5000, shares=(0.95, 0.05))
+    calibrated = Decider("vote").fit(probabilities, labels).decide(probabilities).probabilities
+    best = max(macro_f1(labels, calibrated[:, 1] > t, 2) for t in np.linspace(0, 1, 201))
+    reached = macro_f1(labels, decide(calibrated, fit_offsets(calibrated, labels)), 2)
+    assert reached > best - 0.01
+    assert reached > macro_f1(labels, calibrated.argmax(1), 2) + 0.05

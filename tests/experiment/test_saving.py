@@ -1,0 +1,52 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from affront._base.errors import AffrontError
+from affront.experiment.recorded import load_predictions
+from affront.experiment.saving import load_model
+
+
+@pytest.fixture
+def copy(toy_folder, tmp_path):
+    return shutil.copytree(toy_folder / "model", tmp_path / "model")
+
+
+def test_a_moved_model_repeats_the_runs_test_predictions(toy_run, copy):
+    decisions = load_model(copy).decide(toy_run.corpus.tests[0].texts)
+    for tested in (each for each in toy_run.predictions if each.split == "test"):
+        found = decisions[tested.task.name]
+        assert found.probabilities == pytest.approx(tested.ensemble.probabilities, abs=1e-6)
+        assert np.array_equal(found.labels, tested.ensemble.labels)
+    assert {file.suffix for file in copy.rglob("*.*")} == {".json", ".safetensors"}
+
+
+def test_recorded_predictions_come_back_whole(toy_run, toy_folder):
+    for saved, made in zip(
+        load_predictions(toy_folder).predictions, toy_run.predictions, strict=True
+    ):
+        assert (saved.task, saved.members, saved.rows.ids) == (
+            made.task,
+            made.members,
+            made.rows.ids,
+        )
+        assert np.array_equal(saved.votes, made.votes)
+        assert np.array_equal(saved.gold, made.gold)
+
+
+@pytest.mark.parametrize(
+    "file", ["model.json", "members/0/fold-1/arrays.safetensors", "lexicon/state.json"]
+)
+def test_a_truncated_file_is_reported(copy, file):
+    (copy / file).write_bytes((copy / file).read_bytes()[:-5])
+    with pytest.raises(AffrontError, match="damaged"):
+        load_model(copy)
+
+
+def test_a_newer_format_asks_for_an_upgrade(copy):
+    manifest = json.loads((copy / "model.json").read_text())
+    (copy / "model.json").write_text(json.dumps(manifest | {"format": 99}))
+    with pytest.raises(AffrontError, match=r"format 99.*Upgrade"):
+        load_model(copy)

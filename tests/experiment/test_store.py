@@ -1,0 +1,81 @@
+"""What the store reuses, and what it must not."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from affront.data.dataset import Corpus
+from affront.experiment import workers
+from affront.experiment.run import run_recipe
+from affront.experiment.store import Store
+from tests import toy
+
+CORPUS = toy.corpus(noise=0.3)
+FOUR = [{"notation": "SVM", "name": f"C={C}", "C": C} for C in (0.01, 0.1, 1, 10)]
+
+
+def trained(store, *members, corpus=CORPUS, **keys):
+    return run_recipe(toy.recipe(*members, **{"tasks": ["a"], **keys}), corpus, store).trained
+
+
+def test_the_combiner_names_other_members_and_new_test_sets_need_no_training(store):
+    assert trained(store, "SVM", "word1-L2") == 6
+    assert trained(store, "SVM", "word1-L2", combiner="mSVM-L1") == 0
+    assert trained(store, {"notation": "svm", "name": "mine", "C": 0.1}) == 0
+    elsewhere = Corpus(replace(CORPUS.train, name="moved"), (toy.hierarchy(12, seed=5),))
+    assert trained(store, "SVM", corpus=elsewhere) == 0
+    assert trained(store, "SVM", tasks=["a", "b"]) == 3
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"seed": 1}, {"regime": "unb"}, {"normaliser": "guir"}, {"lexicon": {"builtin": False}}],
+)
+def test_whatever_shapes_a_fit_is_in_its_key(store, change):
+    trained(store)
+    assert trained(store, **change) == 3
+
+
+def test_two_edited_rows_give_new_scores(store):
+    before = run_recipe(toy.recipe(tasks=["a"]), CORPUS, store)
+    train = replace(CORPUS.train, texts=["stupid idiot", "stupid stupid", *CORPUS.train.texts[2:]])
+    after = run_recipe(toy.recipe(tasks=["a"]), Corpus(train), store)
+    assert after.trained
+    assert (after.predictions[0].votes[:2, 0, 1] > before.predictions[0].votes[:2, 0, 1]).all()
+
+
+def test_an_edited_word_list_is_noticed(store, tmp_path):
+    words = tmp_path / "mine.txt"
+    for content in ("weather\n", "company\n"):
+        words.write_text(content)
+        assert trained(store, "SVM+F", lexicon={"lists": [str(words)]}) == 3
+
+
+def test_a_run_killed_after_two_of_four_members_trains_the_other_two(store, tmp_path, monkeypatch):
+    recipe, run_job, done = toy.recipe(*FOUR, tasks=["a"]), workers.run_job, []
+
+    def dying(*arguments):
+        if len(done) == 2 * 3:
+            raise KeyboardInterrupt
+        done.append(run_job(*arguments))
+        return done[-1]
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(workers, "run_job", dying)
+        run_recipe(recipe, CORPUS, store)
+    resumed = run_recipe(recipe, CORPUS, store)
+    unbroken = run_recipe(recipe, CORPUS, Store(tmp_path / "other"))
+    assert (resumed.trained, unbroken.trained) == (2 * 3, 4 * 3)
+    assert [r.to_json() for r in resumed.results] == [r.to_json() for r in unbroken.results]
+
+
+@pytest.mark.parametrize(("pattern", "refits"), [("*/arrays.*", 1), ("*/*/arrays.*", 0)])
+def test_a_damaged_entry_is_made_again(store, caplog, pattern, refits):
+    before = run_recipe(toy.recipe(tasks=["a"]), CORPUS, store)
+    file = next((store.folder / "fits").glob(pattern))
+    file.write_bytes(file.read_bytes()[:-9])
+    after = run_recipe(toy.recipe(tasks=["a"]), CORPUS, store)
+    assert after.trained == refits
+    assert "damaged" in caplog.text
+    assert np.array_equal(before.predictions[0].votes, after.predictions[0].votes)

@@ -1,0 +1,68 @@
+import json
+import re
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+
+from affront._base.errors import AffrontError
+from affront.data.dataset import Corpus, Task
+from affront.experiment.run import run_recipe
+from affront.reports import run_folder
+from affront.reports.run_folder import write_run
+from affront.reports.run_page import run_page
+from tests import toy
+
+
+def contents(folder):
+    return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*.*")}
+
+
+def test_scores_and_submissions(toy_run, toy_folder):
+    for row in json.loads((toy_folder / "scores.json").read_text()):
+        assert list(row)[:6] == ["system", "task", "split", "macro_f1", "low", "high"]
+        assert row["low"] <= row["macro_f1"] <= row["high"]
+    for task in toy_run.plan.tasks:
+        archive = zipfile.ZipFile(toy_folder / f"submissions/held_{task.name}.zip")
+        rows = dict(
+            line.split(",") for line in archive.read(archive.namelist()[0]).decode().split()
+        )
+        assert list(rows) == toy_run.corpus.tests[0].ids
+        assert set(rows.values()) == set(task.classes)
+
+
+def test_the_page_stands_alone(toy_folder):
+    page = (toy_folder / "report.html").read_text()
+    assert not re.search(r"<script|<link|src=|href=|url\(", page)
+    assert all(words in page for words in ("Precision", "as OFF", "→", "Seconds", "majority"))
+
+
+def test_users_names_stay_text_on_the_page(store):
+    task = Task("<b>mood", ("<script>alert(1)</script>", "a&b"))
+    rows = toy.dataset(toy.hierarchy(30).texts, np.arange(30) % 2, task)
+    page = run_page(run_recipe(toy.recipe({"notation": "SVM", "name": "<u>"}), Corpus(rows), store))
+    assert not re.search("<script|<b>|<u>", page)
+    assert "&lt;script&gt;" in page
+
+
+def test_a_failed_write_leaves_the_earlier_run_whole(toy_run, toy_folder, tmp_path, monkeypatch):
+    folder = shutil.copytree(toy_folder, tmp_path / "run")
+
+    def full_disk(run):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(run_folder, "run_page", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        write_run(toy_run, folder)
+    assert contents(folder) == contents(toy_folder)
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_a_run_replaces_a_run_but_never_the_users_files(toy_run, toy_folder, tmp_path):
+    folder = shutil.copytree(toy_folder, tmp_path / "run")
+    write_run(toy_run, folder)
+    (folder / "notes.md").write_text("mine")
+    with pytest.raises(AffrontError, match=r"holds notes\.md"):
+        write_run(toy_run, folder)
+    assert (folder / "notes.md").read_text() == "mine"
