@@ -3,20 +3,31 @@
 The names in `__all__` are the public API. The subpackages are internal and may change.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from affront._base.errors import AffrontError
 
 if TYPE_CHECKING:
     from affront.experiment.estimator import AffrontClassifier
+    from affront.studies.ablation import ablate
+    from affront.studies.annotation import annotate
+    from affront.studies.comparison import compare
+    from affront.studies.grid import study
 
-__all__ = ["AffrontClassifier", "AffrontError"]
+__all__ = ["AffrontClassifier", "AffrontError", "ablate", "annotate", "compare", "study"]
+
+_HOMES = {
+    "AffrontClassifier": "experiment.estimator",
+    "ablate": "studies.ablation",
+    "annotate": "studies.annotation",
+    "compare": "studies.comparison",
+    "study": "studies.grid",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Importing scikit-learn takes a second, which `affront --help` should not pay.
-    if name == "AffrontClassifier":
-        from affront.experiment.estimator import AffrontClassifier
-
-        return AffrontClassifier
+    if name in _HOMES:
+        return getattr(import_module(f"affront.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'affront' has no attribute {name!r}")

@@ -64,3 +64,15 @@ def affront(capfd, tmp_path, monkeypatch):
         return SimpleNamespace(status=stop.value.code, out=out, err=err)
 
     return call
+
+
+@pytest.fixture
+def spec(tmp_path):
+    """Write a study of a toy corpus that lies beside it."""
+    toy.write_table(tmp_path / "toy.csv", toy.hierarchy(120, noise=0.3))
+
+    def write(text):
+        (tmp_path / "mine.toml").write_text(f'train = "toy.csv"\nfolds = 3\n{text}')
+        return tmp_path / "mine.toml"
+
+    return write

@@ -8,6 +8,11 @@ from affront._base.errors import AffrontError
 if TYPE_CHECKING:
     import torch
 
+# oneDNN keeps a kernel for each shape it meets, and batches of texts come in hundreds of shapes.
+# At the default of 1,024, the kept kernels fragment the heap until training needs twice the memory.
+for _cache_size in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_cache_size, "16")
+
 
 def best_device() -> "torch.device":
     """CUDA, MPS or the CPU, in that order, unless `AFFRONT_DEVICE` names one."""

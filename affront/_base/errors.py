@@ -30,4 +30,5 @@ def require_extra(extra: str, needed_by: str) -> None:
 _EXTRA_MODULES = {
     "neural": ("torch", "transformers", "h5py", "fasttext"),
     "use": ("tensorflow", "tensorflow_hub"),
+    "ray": ("ray",),
 }

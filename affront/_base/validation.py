@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
@@ -17,12 +17,14 @@ def validate(model: type[M], values: Mapping[str, Any], where: str) -> M:
         return model.model_validate(values)
     except ValidationError as error:
         found = error.errors()[0]
-    path = [part for part in found["loc"] if isinstance(part, str)]
+    # The location also holds list positions, and for a union the name of the type that it tried.
+    path = [p for p in found["loc"] if isinstance(p, str) and p not in ("str", "constrained-int")]
     key = ".".join(path)
     if found["type"] == "extra_forbidden":
         owner: Any = model
         for part in path[:-1]:
-            owner = owner.model_fields[part].annotation
+            annotation = owner.model_fields[part].annotation
+            owner = next(iter(get_args(annotation)), annotation)
         problem = str(unknown("key", path[-1], owner.model_fields))
     elif found["type"] == "literal_error":
         choices = re.findall(r"'([^']*)'", found["ctx"]["expected"])

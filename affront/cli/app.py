@@ -8,7 +8,7 @@ import typer
 
 from affront._base.errors import AffrontError
 from affront._base.progress import console, log
-from affront.cli import training, using
+from affront.cli import studying, training, using
 
 app = typer.Typer(
     help="Train, score and compare ensembles that detect offensive language.",
@@ -16,7 +16,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (training.run, using.predict, using.submit, using.score, training.adapt):
+for command in (
+    *(training.run, using.predict, using.submit, using.score, training.adapt),
+    *(studying.study, studying.ablate, studying.compare, studying.annotate),
+):
     app.command()(command)
 
 

@@ -1,10 +1,16 @@
 """Options that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
+
+def repeated(metavar: str, text: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=f"{text} Repeatable.")
+
+
+Unlabelled = Annotated[list[str] | None, repeated("FILE", "Texts for fastText and +Twd.")]
 TextColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the texts.")]
 IdColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the ids.")]
 LabelColumns = Annotated[

@@ -8,26 +8,31 @@ from typer import Argument, Option
 
 from affront._base.errors import AffrontError
 from affront._base.progress import log
-from affront.cli.options import Encoding, IdColumn, LabelColumns, StoreFolder, TextColumn, Workers
-
-
-def _repeated(metavar: str, text: str, *names: str) -> Any:
-    return Option(*names, metavar=metavar, help=f"{text} Repeatable.")
+from affront.cli.options import (
+    Encoding,
+    IdColumn,
+    LabelColumns,
+    StoreFolder,
+    TextColumn,
+    Unlabelled,
+    Workers,
+    repeated,
+)
 
 
 def run(
     recipe: Annotated[str, Argument(help="A bundled recipe's name, or a TOML file.")] = "quick",
     member: Annotated[
-        list[str] | None, _repeated("NOTATION", "Replaces the recipe's members, such as SVM+F.")
+        list[str] | None, repeated("NOTATION", "Replaces the recipe's members, such as SVM+F.")
     ] = None,
     train: Annotated[
         str, Option(metavar="SOURCE", help="A table, or a corpus's name or folder.")
     ] = "sample",
     test: Annotated[
-        list[str] | None, _repeated("SOURCE", "Test rows, with or without labels.")
+        list[str] | None, repeated("SOURCE", "Test rows, with or without labels.")
     ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="By default, runs/RECIPE-DATA.")] = None,
-    task: Annotated[list[str] | None, _repeated("NAME", "Train this task only.")] = None,
+    task: Annotated[list[str] | None, repeated("NAME", "Train this task only.")] = None,
     regime: Annotated[
         str | None, Option(metavar="NAME", help="For all members: balanced, full, unb or weighted.")
     ] = None,
@@ -38,17 +43,15 @@ def run(
         str | None, Option(metavar="NAME", help="For all tasks: vote, mSVM-L1 or mSVM-L2.")
     ] = None,
     setting: Annotated[
-        list[str] | None, _repeated("[MEMBER.]KEY=VALUE", "A setting of the members.", "--set")
+        list[str] | None, repeated("[MEMBER.]KEY=VALUE", "A setting of the members.", "--set")
     ] = None,
     extra: Annotated[
-        list[str] | None, _repeated("SOURCE", "More labelled rows, for training only.")
+        list[str] | None, repeated("SOURCE", "More labelled rows, for training only.")
     ] = None,
     auto_label: Annotated[
-        list[str] | None, _repeated("FILE", "Texts to label by word lists and train on.")
+        list[str] | None, repeated("FILE", "Texts to label by word lists and train on.")
     ] = None,
-    unlabelled: Annotated[
-        list[str] | None, _repeated("FILE", "Texts for fastText and +Twd.")
-    ] = None,
+    unlabelled: Unlabelled = None,
     folds: Annotated[int | None, Option(metavar="N", help="By default, the recipe's.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="By default, the recipe's.")] = None,
     workers: Workers = None,

@@ -17,13 +17,13 @@ _ROWS_PER_BROKEN_LINE = 1000
 
 def id_column(table: Table, options: ReadOptions) -> int | None:
     if options.id_column:
-        return _named(table, options.id_column, "--id-column")
+        return named_column(table, options.id_column, "--id-column")
     return next(iter(present(table, ID_NAMES)), None)
 
 
 def text_column(table: Table, options: ReadOptions) -> int:
     if options.text_column:
-        return _named(table, options.text_column, "--text-column")
+        return named_column(table, options.text_column, "--text-column")
     found = present(table, TEXT_NAMES)
     ids = id_column(table, options)
     if not found and ids is not None:
@@ -38,7 +38,7 @@ def label_columns(
     table: Table, options: ReadOptions, task_names: Iterable[str] = ()
 ) -> dict[str, int]:
     """Columns by task name: those asked for, else those of tasks, else one with a usual name."""
-    found = [_named(table, name, "--label-column") for name in options.label_columns]
+    found = [named_column(table, name, "--label-column") for name in options.label_columns]
     found = found or present(table, (*TASK_OF_COLUMN, *task_names))
     if not found:
         taken = present(table, options.column_names)
@@ -111,7 +111,7 @@ def _find(table: Table, name: str) -> int | None:
     return next(chain(present(table, [name]), by_task), None)
 
 
-def _named(table: Table, name: str, flag: str) -> int:
+def named_column(table: Table, name: str, flag: str) -> int:
     index = _find(table, name)
     if index is None:
         raise AffrontError(

@@ -40,6 +40,14 @@ def set_aside(labels: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
     return np.isin(groups, np.concatenate(chosen))
 
 
+def draw_stratified(labels: np.ndarray, size: int, seed: int) -> np.ndarray:
+    """Sorted positions of `size` rows in the classes' shares. A larger draw holds a smaller one."""
+    turns = np.empty(len(labels))
+    for members in _shuffled_strata(labels, seed):
+        turns[members] = np.arange(len(members)) / len(members)
+    return np.sort(np.argsort(turns, kind="stable")[:size])
+
+
 def check_class_sizes(dataset: Dataset, n_folds: int) -> None:
     """Refuse data in which some fold would have to do without a class."""
     for task in dataset.tasks:

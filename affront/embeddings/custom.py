@@ -97,15 +97,18 @@ class CustomSource:
         lines = set(self.normaliser(texts))
         if self.unlabelled:
             held_out = {duplicate_key(text) for text in set(texts.pool).difference(texts)}
-            unlabelled = texts.once((self.unlabelled, self.normaliser), lambda _: self._read())
+            unlabelled = self.read(texts)
             kept = [line for key, line in unlabelled if key not in held_out]
             if dropped := len(unlabelled) - len(kept):
                 log.info("fastText skips %d unlabelled copies of held-out texts", dropped)
             lines.update(kept)
         return sorted(lines)
 
-    def _read(self) -> list[tuple[str, str]]:
+    def read(self, texts: Texts) -> list[tuple[str, str]]:
         """The duplicate key and the normalised form of each unlabelled text."""
+        return texts.once((self.unlabelled, self.normaliser), lambda _: self._read())
+
+    def _read(self) -> list[tuple[str, str]]:
         from affront.data.loading import load_texts
 
         texts = Texts(text for name in self.unlabelled for text in load_texts(_file(name)).texts)

@@ -85,6 +85,8 @@ def _last_layer(
     import torch
     from torch.nn.utils.rnn import pad_sequence
 
+    from affront._base.kernels import fast_kernels
+
     device = best_device()
     tokenizer = hub.load_tokenizer(checkpoint)
     model = _load_encoder(checkpoint).to(device)
@@ -93,7 +95,7 @@ def _last_layer(
     ids = hub.encode(tokenizer, strings, positions if 0 < positions < max_tokens else max_tokens)
 
     reduced = {}
-    with torch.inference_mode():
+    with torch.inference_mode(), fast_kernels(device):
         for batch in batches_by_length([len(row) for row in ids], f"Encoding with {checkpoint}"):
             rows = [torch.tensor(ids[position]) for position in batch]
             padded = pad_sequence(rows, True, tokenizer.pad_token_id or 0)

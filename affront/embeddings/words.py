@@ -37,6 +37,8 @@ class WordEmbedding(Embedding):
         self.normaliser(texts)
         if self.pretrained:
             self.pretrained.read(texts)
+        if self.custom and self.custom.unlabelled:
+            self.custom.read(texts)
 
     def fit(self, texts: Texts, labels: np.ndarray) -> None:
         counts = Counter(word for string in self.normaliser(texts) for word in words_of(string))

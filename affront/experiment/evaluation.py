@@ -72,9 +72,8 @@ def combine(
     cross-fitted. Returns the out-of-fold predictions, then those of each test set of this task.
     """
     task, names = members[0].task, [result.member.name for result in members]
-    votes = np.stack([result.out_of_fold for result in members], axis=1)
-    shared = np.flatnonzero((train.labels[task.name] != ABSENT) & ~np.isnan(votes).any((1, 2)))
-    rows, votes = train.take(shared), votes[shared]
+    shared, votes = shared_votes(members, train)
+    rows = train.take(shared)
     gold = rows.labels[task.name]
     cross_fitted = decider.cross_fit(votes, gold, combiner_folds(rows, task))
     predictions = [Predictions(task, "oof", rows, names, votes, cross_fitted)]
@@ -84,6 +83,14 @@ def combine(
             votes = np.stack([result.tests[place] for result in members], axis=1)
             predictions.append(Predictions(task, "test", test, names, votes, decider.decide(votes)))
     return predictions
+
+
+def shared_votes(members: Sequence[MemberResult], train: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """The labelled rows that every member predicted, and the members' votes on them."""
+    votes = np.stack([result.out_of_fold for result in members], axis=1)
+    labelled = train.labels[members[0].task.name] != ABSENT
+    rows = np.flatnonzero(labelled & ~np.isnan(votes).any((1, 2)))
+    return rows, votes[rows]
 
 
 def combiner_folds(rows: Dataset, task: Task) -> np.ndarray:

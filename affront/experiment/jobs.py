@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from affront._base.errors import AffrontError
 from affront._base.state import State
 from affront.data.dataset import ABSENT, Task
 from affront.data.resampling import Regime, resample
@@ -65,6 +66,19 @@ class Outcome:
     key: str
     fit: tuple[State, dict[str, Any]] | None
     predictions: dict[str, dict[str, np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Failure:
+    key: str
+    message: str
+
+    @classmethod
+    def of(cls, job: Job, error: Exception) -> "Failure":
+        cause = (
+            str(error) if isinstance(error, AffrontError) else f"{type(error).__name__}: {error}"
+        )
+        return cls(job.key, f"{job.description} failed. {cause}")
 
 
 def run_job(job: Job, state: State | None, scratch: Path) -> Outcome:

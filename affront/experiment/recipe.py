@@ -113,17 +113,18 @@ def recipe_from(values: Mapping[str, Any], path: Path) -> Recipe:
 
 def anchored(recipe: Recipe, folder: Path) -> Recipe:
     """With absolute paths for the files that exist relative to `folder`."""
-
-    def located(value: Any) -> Any:
-        if isinstance(value, list | tuple):
-            return [located(item) for item in value]
-        if not isinstance(value, str) or not value or value in CORPUS_NAMES:
-            return value
-        path = folder / Path(value).expanduser()
-        return str(path.resolve()) if path.exists() else value
-
     values = recipe.model_dump()
     places = [(values, _SOURCES), (values["lexicon"], ("lists", "allow", "spellings"))]
     for table, keys in [*places, *((member, _LOCATIONS) for member in values["members"])]:
-        table.update({key: located(table[key]) for key in keys if key in table})
+        table.update({key: located(table[key], folder) for key in keys if key in table})
     return Recipe.model_validate(values)
+
+
+def located(value: Any, folder: Path) -> Any:
+    """The absolute path for a name, or for each in a list, that exists relative to `folder`."""
+    if isinstance(value, list | tuple):
+        return [located(item, folder) for item in value]
+    if not isinstance(value, str) or not value or value in CORPUS_NAMES:
+        return value
+    path = folder / Path(value).expanduser()
+    return str(path.resolve()) if path.exists() else value

@@ -6,7 +6,7 @@ import numpy as np
 
 from affront._base.progress import log
 from affront.data.dataset import Corpus
-from affront.data.folds import assign_folds, check_class_sizes, leaf_labels
+from affront.data.folds import check_class_sizes
 from affront.data.loading import is_available
 from affront.data.overlap import describe_overlap
 from affront.ensemble.decider import Decider
@@ -17,9 +17,9 @@ from affront.experiment.model import Model, TrainedMember
 from affront.experiment.plan import Plan, make_plan
 from affront.experiment.recipe import Recipe
 from affront.experiment.runner import Fits, MemberResult, collect, plan_fits
-from affront.experiment.splits import Splits
+from affront.experiment.splits import Splits, shared_folds
 from affront.experiment.store import Store
-from affront.experiment.workers import complete
+from affront.experiment.workers import complete, on_this_machine
 from affront.lexicons.lexicon import Lexicon
 
 
@@ -51,7 +51,8 @@ class Run:
 
 def run_recipe(recipe: Recipe, corpus: Corpus, store: Store, workers: int | None = None) -> Run:
     experiment = set_up(recipe, corpus, store)
-    trained = complete([job for fits in experiment.fits for job in fits.jobs], store, workers)
+    jobs = [job for fits in experiment.fits for job in fits.jobs]
+    trained = complete(jobs, store, on_this_machine(workers))
     return conclude(experiment, store, len(trained))
 
 
@@ -70,8 +71,7 @@ def set_up(
     for finding in findings:
         log.warning("%s", finding)
     if folds is None:
-        # From all tasks, chosen or not, so that runs on different tasks share their fits.
-        folds = assign_folds(leaf_labels(train), train.groups, recipe.folds, recipe.seed)
+        folds = shared_folds(train, recipe.folds, recipe.seed)
     splits = Splits(train, folds, tests, extra, recipe.seed)
     # Planning fetches every member's weights or reports them missing, which must not wait.
     fits = plan_fits(plan.members, plan.tasks, splits, lexicon)

@@ -1,6 +1,7 @@
 """Which rows train, stop training and are predicted in each fold. The same for all members."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -8,8 +9,8 @@ from itertools import pairwise
 import numpy as np
 
 from affront._base.files import digest
-from affront.data.dataset import Dataset, Task
-from affront.data.folds import leaf_labels, set_aside
+from affront.data.dataset import ABSENT, Dataset, Task
+from affront.data.folds import assign_folds, draw_stratified, leaf_labels, set_aside
 from affront.experiment.jobs import Rows
 from affront.features.texts import Texts
 
@@ -36,6 +37,11 @@ class Split:
     held_out: Part
 
 
+def shared_folds(train: Dataset, n_folds: int, seed: int) -> np.ndarray:
+    """From all tasks, chosen or not, so that runs on different tasks share their fits."""
+    return assign_folds(leaf_labels(train), train.groups, n_folds, seed)
+
+
 class Splits:
     """The folds of one dataset over one pool of texts. Extra rows only ever train."""
 
@@ -48,11 +54,22 @@ class Splits:
         ends = np.cumsum([len(rows) for rows in (train, extra, *tests)])
         self._extra_rows = np.arange(ends[0], ends[1])
         self.tests = [Part(self._texts.take(slice(*span)), {}) for span in pairwise(ends[1:])]
+        self._limit: tuple[Task, int] | None = None
         self._splits: dict[tuple[int, bool], Split] = {}
+
+    def varied(self, folds: np.ndarray, seed: int, limit: tuple[Task, int] | None) -> "Splits":
+        """Other folds over the same pool. With `limit`, only so many rows of that task train."""
+        other = copy(self)
+        other.folds, other.seed, other._limit, other._splits = folds, seed, limit, {}
+        return other
 
     def split(self, fold: int, with_dev: bool) -> Split:
         if (fold, with_dev) not in self._splits:
             rest = np.flatnonzero(self.folds != fold)
+            if self._limit:
+                labels = self.train.labels[self._limit[0].name]
+                rest = rest[labels[rest] != ABSENT]
+                rest = rest[draw_stratified(labels[rest], self._limit[1], self.seed)]
             dev = np.zeros(len(rest), dtype=bool)
             if with_dev:
                 dev = set_aside(

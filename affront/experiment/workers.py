@@ -1,6 +1,6 @@
 """Run the jobs whose results the store lacks, and put each result there as it comes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 
 from affront._base.progress import log, progress
 from affront._base.state import State, load_state
-from affront.experiment.jobs import Job, Outcome, run_job
+from affront.experiment.jobs import Failure, Job, Outcome, run_job
 from affront.experiment.notation import KINDS
 from affront.experiment.store import Store
 
@@ -20,59 +20,91 @@ class Pending:
     job: Job
     fitted: bool
 
-
-def pending_work(jobs: Sequence[Job], store: Store) -> list[Pending]:
-    pending = []
-    # Members that differ in name alone have one key, and train once.
-    for job in {job.key: job for job in jobs}.values():
-        if store.record(job.key) is None:
-            pending.append(Pending(job, fitted=False))
-            continue
-        missing = {
-            name: texts
-            for name, texts in job.targets.items()
-            if store.predictions(job.key, name) is None
-        }
-        if missing:
-            pending.append(Pending(replace(job, targets=missing), fitted=True))
-    return pending
+    def state(self, store: Store) -> State | None:
+        return load_state(store.fit_folder(self.job.key)) if self.fitted else None
 
 
-def complete(jobs: Sequence[Job], store: Store, workers: int | None = None) -> set[str]:
+Run = Callable[[Job, State | None, Path], Outcome | Failure]
+# Takes work that is all light or all heavy, and yields the results in any order.
+Executor = Callable[[Run, list[Pending], Store], Iterator[Outcome | Failure]]
+
+
+def is_heavy(job: Job) -> bool:
+    return KINDS[job.blueprint.kind].uses_whole_machine
+
+
+def on_this_machine(workers: int | None) -> Executor:
+    """`workers` counts as joblib's `n_jobs` does."""
+
+    def execute(run: Run, group: list[Pending], store: Store) -> Iterator[Outcome | Failure]:
+        processes = 1 if is_heavy(group[0].job) else min(effective_n_jobs(workers), len(group))
+        calls = (delayed(run)(w.job, w.state(store), store.scratch(w.job.key)) for w in group)
+        return Parallel(processes, batch_size=1, return_as="generator_unordered")(calls)
+
+    return execute
+
+
+def complete(
+    jobs: Sequence[Job], store: Store, executor: Executor, failures: dict[str, str] | None = None
+) -> set[str]:
     """Make the store hold every job's fit and predictions. Returns the keys that were trained.
 
-    `workers` counts as joblib's `n_jobs` does.
+    Given `failures`, a job that fails is noted there under its key, and the others go on.
     """
-    pending = pending_work(jobs, store)
+    # Members that differ in name alone have one key, and train once.
+    jobs = list({job.key: job for job in jobs}.values())
+    pending = [work for job in jobs if (work := _pending(job, store))]
     trained = {work.job.key for work in pending if not work.fitted}
     log.info("%d fits: %d stored, %d to train", len(jobs), len(jobs) - len(trained), len(trained))
-    heavy = [work for work in pending if KINDS[work.job.blueprint.kind].uses_whole_machine]
-    light = [work for work in pending if not KINDS[work.job.blueprint.kind].uses_whole_machine]
+    heavy = [work for work in pending if is_heavy(work.job)]
+    light = [work for work in pending if not is_heavy(work.job)]
     # Long jobs first, so that no core waits for the last one.
     light.sort(key=lambda work: -sum((y >= 0).sum() for y in work.job.train.labels.values()))
     # The light ones go first: workers are sent the pool's memory, which token states would swell.
-    for description, group, processes in [
-        ("Classical members", light, min(effective_n_jobs(workers), len(light))),
-        ("Neural members", heavy, 1),
-    ]:
-        if group:
-            with progress(description, len(group)) as advance:
-                for outcome in _outcomes(group, store, processes):
-                    _keep(outcome, store)
-                    advance(1)
-    return trained
+    for description, group in [("Classical members", light), ("Neural members", heavy)]:
+        with progress(description, len(group)) as advance:
+            for result in _results(group, store, executor, keep_going=failures is not None):
+                if isinstance(result, Outcome):
+                    _keep(result, store)
+                elif failures is None:
+                    raise RuntimeError(result.message)
+                else:
+                    log.warning("%s", result.message)
+                    failures[result.key] = result.message
+                advance(1)
+    return trained - set(failures or ())
 
 
-def _outcomes(group: list[Pending], store: Store, processes: int) -> Iterator[Outcome]:
+def _pending(job: Job, store: Store) -> Pending | None:
+    if store.record(job.key) is None:
+        return Pending(job, fitted=False)
+    missing = {
+        n: texts for n, texts in job.targets.items() if store.predictions(job.key, n) is None
+    }
+    return Pending(replace(job, targets=missing), fitted=True) if missing else None
+
+
+def _results(
+    group: list[Pending], store: Store, executor: Executor, keep_going: bool
+) -> Iterator[Outcome | Failure]:
+    ready = []
     for work in group:
-        work.job.blueprint.build().prepare(work.job.train.texts)
-    calls = (delayed(run_job)(*_arguments(work, store)) for work in group)
-    return Parallel(processes, batch_size=1, return_as="generator_unordered")(calls)
+        try:
+            work.job.blueprint.build().prepare(work.job.train.texts)
+            ready.append(work)
+        except Exception as error:
+            if not keep_going:
+                raise
+            yield Failure.of(work.job, error)
+    if ready:
+        yield from executor(_try_job if keep_going else run_job, ready, store)
 
 
-def _arguments(work: Pending, store: Store) -> tuple[Job, State | None, Path]:
-    key = work.job.key
-    return work.job, load_state(store.fit_folder(key)) if work.fitted else None, store.scratch(key)
+def _try_job(job: Job, state: State | None, scratch: Path) -> Outcome | Failure:
+    try:
+        return run_job(job, state, scratch)
+    except Exception as error:
+        return Failure.of(job, error)
 
 
 def _keep(outcome: Outcome, store: Store) -> None:

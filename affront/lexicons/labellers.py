@@ -52,7 +52,7 @@ def _label(text: str, hits: list[Hit], given: dict[str, str]) -> dict[str, str]:
     # Every tier counts. The strongest alone finds only a quarter of OLID's offensive tweets.
     if given.get("a", "OFF" if hits else "NOT") == "NOT":
         return {"a": "NOT"}
-    targets = _count_targets(text)
+    targets = count_targets(text)
     aimed = bool(targets) or any(hit.category in _AIMED_CATEGORIES for hit in hits)
     if given.get("b", "TIN" if aimed else "UNT") == "UNT":
         return {"a": "OFF", "b": "UNT"}
@@ -61,7 +61,8 @@ def _label(text: str, hits: list[Hit], given: dict[str, str]) -> dict[str, str]:
     return {"a": "OFF", "b": "TIN", "c": given.get("c", target)}
 
 
-def _count_targets(text: str) -> Counter[str]:
+def count_targets(text: str) -> Counter[str]:
+    """How many of the text's words point at each class of task `c`."""
     classes, pattern = _target_words()
     return Counter(classes[word] for word in pattern.findall(" ".join(mend(text).lower().split())))
 

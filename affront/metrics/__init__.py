@@ -1,1 +1,1 @@
-"""Macro-F1, its intervals, and calibration by log loss."""
+"""Macro-F1 and its intervals, paired tests, agreement, and calibration by log loss."""

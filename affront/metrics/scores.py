@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_RESAMPLES = 10_000
+RESAMPLES = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +54,15 @@ def macro_f1(gold: np.ndarray, predicted: np.ndarray, n_classes: int) -> float:
 
 
 def score(gold: np.ndarray, predicted: np.ndarray, n_classes: int, seed: int = 0) -> Score:
-    confusion = confusion_matrix(gold, predicted, n_classes)
+    return score_of(confusion_matrix(gold, predicted, n_classes), seed)
+
+
+def score_of(confusion: np.ndarray, seed: int = 0) -> Score:
     # Resampling rows with replacement is one multinomial draw over the occupied cells.
     cell_gold, cell_predicted = np.nonzero(confusion)
     counts = confusion[cell_gold, cell_predicted]
-    draws = np.random.default_rng(seed).multinomial(len(gold), counts / len(gold), _RESAMPLES)
-    resampled = np.zeros((_RESAMPLES, *confusion.shape), dtype=np.int32)
+    draws = np.random.default_rng(seed).multinomial(counts.sum(), counts / counts.sum(), RESAMPLES)
+    resampled = np.zeros((RESAMPLES, *confusion.shape), dtype=np.int32)
     resampled[:, cell_gold, cell_predicted] = draws
     low, high = np.percentile(macro_f1_of(resampled), [2.5, 97.5])
     return Score(float(macro_f1_of(confusion)), float(low), float(high), confusion)

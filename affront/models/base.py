@@ -23,6 +23,8 @@ class Settings(BaseModel):
 
     # Settings that say where files lie. The key holds `Member.resources` in their place.
     locations: ClassVar[tuple[str, ...]] = ()
+    # Those of them that `fit` reads itself, and not through `prepare`: a cluster is sent these.
+    read_by_workers: ClassVar[tuple[str, ...]] = ()
 
     normaliser: Preset = "nlpr"
 

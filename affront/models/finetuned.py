@@ -24,6 +24,7 @@ _STEPS_BEFORE_STOPPING = 100
 
 class FineTuningSettings(Settings):
     locations: ClassVar[tuple[str, ...]] = ("checkpoint", "adapted")
+    read_by_workers: ClassVar[tuple[str, ...]] = locations
 
     # A name on Hugging Face, or a folder.
     checkpoint: str

@@ -1,4 +1,4 @@
-"""A run's folder: model, scores, report, submissions, predictions and the filled-in recipe."""
+"""A run's folder: model, scores, report, errors, submissions, predictions and recipe."""
 
 import json
 from pathlib import Path
@@ -13,7 +13,9 @@ from affront.experiment.run import Run
 from affront.experiment.saving import save_model
 from affront.reports.folders import output_folder
 from affront.reports.run_page import run_page
+from affront.reports.sheets import Sheet, as_csv
 from affront.reports.submissions import Submission, write_submission
+from affront.studies.errors import list_errors
 
 _TWEETEVAL_TESTS = ("hate", "offensive")
 
@@ -26,6 +28,8 @@ def write_run(run: Run, folder: Path) -> None:
         (draft / "scores.json").write_text(scores, encoding="utf-8")
         (draft / "recipe.toml").write_text(run.plan.to_toml(), encoding="utf-8")
         (draft / "report.html").write_text(run_page(run), encoding="utf-8")
+        errors = [row for p in run.predictions if p.split == "oof" for row in list_errors(p)]
+        (draft / "errors.csv").write_bytes(as_csv(Sheet("errors", "Errors", errors)))
         (draft / "submissions").mkdir()
         for test in run.corpus.tests:
             _write_submissions(run, test, draft / "submissions")

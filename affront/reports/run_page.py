@@ -5,16 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from affront.experiment.evaluation import Result
+from affront.experiment.evaluation import Predictions, Result
 from affront.experiment.plan import ENSEMBLE, MAJORITY
 from affront.experiment.run import Run
 from affront.experiment.runner import MemberResult
+from affront.lexicons.lexicon import Lexicon
 from affront.metrics.scores import class_scores
 from affront.reports.grid import score_grids
 from affront.reports.html import render
+from affront.reports.plots import Plot, reliability_diagram
+from affront.reports.sheets import Sheet
+from affront.studies.errors import list_errors, reliability, score_slices
 
 
 def run_page(run: Run) -> str:
+    out_of_fold = {each.task: each for each in run.predictions if each.split == "oof"}
+    curves = {f"task {task.name}": reliability(oof) for task, oof in out_of_fold.items()}
     tasks = [
         {
             "task": task,
@@ -28,6 +34,7 @@ def run_page(run: Run) -> str:
                 if r.task == task and r.system not in (ENSEMBLE, MAJORITY)
             ],
             "training": [_training(member) for member in run.members if member.task == task],
+            "errors": _error_sheets(out_of_fold[task], run.model.lexicon),
         }
         for task in run.plan.tasks
     ]
@@ -38,8 +45,34 @@ def run_page(run: Run) -> str:
         findings=run.findings,
         grids=score_grids(run.results),
         tasks=tasks,
+        reliability=Plot(
+            "reliability",
+            "Out of fold. On the diagonal, a probability can be taken at its word.",
+            reliability_diagram,
+            curves,
+            width=3.3,
+        ),
         toml=run.plan.to_toml(),
     )
+
+
+def _error_sheets(oof: Predictions, lexicon: Lexicon) -> dict[str, Any]:
+    shown = ("id", "gold", "predicted", "confidence", "text")
+    errors = list_errors(oof)
+    confident, suspect = (
+        [{key: row[key] for key in shown} for row in rows]
+        for rows in (errors, [row for row in errors if row["unanimous"]])
+    )
+    lists = [Sheet("errors", "The most confident errors", confident)]
+    # One member always agrees with itself.
+    if len(oof.members) > 1:
+        note = "Every member gives the same answer, against the label."
+        lists.append(Sheet("errors", "Likely label mistakes", suspect, note))
+    note = "The ensemble, out of fold: its share of wrong answers, and macro-F1 with its interval."
+    return {
+        "slices": Sheet("slices", "Slices", score_slices(oof, lexicon), note),
+        "lists": [sheet for sheet in lists if sheet.rows],
+    }
 
 
 def _detail(result: Result) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from affront.experiment.evaluation import Result
 from affront.experiment.plan import ENSEMBLE, MAJORITY
 from affront.metrics.scores import class_scores
 from affront.reports.grid import ScoreGrid, score_grids
+from affront.reports.sheets import Sheet, one_line
 
 _WIDEST = 200
 
@@ -30,6 +31,17 @@ def print_class_figures(results: Sequence[Result]) -> None:
             cells = [result.task.name, name, f"{rows:,}", *(f"{x:.3f}" for x in figures)]
             table.add_row(*map(Text, cells))
     print_table(table)
+
+
+def print_parts(parts: Sequence[str | Sheet]) -> None:
+    for part in parts:
+        if isinstance(part, str):
+            print(one_line(part))
+        elif part.rows:
+            table = new_table(part.title, part.headings)
+            for row in part.cells:
+                table.add_row(*map(Text, row))
+            print_table(table)
 
 
 def new_table(title: str, headings: Sequence[str]) -> Table:

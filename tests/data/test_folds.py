@@ -6,7 +6,13 @@ from hypothesis import strategies as st
 from affront._base.errors import AffrontError
 from affront.data.dataset import Task
 from affront.data.duplicates import duplicate_groups
-from affront.data.folds import assign_folds, check_class_sizes, leaf_labels, set_aside
+from affront.data.folds import (
+    assign_folds,
+    check_class_sizes,
+    draw_stratified,
+    leaf_labels,
+    set_aside,
+)
 from tests import toy
 
 ROWS = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 25)), min_size=1, max_size=80)
@@ -43,3 +49,11 @@ def test_copies_do_not_make_a_class_large_enough():
     rows = toy.dataset(texts, [0] * 9 + [1] * 4, Task("mood", ("calm", "cross")))
     with pytest.raises(AffrontError, match="'cross' of task 'mood' has 1 distinct text,"):
         check_class_sizes(rows, 3)
+
+
+def test_a_draw_keeps_the_shares_and_every_class_and_lies_within_a_larger_one():
+    labels = np.repeat([0, 1, 2], [800, 190, 10])
+    small, large = (draw_stratified(labels, size, seed=0) for size in (10, 100))
+    assert np.bincount(labels[large]).tolist() == [80, 19, 1]
+    assert set(labels[small]) == {0, 1, 2}
+    assert set(small) < set(large)

@@ -10,7 +10,7 @@ from affront._base.errors import AffrontError
 from affront.data.dataset import ABSENT, Corpus, Task
 from affront.experiment import notation
 from affront.experiment.run import conclude, run_recipe, set_up
-from affront.experiment.workers import complete
+from affront.experiment.workers import complete, on_this_machine
 from affront.models.base import Member, Settings
 from tests import toy
 
@@ -53,7 +53,7 @@ def test_a_held_out_folds_labels_change_no_prediction_for_it(tmp_path, store):
         # A store each, so that the second run cannot pass by reading the first one's fits.
         own = type(store)(tmp_path / str(place))
         experiment = set_up(recipe, Corpus(train), own, folds)
-        complete([job for fits in experiment.fits for job in fits.jobs], own)
+        complete([job for fits in experiment.fits for job in fits.jobs], own, on_this_machine(1))
         runs.append(conclude(experiment, own).members)
     for first, second in zip(*runs, strict=True):
         assert np.array_equal(first.out_of_fold[:40], second.out_of_fold[:40])

@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 from sklearn.svm import LinearSVC
 
 from affront.data.resampling import resample

@@ -34,7 +34,7 @@ def test_scores_and_submissions(toy_run, toy_folder):
 
 def test_the_page_stands_alone(toy_folder):
     page = (toy_folder / "report.html").read_text()
-    assert not re.search(r"<script|<link|src=|href=|url\(", page)
+    assert not re.search(r'<script|<link|src="(?!data:)|href=|url\(', page)
     assert all(words in page for words in ("Precision", "as OFF", "→", "Seconds", "majority"))
 
 

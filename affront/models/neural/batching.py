@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 
+from affront._base.progress import progress
+
 # Without noise the same examples would meet in every epoch, and oversampled copies in one batch.
 _LENGTH_NOISE = 0.05
 
@@ -54,7 +56,8 @@ def probabilities(
 ) -> np.ndarray:
     """The softmax of `logits(positions)` for every example, in the examples' own order."""
     result = np.empty((len(lengths), n_classes))
-    with torch.no_grad():
+    with torch.no_grad(), progress("Predicting", lengths.sum()) as advance:
         for batch in sorted_batches(lengths, batch_size):
             result[batch] = logits(batch).cpu().double().softmax(dim=-1).numpy()
+            advance(lengths[batch].sum())
     return result

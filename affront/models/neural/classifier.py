@@ -9,10 +9,10 @@ from torch import nn
 from transformers.activations import NewGELUActivation
 
 from affront._base.hub import encode, load_tokenizer
+from affront._base.kernels import fast_kernels
 from affront._base.state import State
 from affront.models.neural import pretrained
 from affront.models.neural.batching import lengths_of, padded, probabilities
-from affront.models.neural.kernels import fast_kernels
 
 # Both as in BERT's and GPT's own fine-tuning.
 _HEAD_DROPOUT = 0.1

@@ -12,9 +12,9 @@ from torch.nn.functional import cross_entropy
 
 from affront._base.errors import AffrontError
 from affront._base.hub import encode, load_tokenizer
+from affront._base.kernels import fast_kernels
 from affront.models.neural import pretrained
 from affront.models.neural.batching import padded, sorted_batches
-from affront.models.neural.kernels import fast_kernels
 from affront.models.neural.loop import seeded
 
 # The next-sentence head's own classes, and the label that torch's loss skips.

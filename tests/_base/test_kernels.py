@@ -2,7 +2,7 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from affront.models.neural.kernels import fast_kernels  # noqa: E402
+from affront._base.kernels import fast_kernels  # noqa: E402
 from affront.models.neural.loop import seeded  # noqa: E402
 
 CPU = torch.device("cpu")

@@ -1,0 +1,129 @@
+"""Commands that answer questions about members and data."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from affront._base.progress import log
+from affront.cli.options import (
+    Encoding,
+    IdColumn,
+    LabelColumns,
+    StoreFolder,
+    TextColumn,
+    Unlabelled,
+    Workers,
+    repeated,
+)
+
+if TYPE_CHECKING:
+    from affront.reports.findings import Findings
+
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="For the tables, plots and page. By default, in runs/.")
+]
+
+
+def study(
+    spec: Annotated[str, Argument(help="A bundled spec's name, or a TOML file.")],
+    out: Out = None,
+    train: Annotated[list[str] | None, repeated("SOURCE", "Replaces the spec's data.")] = None,
+    unlabelled: Unlabelled = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on Ray: local, auto or HOST:PORT.")
+    ] = None,
+    workers: Workers = None,
+    store: StoreFolder = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    label_column: LabelColumns = None,
+    encoding: Encoding = None,
+) -> None:
+    """Score a grid of members, regimes, training sizes and data."""
+    from affront.data.tables import ReadOptions
+    from affront.experiment.store import Store
+    from affront.reports.study_findings import study_findings
+    from affront.studies.grid import run_study
+    from affront.studies.spec import load_spec
+
+    file = load_spec(spec, train=train, unlabelled=unlabelled)
+    out = _place(out, "study", file.name)
+    options = ReadOptions(text_column, id_column, tuple(label_column or ()), encoding)
+    tables = run_study(file, Store(store), workers, ray, options)
+    _publish(study_findings(file.spec.title or file.name, tables), out, "study")
+    if failed := sum(bool(row["error"]) for row in tables["cells"]):
+        log.error(
+            "%d cells failed: see %s. A rerun tries only those.", failed, out / "failures.csv"
+        )
+        raise Exit(1)
+
+
+def ablate(run: Annotated[Path, Argument(help="A run's folder.")], out: Out = None) -> None:
+    """Show what each member adds to a run's ensemble."""
+    from affront.reports.analysis_findings import ablation_findings
+    from affront.studies import ablation
+
+    name = run.resolve().name
+    out = _place(out, "ablation", name)
+    _publish(ablation_findings(name, ablation.ablate(run)), out, "ablation")
+
+
+def compare(
+    systems: Annotated[list[str], Argument(help="Each a RUN, a RUN:MEMBER or a prediction file.")],
+    gold: Annotated[Path | None, Option(metavar="FILE", help="The labels, for files.")] = None,
+    task: Annotated[str | None, Option(metavar="NAME", help="Compare on this task only.")] = None,
+    split: Annotated[
+        Literal["oof", "test"] | None, Option(help="Of a run. By default oof, or test with --gold.")
+    ] = None,
+    out: Out = None,
+) -> None:
+    """Say whether the data can tell systems apart."""
+    from affront.reports.analysis_findings import comparison_findings
+    from affront.studies import comparison
+
+    out = _place(out, "comparison", "latest")
+    rows = comparison.compare(*systems, gold=gold, task=task, split=split)
+    _publish(comparison_findings(rows), out, "comparison")
+
+
+def annotate(
+    file: Annotated[Path, Argument(help="A table of ratings.")],
+    rater: Annotated[list[str] | None, repeated("COLUMN", "One rater's labels.")] = None,
+    votes: Annotated[list[str] | None, repeated("COLUMN", "One class's number of votes.")] = None,
+    out: Out = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    encoding: Encoding = None,
+) -> None:
+    """From several raters' labels: the majority, the ties, and Fleiss' kappa."""
+    from affront.reports.analysis_findings import annotation_findings
+    from affront.studies import annotation
+
+    out = _place(out, "annotation", file.stem)
+    tables = annotation.annotate(
+        file,
+        raters=rater or (),
+        votes=votes or (),
+        text_column=text_column,
+        id_column=id_column,
+        encoding=encoding,
+    )
+    _publish(annotation_findings(file.name, tables), out, "annotation")
+
+
+def _place(out: Path | None, kind: str, name: str) -> Path:
+    from affront.reports.folders import check_replaceable
+
+    out = out or Path("runs", f"{kind}-{name}")
+    check_replaceable(out, kind)
+    return out
+
+
+def _publish(findings: "Findings", out: Path, kind: str) -> None:
+    from affront.reports.findings import write_findings
+    from affront.reports.terminal import print_parts
+
+    write_findings(findings, out, kind)
+    print_parts(findings.printed)
+    log.info("Wrote %s; open %s", out, out / "report.html")

@@ -1,0 +1,132 @@
+"""Plots that tell their series apart by marker and line, so that they survive printing in grey."""
+
+import base64
+import io
+import textwrap
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
+
+from affront.studies.tables import Table, grouped
+
+Draw = Callable[[Axes, Table], None]
+
+_COLOURS = ("#1c2230", "#2456a6", "#c8551b", "#3b8a5a", "#8a5bb0", "#8c8c8c", "#b8932a")
+_MARKERS = "osD^v<>PX*h"
+_LINES = ("-", "--", ":", "-.")
+_PANELS_PER_ROW = 3
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "legend.frameon": False,
+    # Users' names may hold dollar signs.
+    "text.parse_math": False,
+    # The same plot gives the same bytes, in fonts that publishers accept.
+    "svg.hashsalt": "affront",
+    "pdf.fonttype": 42,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    """A panel for each table, under its title."""
+
+    name: str
+    caption: str
+    draw: Draw
+    panels: Mapping[str, Table]
+    height: float = 3.0
+    width: float = 3.9
+
+    def data_address(self) -> str:
+        return "data:image/svg+xml;base64," + base64.b64encode(self.render("svg")).decode()
+
+    def render(self, format: str) -> bytes:
+        across = min(len(self.panels), _PANELS_PER_ROW)
+        down = -(-len(self.panels) // across)
+        content = io.BytesIO()
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure = Figure((self.width * across, self.height * down), layout="constrained")
+            for place, (title, rows) in enumerate(self.panels.items(), 1):
+                self.draw(figure.add_subplot(down, across, place, title=title), rows)
+            undated = {"Date" if format == "svg" else "CreationDate": None}
+            figure.savefig(content, format=format, metadata=undated)
+        return content.getvalue()
+
+
+def panels_by(rows: Table, *columns: str) -> dict[str, Table]:
+    return {
+        ", ".join(
+            f"task {v}" if c == "task" else v for c, v in zip(columns, values, strict=True)
+        ): own
+        for values, own in grouped(rows, columns).items()
+    }
+
+
+def height_for(panels: Mapping[str, Table], per_row: float = 0.26) -> float:
+    return 1.1 + per_row * max(map(len, panels.values()), default=0)
+
+
+def intervals(label: str, value: str, axis: str, zero: bool = False) -> Draw:
+    """A line per row: its `value` as a dot, between `low` and `high`."""
+
+    def draw(axes: Axes, rows: Table) -> None:
+        places = range(len(rows))
+        axes.hlines(places, [r["low"] for r in rows], [r["high"] for r in rows], _COLOURS[1])
+        axes.plot([row[value] for row in rows], places, "o", color=_COLOURS[0], markersize=4)
+        axes.set_yticks(places, [textwrap.fill(str(row[label]), 34) for row in rows])
+        axes.set(xlabel=axis, ylim=(len(rows) - 0.5, -0.5))
+        axes.locator_params("x", nbins=4)
+        axes.grid(axis="x", color="0.9")
+        if zero:
+            axes.axvline(0, color="0.4", linewidth=0.8)
+
+    return draw
+
+
+def curves(series: str | None, x: str, axis: str) -> Draw:
+    """Macro-F1 with its interval against `x` on a log scale, a line for each value of `series`."""
+
+    def draw(axes: Axes, rows: Table) -> None:
+        lines = grouped(sorted(rows, key=lambda row: row[x]), [series] if series else [])
+        for (name, own), style in zip(sorted(lines.items()), _styles(), strict=False):
+            xs, ys, low, high = (
+                [row[key] for row in own] for key in (x, "macro_f1", "low", "high")
+            )
+            axes.plot(xs, ys, label=name[0] if name else None, **style)
+            axes.vlines(xs, low, high, style["color"], alpha=0.5)
+        axes.set(xscale="log", xlabel=axis, ylabel="macro-F1")
+        ticks = sorted({row[x] for row in rows})
+        ticks = ticks if len(ticks) <= 6 and series else [ticks[0], ticks[-1]]
+        axes.set_xticks(ticks, [f"{tick:,.0f}" if tick >= 10 else f"{tick:.2g}" for tick in ticks])
+        axes.xaxis.set_minor_formatter(NullFormatter())
+        axes.grid(axis="y", color="0.9")
+        if series:
+            axes.legend()
+
+    return draw
+
+
+def reliability_diagram(axes: Axes, rows: Table) -> None:
+    axes.plot([0, 1], [0, 1], color="0.75", linewidth=0.8)
+    for ((name,), own), style in zip(grouped(rows, ["class"]).items(), _styles(), strict=False):
+        axes.plot(
+            [row["given"] for row in own], [row["observed"] for row in own], label=name, **style
+        )
+    axes.set(xlabel="probability given", ylabel="share that had the class", aspect="equal")
+    axes.legend()
+
+
+def _styles() -> Iterator[dict[str, Any]]:
+    for colour, marker, line in zip(cycle(_COLOURS), cycle(_MARKERS), cycle(_LINES)):
+        yield {"color": colour, "marker": marker, "linestyle": line, "markersize": 4}

@@ -1,0 +1,104 @@
+"""A table as CSV, Markdown, LaTeX and terminal text. In each, users' text stays text."""
+
+import csv
+import io
+import math
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from affront.studies.tables import Table
+
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
+# After \\, a bracket or a star would be read as its argument.
+_LATEX |= {mark: f"{{{mark}}}" for mark in "[*"} | {mark: f"\\{mark}" for mark in "&%$#_{}"}
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """`name` names its files. `note` says how to read it."""
+
+    name: str
+    title: str
+    rows: Table
+    note: str = ""
+
+    def head(self, rows: int) -> "Sheet":
+        return replace(self, rows=self.rows[:rows])
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(column for row in self.rows for column in row))
+
+    @property
+    def headings(self) -> list[str]:
+        return [_HEADINGS.get(column, one_line(column)) for column in self.columns]
+
+    @property
+    def cells(self) -> list[list[str]]:
+        columns = self.columns
+        return [[_shown(column, row.get(column)) for column in columns] for row in self.rows]
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [not any(isinstance(row.get(c), str) for row in self.rows) for c in self.columns]
+
+
+_HEADINGS = {"macro_f1": "macro-F1", "p_holm": "p (Holm)", "sd": "SD"}
+_HEADINGS |= {"first_f1": "first's F1", "second_f1": "second's F1"}
+_HEADINGS |= {
+    key: key.replace("_", " ")
+    for key in ("training_rows", "when_chosen", "same_label", "both_wrong", "votes_for")
+}
+
+
+def as_csv(sheet: Sheet) -> bytes:
+    """In full precision. The byte-order mark tells a spreadsheet that this is UTF-8."""
+
+    def safe(value: Any) -> Any:
+        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+    text, columns = io.StringIO(), sheet.columns
+    lines: list[list[Any]] = [
+        columns,
+        *([row.get(column) for column in columns] for row in sheet.rows),
+    ]
+    csv.writer(text).writerows(map(safe, line) for line in lines)
+    return text.getvalue().encode("utf-8-sig", errors="replace")
+
+
+def as_markdown(sheet: Sheet) -> str:
+    def escaped(text: str) -> str:
+        return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
+
+    lines = [f"| {' | '.join(map(escaped, row))} |" for row in [sheet.headings, *sheet.cells]]
+    lines.insert(1, f"|{'|'.join('---:' if right else '---' for right in sheet.numeric)}|")
+    return "\n".join([f"**{escaped(sheet.title)}.** {sheet.note}".strip(), "", *lines, ""])
+
+
+def as_latex(sheet: Sheet) -> str:
+    """A `tabular` in the style of the booktabs package."""
+    escapes = str.maketrans(_LATEX)
+    head, *body = (
+        " & ".join(cell.translate(escapes) for cell in row) + r" \\"
+        for row in [sheet.headings, *sheet.cells]
+    )
+    begin = rf"\begin{{tabular}}{{{''.join('r' if right else 'l' for right in sheet.numeric)}}}"
+    lines = [begin, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
+    return "\n".join([f"% {one_line(sheet.title)}", *lines, ""])
+
+
+def _shown(column: str, value: Any) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float):
+        return format(value, {"p": ".4f", "p_holm": ".4f", "seconds": ".1f"}.get(column, "z.3f"))
+    return one_line(str(value))
+
+
+def one_line(text: str) -> str:
+    return _CONTROL.sub(" ", text)

@@ -1,0 +1,145 @@
+"""What each member adds to a run's ensemble, from its out-of-fold predictions alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+from scipy import stats
+
+from affront._base.progress import log, progress
+from affront.ensemble.combiners import CombinerName
+from affront.ensemble.decider import Decider
+from affront.ensemble.subsets import (
+    MAX_MEMBERS,
+    choose_subset,
+    membership,
+    shapley_values,
+    subset_confusions,
+)
+from affront.experiment.evaluation import Predictions, combiner_folds
+from affront.experiment.plan import ENSEMBLE
+from affront.experiment.recorded import RecordedRun, load_predictions
+from affront.metrics.agreement import cohen_kappa
+from affront.metrics.scores import confusion_matrix, macro_f1_of, score_of
+from affront.studies.tables import Row, Table, difference_columns, score_columns, with_verdicts
+
+TABLES = ("alone", "leave_one_out", "shapley", "best_subsets", "cost", "combiners", "agreement")
+
+
+def ablate(run: str | Path) -> dict[str, Table]:
+    """Take a run's ensemble apart. Returns the tables `alone`, `leave_one_out`, `shapley`,
+    `best_subsets`, `cost`, `combiners` and `agreement`. Trains no member, and reads no test set.
+    """
+    recorded = load_predictions(Path(run))
+    tables: dict[str, Table] = {name: [] for name in TABLES}
+    by_task = [each for each in recorded.predictions if each.split == "oof"]
+    with progress("Ablating", len(by_task)) as advance:
+        for oof in by_task:
+            for name, rows in _ablate_task(_Ensemble(oof, recorded)).items():
+                tables[name] += [{"task": oof.task.name} | row for row in rows]
+            advance(1)
+    return tables
+
+
+def subset_tables(oof: Predictions, seconds: dict[str, float]) -> dict[str, Table]:
+    """These take the plain soft vote, with no offsets, which is what makes them cheap."""
+    confusions = subset_confusions(oof.votes, oof.gold, combiner_folds(oof.rows, oof.task))
+    inside, scores = membership(len(oof.members)), macro_f1_of(confusions.sum(1))
+    sizes, costs = inside.sum(1), inside @ [seconds[member] for member in oof.members]
+
+    def best_of(allowed: np.ndarray) -> Row:
+        subset, earned = choose_subset(confusions, np.flatnonzero(allowed & (sizes > 0)))
+        names = [name for name, kept in zip(oof.members, inside[subset], strict=True) if kept]
+        chosen = {"members": ", ".join(names), "seconds": float(costs[subset])}
+        return chosen | score_columns(score_of(earned)) | {"when_chosen": float(scores[subset])}
+
+    # The subsets that beat every cheaper one.
+    by_cost = 1 + np.lexsort((-scores[1:], costs[1:]))
+    record = np.maximum.accumulate(scores[by_cost])
+    frontier = by_cost[np.diff(record, prepend=-1) > 0]
+    return {
+        "shapley": _shapley(oof.members, confusions),
+        "best_subsets": [{"size": n} | best_of(sizes == n) for n in range(1, sizes.max() + 1)],
+        "cost": [best_of(costs <= costs[subset]) for subset in frontier],
+    }
+
+
+@dataclass(frozen=True)
+class _Ensemble:
+    oof: Predictions
+    run: RecordedRun
+
+    @cached_property
+    def folds(self) -> np.ndarray:
+        return combiner_folds(self.oof.rows, self.oof.task)
+
+    def variant(self, members: list[str], combiner: CombinerName | None = None) -> np.ndarray:
+        """Cross-fitted labels from these members. By default, by the run's own combiner."""
+        decider = Decider(combiner or self.run.combiners[self.oof.task.name], self.run.combiner_C)
+        votes = self.oof.votes[:, [self.oof.members.index(member) for member in members]]
+        return decider.cross_fit(votes, self.oof.gold, self.folds).labels
+
+    def compared(self, first: str, labels: np.ndarray, second: str, others: np.ndarray) -> Row:
+        found = difference_columns(self.oof.gold, labels, others, len(self.oof.task.classes))
+        return {"first": first, "second": second} | found
+
+    def against_whole(self, variants: dict[str, np.ndarray]) -> Table:
+        whole = self.oof.ensemble.labels
+        return with_verdicts([self.compared(n, y, ENSEMBLE, whole) for n, y in variants.items()])
+
+
+def _ablate_task(ensemble: _Ensemble) -> dict[str, Table]:
+    oof, members = ensemble.oof, ensemble.oof.members
+    rests = {name: [other for other in members if other != name] for name in members}
+    voted, *learned = (ensemble.variant(members, name) for name in get_args(CombinerName))
+    tables = {
+        # With offsets of its own, or the ensemble would get the credit for having some.
+        "alone": ensemble.against_whole(
+            {name: ensemble.variant([name], "vote") for name in members}
+        ),
+        "leave_one_out": ensemble.against_whole(
+            {f"without {name}": ensemble.variant(rest) for name, rest in rests.items() if rest}
+        ),
+        "combiners": with_verdicts(
+            [
+                ensemble.compared(name, labels, "vote", voted)
+                for name, labels in zip(get_args(CombinerName)[1:], learned, strict=True)
+            ]
+        ),
+        "agreement": _agreement(oof),
+    }
+    if len(members) <= MAX_MEMBERS:
+        return tables | subset_tables(oof, ensemble.run.seconds[oof.task.name])
+    log.warning(
+        "Task %s has %d members. Shapley values and best subsets are computed for up to %d.",
+        *(oof.task.name, len(members), MAX_MEMBERS),
+    )
+    return tables
+
+
+def _shapley(members: list[str], confusions: np.ndarray) -> Table:
+    """The interval is Student's, from the spread of the values over the folds."""
+    values = shapley_values(macro_f1_of(confusions.sum(1)))
+    by_fold = shapley_values(macro_f1_of(confusions))
+    margins = stats.t.ppf(0.975, by_fold.shape[1] - 1) * stats.sem(by_fold, axis=1)
+    return [
+        {"member": member, "value": value, "low": value - margin, "high": value + margin}
+        for member, value, margin in zip(members, values.tolist(), margins.tolist(), strict=True)
+    ]
+
+
+def _agreement(oof: Predictions) -> Table:
+    labels = dict(zip(oof.members, oof.votes.argmax(2).T, strict=True))
+    return [
+        {
+            "first": first,
+            "second": second,
+            "same_label": float(np.mean(one == other)),
+            "kappa": cohen_kappa(confusion_matrix(one, other, len(oof.task.classes))),
+            "both_wrong": float(np.mean((one != oof.gold) & (other != oof.gold))),
+        }
+        for (first, one), (second, other) in combinations(labels.items(), 2)
+    ]

@@ -1,0 +1,113 @@
+"""From several raters' labels to one, as NLPR built its corpus."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from affront._base.errors import AffrontError
+from affront._base.progress import log
+from affront.data import columns
+from affront.data.ids import spreadsheet_damage
+from affront.data.names import TEXT_NAMES
+from affront.data.tables import ReadOptions, read_table
+from affront.data.tasks import one_spelling
+from affront.metrics.agreement import fleiss_interval, fleiss_kappa
+from affront.studies.tables import Table
+
+
+def annotate(
+    file: str | Path,
+    *,
+    raters: Sequence[str] = (),
+    votes: Sequence[str] = (),
+    text_column: str | None = None,
+    id_column: str | None = None,
+    encoding: str | None = None,
+) -> dict[str, Table]:
+    """Returns the tables `labels`, `ties`, `agreement` and `classes`.
+
+    Name either `raters`, columns that each hold one rater's labels, or `votes`, columns that each
+    count the votes for the class they are named after. Rows with one id are pooled, so a file with
+    a row per rating has one column in `raters`. A tie gets no label: it is for an expert.
+    """
+    if bool(raters) == bool(votes):
+        raise AffrontError("Name each rater's column with --rater, or each class's with --votes.")
+    options = ReadOptions(text_column, id_column, (*raters, *votes), encoding)
+    texts, tallies = _read(Path(file), options, counted=bool(votes))
+    classes = list(dict.fromkeys(name for tally in tallies.values() for name in tally))
+    counts = np.array([[tally[name] for name in classes] for tally in tallies.values()], dtype=int)
+    rated = counts[counts.sum(1) > 1]
+    if not len(rated):
+        raise AffrontError(
+            f"No item of {file} has two ratings. Name more columns, or with --id-column the one "
+            "that says which rows are the same item."
+        )
+    if few := len(counts) - len(rated):
+        log.warning("%d items have fewer than two ratings, and stay out of kappa.", few)
+
+    labels: Table = []
+    for (id_, tally), most in zip(tallies.items(), counts.max(1).tolist(), strict=True):
+        leaders = [name for name in classes if tally[name] == most > 0]
+        labels.append(
+            {"id": id_, "label": leaders[0] if len(leaders) == 1 else None}
+            | {"tied": " / ".join(leaders) if len(leaders) > 1 else None}
+            | {"votes_for": most, "ratings": tally.total(), "text": texts[id_]}
+        )
+    ties = [{k: v for k, v in row.items() if k != "label"} for row in labels if row["tied"]]
+    overall = {"items": len(counts), "ratings": int(counts.sum()), "ties": len(ties)}
+    overall_shares = {"unanimous": float(np.mean(rated.max(1) == rated.sum(1)))}
+    return {
+        "labels": labels,
+        "ties": ties,
+        "agreement": [overall | overall_shares | _kappa(rated)],
+        "classes": [
+            {"class": name, "items": sum(row["label"] == name for row in labels)}
+            | _kappa(np.column_stack([own, rated.sum(1) - own]))
+            for name, own in zip(classes, rated.T, strict=True)
+        ],
+    }
+
+
+def _kappa(counts: np.ndarray) -> dict[str, float]:
+    low, high = fleiss_interval(counts)
+    return {"kappa": fleiss_kappa(counts), "low": low, "high": high}
+
+
+def _read(
+    path: Path, options: ReadOptions, counted: bool
+) -> tuple[dict[str, str], dict[str, Counter[str]]]:
+    """Each item's text and votes, by id."""
+    table = read_table(path, options.encoding, options.column_names)
+    flag = "--votes" if counted else "--rater"
+    named = sorted({columns.named_column(table, name, flag) for name in options.label_columns})
+    id_column = columns.id_column(table, options)
+    has_text = options.text_column or columns.present(table, TEXT_NAMES)
+    text_column = columns.text_column(table, options) if has_text else None
+    table = columns.whole_rows(table, max(id_column or 0, text_column or 0, min(named)))
+    ids = [str(row + 1) for row in range(len(table.rows))]
+    if id_column is not None:
+        ids = [id_.strip() for id_ in table.column(id_column)]
+        if damage := spreadsheet_damage(ids):
+            raise AffrontError(f"{path}: {damage}")
+    cells = iter(one_spelling([row[column] for row in table.rows for column in named]))
+    texts: dict[str, str] = {}
+    tallies: dict[str, Counter[str]] = {}
+    for id_, row, line in zip(ids, table.rows, table.lines, strict=True):
+        text = "" if text_column is None else row[text_column]
+        if not id_ or texts.setdefault(id_, text) != text:
+            fault = f"has another text for the id {id_!r}" if id_ else "has no id"
+            raise AffrontError(f"{path}, line {line} {fault}. Give each item an id of its own.")
+        tally = tallies.setdefault(id_, Counter())
+        for column, cell in zip(named, cells, strict=False):
+            if not counted:
+                tally.update([cell] if cell else [])
+            elif (cell or "0").isdecimal() and len(cell) < 10:
+                tally[table.header[column]] += int(cell or 0)
+            else:
+                raise AffrontError(
+                    f"{path}, line {line}: {table.header[column]} holds {cell[:40]!r}, not a "
+                    "number of votes. For columns of labels, use --rater."
+                )
+    return texts, tallies

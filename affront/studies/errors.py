@@ -1,0 +1,73 @@
+"""Where an ensemble goes wrong. Only out of fold, so that mending errors never tunes on a test."""
+
+import numpy as np
+
+from affront.experiment.evaluation import Predictions
+from affront.lexicons.labellers import count_targets
+from affront.lexicons.lexicon import Lexicon
+from affront.metrics.scores import score
+from affront.studies.tables import Table, score_columns
+
+_BINS = 10
+_SHORT, _LONG = 10, 30
+
+
+def list_errors(oof: Predictions) -> Table:
+    """The most confident first. `unanimous` marks a likely label mistake: all members give the
+    ensemble's answer, against the label."""
+    labels, classes = oof.ensemble.labels, oof.task.classes
+    confidence = oof.ensemble.probabilities[np.arange(len(labels)), labels]
+    unanimous = (oof.votes.argmax(2) == labels[:, None]).all(1)
+    wrong = np.flatnonzero(labels != oof.gold)
+    return [
+        {
+            "task": oof.task.name,
+            "id": oof.rows.ids[row],
+            "gold": classes[oof.gold[row]],
+            "predicted": classes[labels[row]],
+            "confidence": float(confidence[row]),
+            "unanimous": bool(unanimous[row]),
+            "text": oof.rows.texts[row],
+        }
+        for row in wrong[np.argsort(-confidence[wrong], kind="stable")]
+    ]
+
+
+def score_slices(oof: Predictions, lexicon: Lexicon) -> Table:
+    texts = oof.rows.texts
+    hit = np.array([bool(lexicon.find(text)) for text in texts])
+    words = np.array([len(text.split()) for text in texts])
+    several = np.array([len(count_targets(text)) > 1 for text in texts])
+    slices = {
+        "a blacklist hit": hit,
+        "no blacklist hit": ~hit,
+        f"up to {_SHORT} words": words <= _SHORT,
+        f"{_SHORT + 1} to {_LONG} words": (words > _SHORT) & (words <= _LONG),
+        f"over {_LONG} words": words > _LONG,
+        "several kinds of target": several,
+        "one kind of target, or none": ~several,
+    }
+    labels, n_classes = oof.ensemble.labels, len(oof.task.classes)
+    return [
+        {
+            "slice": name,
+            "rows": int(rows.sum()),
+            "wrong": float(np.mean((labels != oof.gold)[rows])),
+        }
+        | score_columns(score(oof.gold[rows], labels[rows], n_classes))
+        for name, rows in slices.items()
+        if rows.any()
+    ]
+
+
+def reliability(oof: Predictions) -> Table:
+    """Per class, rows in bins of equal size: the mean probability given, and the share it held."""
+    classes = list(enumerate(oof.task.classes))
+    table = []
+    # Of two classes, each curve is the other's mirror image.
+    for label, name in classes[1:] if len(classes) == 2 else classes:
+        given = oof.ensemble.probabilities[:, label]
+        for rows in np.array_split(np.argsort(given), np.clip(len(given) // 30, 1, _BINS)):
+            observed = float(np.mean(oof.gold[rows] == label))
+            table.append({"class": name, "given": float(given[rows].mean()), "observed": observed})
+    return table

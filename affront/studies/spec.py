@@ -1,0 +1,145 @@
+"""A study as users write it: grids of systems and conditions, and what to contrast."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, get_args
+
+from pydantic import Field, NonNegativeInt, field_validator
+
+from affront._base.errors import AffrontError, unknown
+from affront._base.validation import validate
+from affront.data.resampling import Regime
+from affront.experiment.recipe import (
+    DomainTuning,
+    LexiconFiles,
+    Recipe,
+    Strict,
+    anchored,
+    located,
+    read_toml,
+)
+from affront.features.normalised import Preset
+
+SPEC_FORMAT = 1
+MAX_CELLS = 10_000
+_BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("specs").glob("*.toml"))}
+_ENSEMBLE_KEYS = ("name", "members", "combiner", "combiner_C")
+
+Axis = Literal["member", "regime", "size", "extra", "normaliser"]
+AXES: tuple[str, ...] = get_args(Axis)
+
+
+class Grid(Strict):
+    """Every combination of these lists. An empty one leaves that choice to the members."""
+
+    train: tuple[str, ...] = Field(("sample",), min_length=1)
+    tasks: tuple[str, ...] = ()
+    # A notation, a member as in a recipe, or an ensemble: a table that has `members` of its own.
+    members: tuple[str | dict[str, Any], ...] = ()
+    regimes: tuple[Regime, ...] = ()
+    sizes: tuple[Annotated[int, Field(ge=10)] | Literal["all"], ...] = ()
+    extras: tuple[tuple[str, ...], ...] = ()
+    normalisers: tuple[Preset, ...] = ()
+    seeds: tuple[NonNegativeInt, ...] = Field((0,), min_length=1)
+
+    @field_validator("train", mode="before")
+    @classmethod
+    def _accept_one_corpus(cls, train: Any) -> Any:
+        return [train] if isinstance(train, str) else train
+
+
+class Contrast(Strict):
+    """Paired tests of cells that differ on `axis` alone. Without `pairs`, of all its values."""
+
+    axis: Axis
+    pairs: tuple[tuple[str | int, str | int], ...] = ()
+
+
+class Spec(Grid):
+    """Each of `grids` inherits the lists that it does not set. Without any, it is one grid."""
+
+    format: int = Field(SPEC_FORMAT, ge=1, le=SPEC_FORMAT)
+    title: str = ""
+    folds: int = 5
+    # Give lone members cross-fitted decision offsets too, as ensembles always have.
+    offsets: bool = False
+    unlabelled: tuple[str, ...] = ()
+    lexicon: LexiconFiles = LexiconFiles()
+    adapt: DomainTuning = DomainTuning()
+    grids: tuple[Grid, ...] = ()
+    contrasts: tuple[Contrast, ...] = ()
+
+
+@dataclass(frozen=True)
+class SpecFile:
+    name: str
+    spec: Spec
+    folder: Path
+
+
+class Point(NamedTuple):
+    """One combination, for all its tasks. `ensemble` is the name of one, or None for a member."""
+
+    train: str
+    recipe: Recipe
+    ensemble: str | None
+    regime: str | None
+    normaliser: str | None
+    size: int | None
+
+
+def load_spec(source: str | Path, **changes: Any) -> SpecFile:
+    """A bundled spec's name, or a TOML file. `changes` replace its keys, in every grid too."""
+    path = _BUNDLED.get(source, Path(source)) if isinstance(source, str) else source
+    if not path.is_file():
+        if path.suffix == ".toml" or len(path.parts) > 1:
+            raise AffrontError(f"There is no spec file {source}. Check the path.")
+        raise unknown("study", str(source), _BUNDLED)
+    spec = validate(Spec, read_toml(path), path.name)
+    changes = {key: located(value, Path.cwd()) for key, value in changes.items() if value}
+    grids = [grid.model_dump(exclude_unset=True, exclude=set(changes)) for grid in spec.grids]
+    values = spec.model_dump() | changes | {"grids": grids}
+    return SpecFile(path.stem, validate(Spec, values, "Options"), path.parent)
+
+
+def points(file: SpecFile) -> Iterator[Point]:
+    spec = file.spec
+    grids = [spec.model_copy(update=g.model_dump(exclude_unset=True)) for g in spec.grids] or [spec]
+    if not all(grid.members for grid in grids):
+        raise AffrontError(f"{file.name}: the key 'members' is missing. Add members = [\"RF\"].")
+    cells = sum(math.prod(len(getattr(g, key)) or 1 for key in Grid.model_fields) for g in grids)
+    if cells > MAX_CELLS:
+        raise AffrontError(f"{file.name} has {cells:,} cells, over {MAX_CELLS:,}. Split the study.")
+    shared = spec.model_dump(include={"folds", "unlabelled", "lexicon", "adapt"})
+    for grid in grids:
+        for train, extra, seed, size, normaliser, entry, regime in product(
+            grid.train,
+            grid.extras or [()],
+            grid.seeds,
+            grid.sizes or ["all"],
+            grid.normalisers or [None],
+            grid.members,
+            grid.regimes or [None],
+        ):
+            name, values = _system(entry)
+            values |= shared | {"tasks": grid.tasks, "extra": extra, "seed": seed}
+            values |= {"normaliser": normaliser} | ({"regime": regime} if regime else {})
+            recipe = anchored(validate(Recipe, values, file.name), file.folder)
+            rows = size if isinstance(size, int) else None
+            yield Point(located(train, file.folder), recipe, name, regime, normaliser, rows)
+
+
+def _system(entry: str | dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
+    if isinstance(entry, str) or "members" not in entry:
+        return None, {"members": [entry]}
+    for key in entry:
+        if key not in _ENSEMBLE_KEYS:
+            raise unknown("key of an ensemble", key, _ENSEMBLE_KEYS)
+    if "name" not in entry:
+        raise AffrontError(
+            'An ensemble in a study needs a name. Add name = "…" beside its members.'
+        )
+    return str(entry["name"]), {key: value for key, value in entry.items() if key != "name"}

@@ -1,0 +1,53 @@
+"""What all studies' tables share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from affront.metrics.paired import holm, paired_difference
+from affront.metrics.scores import Score
+
+Row = dict[str, Any]
+Table = list[Row]
+
+LEVEL = 0.05
+
+
+def score_columns(score: Score) -> Row:
+    return {"macro_f1": score.macro_f1, "low": score.low, "high": score.high}
+
+
+def difference_columns(
+    gold: np.ndarray, first: np.ndarray, second: np.ndarray, n_classes: int
+) -> Row:
+    found = paired_difference(gold, first, second, n_classes)
+    return {
+        "rows": len(gold),
+        "first_f1": found.first,
+        "second_f1": found.second,
+        "difference": found.first - found.second,
+        "low": found.low,
+        "high": found.high,
+        "p": found.p,
+    }
+
+
+def with_verdicts(differences: Table) -> Table:
+    """Holm's correction over these rows, and which side is ahead by it, if either is."""
+    adjusted = holm([row["p"] for row in differences])
+    return [
+        row | {"p_holm": p, "ahead": _ahead(row) if p < LEVEL else "cannot tell"}
+        for row, p in zip(differences, adjusted, strict=True)
+    ]
+
+
+def grouped(rows: Iterable[Row], columns: Sequence[str]) -> dict[tuple[Any, ...], Table]:
+    groups: dict[tuple[Any, ...], Table] = {}
+    for row in rows:
+        groups.setdefault(tuple(row[column] for column in columns), []).append(row)
+    return groups
+
+
+def _ahead(row: Row) -> str:
+    return row["first"] if row["difference"] > 0 else row["second"]

@@ -1,0 +1,16 @@
+from affront.reports.study_findings import study_findings
+
+
+def test_says_where_one_member_overtakes_another():
+    same = {"data": "d", "task": "a", "regime": "unb", "extra": "none", "normaliser": "default"}
+    same |= {"seed": 0, "error": None, "low": 0.4, "high": 0.9, "sd": 0.01}
+    rows = [
+        same | {"member": member, "size": size, "training_rows": size, "macro_f1": score}
+        for member, scores in {"RF": (0.6, 0.65, 0.7), "GPT": (0.5, 0.6, 0.8)}.items()
+        for size, score in zip((100, 1000, 5000), scores, strict=True)
+    ]
+    table, sentence, _ = study_findings(
+        "", {"cells": rows, "summary": rows, "contrasts": []}
+    ).printed
+    assert sentence.endswith("GPT overtakes RF between 1,000 and 5,000 rows (-0.050, then +0.100).")
+    assert table.rows[0] == {"task": "a", "member": "RF", "size": 100, "unb": "0.600 ± 0.010"}

@@ -1,0 +1,70 @@
+import zipfile
+
+import pytest
+
+from affront import AffrontError, compare
+from affront.studies.comparison import verdict
+from tests import toy
+
+
+def test_a_run_does_not_differ_from_its_own_rows_shuffled(toy_run, toy_folder, tmp_path):
+    lines = zipfile.ZipFile(toy_folder / "submissions/held_a.zip").read("subtask_a.csv").split()
+    (tmp_path / "shuffled.csv").write_bytes(b"\n".join(lines[1::2] + lines[::2][::-1]))
+    gold = toy.write_table(tmp_path / "gold.csv", toy_run.corpus.tests[0])
+    (row,) = compare(toy_folder, tmp_path / "shuffled.csv", gold=gold)
+    assert [row[key] for key in ("task", "rows", "difference", "low", "high", "p")] == [
+        "a",
+        30,
+        0,
+        0,
+        0,
+        1,
+    ]
+    assert "these 30 rows cannot tell" in verdict(row)
+
+
+def test_members_get_their_runs_scores(toy_run, toy_folder):
+    scores = {
+        r.system: r.score.macro_f1
+        for r in toy_run.results
+        if (r.task.name, r.split) == ("c", "oof")
+    }
+    (row,) = compare(f"{toy_folder}:RF", toy_folder, task="c")
+    assert (row["first_f1"], row["second_f1"]) == pytest.approx((scores["RF"], scores["ensemble"]))
+
+
+def test_one_run_stands_for_all_its_systems_with_holms_correction(toy_folder):
+    rows = compare(toy_folder)
+    assert len(rows) == 3 * 3
+    least = min(rows, key=lambda row: row["p"])
+    assert least["p_holm"] == pytest.approx(min(1, 9 * least["p"]))
+
+
+def test_the_sentence_puts_the_better_system_first(tmp_path):
+    gold = toy.write_rows(tmp_path / "gold.csv", [(n, ["NOT", "OFF"][n % 2]) for n in range(40)])
+    lazy = toy.write_rows(tmp_path / "lazy.csv", [(n, "not") for n in range(40)])
+    (row,) = compare(lazy, gold, gold=gold)
+    assert verdict(row).startswith(
+        f"On task a, {gold} is ahead of {lazy}: +0.667 macro-F1 (95% interval +0."
+    )
+
+
+@pytest.mark.parametrize(
+    ("systems", "options", "message"),
+    [
+        (["{run}:RF"], {}, "two systems or more"),
+        (["{run}", "{run}:SVM"], {}, r"Did you mean 'SVM\+F'"),
+        (["{run}", "absent"], {}, "no run or file absent"),
+        (["{run}", "{file}"], {}, "--gold"),
+        (["{run}", "{file}"], {"gold": "{file}"}, "share no task"),
+        (["{run}"], {"task": "d"}, "Unknown task 'd'"),
+    ],
+)
+def test_mistakes(toy_folder, tmp_path, systems, options, message):
+    places = {
+        "run": toy_folder,
+        "file": toy.write_rows(tmp_path / "f.csv", [(1, "OFF"), (2, "NOT")]),
+    }
+    options = {key: value.format(**places) for key, value in options.items()}
+    with pytest.raises(AffrontError, match=message):
+        compare(*(system.format(**places) for system in systems), **options)
