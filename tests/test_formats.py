@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 from affront import ablate
+from affront._base.folders import check_replaceable
 from affront.data.tables import NO_OPTIONS
 from affront.data.tasks import OLID_TASKS
 from affront.experiment.plan import make_plan
 from affront.experiment.recipe import load_recipe
 from affront.experiment.recorded import load_predictions
 from affront.experiment.saving import load_model
-from affront.reports.folders import check_replaceable
 from affront.studies.cells import list_cells
 from affront.studies.spec import load_spec
 

@@ -113,7 +113,7 @@ def annotate(
 
 
 def _place(out: Path | None, kind: str, name: str) -> Path:
-    from affront.reports.folders import check_replaceable
+    from affront._base.folders import check_replaceable
 
     out = out or Path("runs", f"{kind}-{name}")
     check_replaceable(out, kind)

@@ -62,13 +62,13 @@ def run(
     encoding: Encoding = None,
 ) -> None:
     """Train an ensemble, score it, and write its folder."""
+    from affront._base.folders import check_replaceable
     from affront.data.loading import load_corpus, with_tests
     from affront.data.tables import ReadOptions
     from affront.experiment.overrides import override
     from affront.experiment.recipe import load_recipe
     from affront.experiment.run import run_recipe
     from affront.experiment.store import Store
-    from affront.reports.folders import check_replaceable
     from affront.reports.run_folder import write_run
     from affront.reports.terminal import print_scores
 

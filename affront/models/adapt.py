@@ -1,7 +1,6 @@
 """GUIR's domain tuning (+Twd): continued pretraining on unlabelled tweets."""
 
 import json
-import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +11,8 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from affront._base.devices import best_device
 from affront._base.errors import AffrontError, require_extra
-from affront._base.files import cache_folder, digest, whole_folder
+from affront._base.files import cache_folder, digest
+from affront._base.folders import check_replaceable, output_folder
 from affront._base.hub import checkpoint_digest
 from affront._base.progress import log
 from affront._base.validation import validate
@@ -68,15 +68,13 @@ def adapt(
         "max_tokens": max_tokens,
     }
     settings = validate(_Adaptation, written, "Domain tuning")
-    _require_replaceable(out)
+    check_replaceable(out, "adaptation")
     texts = _distinct_texts(texts, settings)
     base = checkpoint_digest(checkpoint)
     scratch = cache_folder() / "adapt" / digest([base, texts, settings.model_dump()])
     pretraining, figures = _train(checkpoint, texts, settings, scratch)
 
-    # Hours may have passed since the first look.
-    _require_replaceable(out)
-    with whole_folder(out) as draft:
+    with output_folder(out, "adaptation") as draft:
         pretraining.model.save_pretrained(draft)
         pretraining.tokenizer.save_pretrained(draft)
         record = {
@@ -84,28 +82,10 @@ def adapt(
             "checkpoint_digest": base,
             "settings": settings.model_dump(),
             "figures": figures,
-            "files": sorted([RECORD, *(file.name for file in draft.iterdir())]),
         }
         (draft / RECORD).write_text(json.dumps(record, indent=2), encoding="utf-8")
     shutil.rmtree(scratch, ignore_errors=True)
     return figures
-
-
-def _require_replaceable(out: Path) -> None:
-    nearest = next(folder for folder in out.resolve().parents or [out] if folder.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise AffrontError(f"Cannot write in {nearest}. Choose another place for the checkpoint.")
-    if not out.exists():
-        return
-    try:
-        own = set(json.loads((out / RECORD).read_bytes())["files"])
-    except (OSError, ValueError, KeyError, TypeError):
-        own = set()
-    if not out.is_dir() or any(file.name not in own for file in out.iterdir()):
-        raise AffrontError(
-            f"{out} holds something that adapt did not write, and would be replaced whole. "
-            "Name a new or empty folder."
-        )
 
 
 def _distinct_texts(texts: Sequence[str], settings: _Adaptation) -> list[str]:

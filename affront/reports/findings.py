@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from affront.reports.folders import output_folder
+from affront._base.folders import output_folder
 from affront.reports.html import render
 from affront.reports.plots import Plot
 from affront.reports.sheets import Sheet, as_csv, as_latex, as_markdown

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from affront._base.errors import AffrontError
+from affront._base.folders import output_folder
 from affront._base.progress import log
 from affront.data.dataset import Dataset
 from affront.data.layouts import safe_name
@@ -11,7 +12,6 @@ from affront.data.tasks import HATEVAL_TASKS
 from affront.experiment.recorded import save_predictions
 from affront.experiment.run import Run
 from affront.experiment.saving import save_model
-from affront.reports.folders import output_folder
 from affront.reports.run_page import run_page
 from affront.reports.sheets import Sheet, as_csv
 from affront.reports.submissions import Submission, write_submission

@@ -38,7 +38,7 @@ def annotate(
     texts, tallies = _read(Path(file), options, counted=bool(votes))
     classes = list(dict.fromkeys(name for tally in tallies.values() for name in tally))
     counts = np.array([[tally[name] for name in classes] for tally in tallies.values()], dtype=int)
-    rated = counts[counts.sum(1) > 1]
+    rated = counts[[tally.total() > 1 for tally in tallies.values()]]
     if not len(rated):
         raise AffrontError(
             f"No item of {file} has two ratings. Name more columns, or with --id-column the one "

@@ -77,7 +77,7 @@ def test_replaces_only_what_it_wrote(tmp_path, tweets, bert):
 
     (out / "notes.txt").write_text("mine")
     for taken in (out, out / "notes.txt", shutil.copytree(bert, tmp_path / "other")):
-        with pytest.raises(AffrontError, match="did not write"):
+        with pytest.raises(AffrontError, match=r"no earlier adaptation wrote|notes\.txt is a file"):
             adapt(tweets, bert, taken)
     assert (out / "notes.txt").read_text() == "mine"
 
@@ -94,7 +94,7 @@ def test_mistakes_are_named_before_training(tmp_path, tweets, bert):
     with pytest.raises(AffrontError, match="epochs cannot be 0"):
         adapt(tweets, bert, tmp_path / "out", epochs=0)
     (tmp_path / "file").touch()
-    with pytest.raises(AffrontError, match="Cannot write in"):
+    with pytest.raises(AffrontError, match="file is a file"):
         adapt(tweets, bert, tmp_path / "file" / "out")
     with pytest.raises(AffrontError, match="Only 2 distinct texts"):
         adapt(["one", "two", "one"], bert, tmp_path / "out")

@@ -1,6 +1,7 @@
 """Output folders, which are replaced whole, and only if they hold nothing but our own files."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,6 +21,8 @@ def check_replaceable(folder: Path, kind: str) -> None:
     )
     if not nearest.is_dir():
         raise AffrontError(f"{nearest} is a file. Name a folder with --out.")
+    if not os.access(nearest, os.W_OK):
+        raise AffrontError(f"Cannot write in {nearest}. Name another folder with --out.")
     if folder.resolve() == Path.cwd():
         raise AffrontError(
             "The output replaces its folder, so it cannot be the current one. "
