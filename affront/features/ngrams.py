@@ -46,10 +46,26 @@ class NgramCounts:
             norm=None,
             dtype=np.float32,
         )
-        wide = vectorizer.transform(self.normaliser(pool))
-        hashes, columns = np.unique(wide.indices, return_inverse=True)
-        shape = (len(pool), len(hashes))
-        return hashes, sparse.csr_matrix((wide.data, columns, wide.indptr), shape)
+        strings = self.normaliser(pool)
+        if self.unit != "char_wb":
+            return _narrowed(vectorizer.transform(strings))
+        # These n-grams stay within words, so each distinct word is cut up once.
+        split = [string.split() for string in strings]
+        words = Texts(word for text in split for word in text)
+        # The empty string is for a pool without words, which the vectorizer would refuse.
+        hashes, per_word = _narrowed(vectorizer.transform([*words.pool, ""]))
+        occurrences = sparse.csr_matrix(
+            (np.ones(len(words), np.float32), words.rows, np.cumsum([0, *map(len, split)])),
+            (len(strings), per_word.shape[0]),
+        )
+        return hashes, (occurrences @ per_word).sorted_indices()
+
+
+def _narrowed(wide: sparse.csr_matrix) -> tuple[np.ndarray, sparse.csr_matrix]:
+    """The hashes that occur, and the matrix with only their columns."""
+    hashes, columns = np.unique(wide.indices, return_inverse=True)
+    shape = (wide.shape[0], len(hashes))
+    return hashes, sparse.csr_matrix((wide.data, columns, wide.indptr), shape)
 
 
 class Ngrams(Featurizer):
