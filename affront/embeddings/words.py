@@ -37,7 +37,8 @@ class WordEmbedding(Embedding):
         self.normaliser(texts)
         if self.pretrained:
             self.pretrained.read(texts)
-        if self.custom and self.custom.unlabelled:
+        # Only training reads the unlabelled files, so a fitted embedding does without them.
+        if self.custom and self.custom.unlabelled and not hasattr(self, "custom_"):
             self.custom.read(texts)
 
     def fit(self, texts: Texts, labels: np.ndarray) -> None:
