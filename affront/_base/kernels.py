@@ -16,10 +16,28 @@ def fast_kernels(device: torch.device) -> AbstractContextManager:
 
 
 class _Rerouting(TorchFunctionMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.routes: dict[Callable, Callable] = {functional.dropout: _dropout}
+        if _onednn_pays():
+            self.routes |= {functional.linear: _linear, torch.addmm: _addmm}
+
     def __torch_function__(
         self, function: Callable, types: Any, args: tuple = (), kwargs: dict | None = None
     ) -> Any:
-        return _ROUTES.get(function, function)(*args, **(kwargs or {}))
+        return self.routes.get(function, function)(*args, **(kwargs or {}))
+
+
+def _onednn_pays() -> bool:
+    """torch leaves float32 products to MKL, which ignores AVX-512 on AMD's processors.
+
+    oneDNN uses it, and is twice as fast there. Without AVX-512, it takes half as long again as MKL.
+    """
+    return (
+        torch.backends.mkl.is_available()
+        and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+    )
 
 
 def _dropout(
@@ -52,8 +70,6 @@ def _addmm(bias: torch.Tensor, rows: torch.Tensor, weight: torch.Tensor, **optio
 
 
 class _OneDnnLinear(torch.autograd.Function):
-    """torch leaves float32 products to MKL, which runs at half speed on AMD's processors."""
-
     @staticmethod
     def forward(
         context: Any, rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None
@@ -84,8 +100,3 @@ def _product(
 ) -> torch.Tensor:
     """`rows @ weight.T + bias`, by the operator that torch.compile uses for it."""
     return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
-
-
-_ROUTES: dict[Callable, Callable] = {functional.dropout: _dropout}
-if torch.backends.mkl.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
-    _ROUTES |= {functional.linear: _linear, torch.addmm: _addmm}

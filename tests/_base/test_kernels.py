@@ -15,7 +15,8 @@ LAYERS = {
 
 
 @pytest.mark.parametrize("layer", LAYERS.values(), ids=LAYERS)
-def test_linear_layers_give_torchs_values_and_gradients(layer):
+def test_linear_layers_give_torchs_values_and_gradients(layer, monkeypatch):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
     with seeded(0):
         inputs = [torch.randn(shape, requires_grad=True) for shape in [(3, 5, 7), (4, 7), (4,)]]
     expected = layer(*inputs)
@@ -25,6 +26,15 @@ def test_linear_layers_give_torchs_values_and_gradients(layer):
     torch.testing.assert_close(
         *(torch.autograd.grad(y.sin().sum(), inputs) for y in (found, expected))
     )
+
+
+@pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="torch is built without MKL")
+@pytest.mark.parametrize(("capability", "rerouted"), [("AVX512", True), ("AVX2", False)])
+def test_linear_layers_leave_mkl_only_where_there_is_avx512(capability, rerouted, monkeypatch):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+    with torch.profiler.profile() as profile, fast_kernels(CPU):
+        torch.nn.Linear(7, 4)(torch.ones(3, 7))
+    assert any(event.name.startswith("mkldnn::") for event in profile.events()) == rerouted
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5])
