@@ -18,9 +18,11 @@ def fast_kernels(device: torch.device) -> AbstractContextManager:
 class _Rerouting(TorchFunctionMode):
     def __init__(self) -> None:
         super().__init__()
-        self.routes: dict[Callable, Callable] = {functional.dropout: _dropout}
-        if _onednn_pays():
-            self.routes |= {functional.linear: _linear, torch.addmm: _addmm}
+        linear: dict[Any, Any] = {functional.linear: _linear, torch.addmm: _addmm}
+        self.routes: dict[Any, Any] = {
+            functional.dropout: _dropout,
+            **(linear if _onednn_pays() else {}),
+        }
 
     def __torch_function__(
         self, function: Callable, types: Any, args: tuple = (), kwargs: dict | None = None
