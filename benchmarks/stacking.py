@@ -88,7 +88,7 @@ def fit_peer(olid: Path) -> None:
     table = np.hstack(
         [strings, BlacklistCounts(lexicon).transform(texts), Graphemics().transform(texts)]
     )
-    folds = shared_folds(train, plan.recipe.folds, plan.recipe.seed)
+    folds = shared_folds(train, plan.recipe).of_rows
     for labels in train.labels.values():
         rows = labels != ABSENT
         StackingClassifier(

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from affront._base.errors import AffrontError
+
 
 def repeated(metavar: str, text: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=f"{text} Repeatable.")
@@ -27,3 +29,17 @@ Workers = Annotated[
     int | None,
     Option(min=1, metavar="N", help="Processes for classical members. By default, one per core."),
 ]
+MatchShares = Annotated[
+    bool,
+    Option("--match-shares", help="Set the thresholds so that classes get the training shares."),
+]
+Shares = Annotated[
+    list[str] | None, repeated("[TASK.]CLASS=SHARE", "A share to match instead.", "--share")
+]
+
+
+def stated_shares(written: list[str] | None) -> dict[str, float]:
+    try:
+        return {name: float(share) for name, share in (s.rsplit("=", 1) for s in written or ())}
+    except ValueError:
+        raise AffrontError("--share takes CLASS=SHARE, such as --share OFF=0.3.") from None

@@ -12,11 +12,14 @@ from affront.cli.options import (
     Encoding,
     IdColumn,
     LabelColumns,
+    MatchShares,
+    Shares,
     StoreFolder,
     TextColumn,
     Unlabelled,
     Workers,
     repeated,
+    stated_shares,
 )
 
 
@@ -34,13 +37,16 @@ def run(
     out: Annotated[Path | None, Option(metavar="DIR", help="By default, runs/RECIPE-DATA.")] = None,
     task: Annotated[list[str] | None, repeated("NAME", "Train this task only.")] = None,
     regime: Annotated[
-        str | None, Option(metavar="NAME", help="For all members: balanced, full, unb or weighted.")
+        str | None,
+        Option(
+            metavar="NAME", help="For all members: balanced, full, unb, weighted, sqrt or neutral."
+        ),
     ] = None,
     normaliser: Annotated[
         str | None, Option(metavar="NAME", help="For all members: nlpr, guir or none.")
     ] = None,
     combiner: Annotated[
-        str | None, Option(metavar="NAME", help="For all tasks: vote, mSVM-L1 or mSVM-L2.")
+        str | None, Option(metavar="NAME", help="For all tasks: vote, mSVM-L1, mSVM-L2 or greedy.")
     ] = None,
     setting: Annotated[
         list[str] | None, repeated("[MEMBER.]KEY=VALUE", "A setting of the members.", "--set")
@@ -53,6 +59,11 @@ def run(
     ] = None,
     unlabelled: Unlabelled = None,
     folds: Annotated[int | None, Option(metavar="N", help="By default, the recipe's.")] = None,
+    hold_out: Annotated[
+        Literal["rows", "keywords"] | None, Option(help="What a fold keeps from its training rows.")
+    ] = None,
+    match_shares: MatchShares = False,
+    share: Shares = None,
     seed: Annotated[int | None, Option(metavar="N", help="By default, the recipe's.")] = None,
     workers: Workers = None,
     store: StoreFolder = None,
@@ -85,6 +96,9 @@ def run(
         auto_label=[*written.auto_label, *(auto_label or ())],
         unlabelled=[*written.unlabelled, *(unlabelled or ())],
         folds=folds,
+        hold_out=hold_out,
+        match_shares=match_shares or None,
+        shares=stated_shares(share) or None,
         seed=seed,
     )
     options = ReadOptions(text_column, id_column, tuple(label_column or ()), encoding)

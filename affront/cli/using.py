@@ -7,7 +7,16 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from affront.cli.options import Encoding, IdColumn, LabelColumns, ModelFolder, TextColumn
+from affront.cli.options import (
+    Encoding,
+    IdColumn,
+    LabelColumns,
+    MatchShares,
+    ModelFolder,
+    Shares,
+    TextColumn,
+    stated_shares,
+)
 
 InputFile = Annotated[Path, Argument(help="CSV, TSV, JSON Lines, or one text per line.")]
 
@@ -56,6 +65,8 @@ def submit(
     description: Annotated[
         Path | None, Option(metavar="FILE", help="A description for OffensEval's archive.")
     ] = None,
+    match_shares: MatchShares = False,
+    share: Shares = None,
     text_column: TextColumn = None,
     id_column: IdColumn = None,
     encoding: Encoding = None,
@@ -65,6 +76,7 @@ def submit(
     from affront._base.progress import log
     from affront.data.loading import load_texts
     from affront.data.tables import ReadOptions
+    from affront.experiment import rules
     from affront.experiment.saving import load_model
     from affront.reports.submissions import Submission, write_submission
 
@@ -74,7 +86,15 @@ def submit(
     submission = Submission(format, task, language, sample, description)
     tasks = submission.tasks(trained.tasks)
     submission.check(rows.ids, tasks, file)
-    write_submission(submission, rows.ids, tasks, trained.decide(rows.texts, tasks), out)
+    shares = None
+    if match_shares or share:
+        usual = rules.training_shares(trained.deciders)
+        shares = rules.wanted_shares(tasks, usual, stated_shares(share))
+    decisions = trained.decide(rows.texts, tasks)
+    if shares:
+        decisions = rules.match_shares(tasks, decisions, shares)
+        log.info("The thresholds were set on these texts. Say so beside any score.")
+    write_submission(submission, rows.ids, tasks, decisions, out)
     log.info("Wrote and checked %s: %d rows", out, len(rows))
 
 

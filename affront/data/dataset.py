@@ -1,6 +1,6 @@
 """Tasks, labelled rows and corpora: the types that every later layer works on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -32,6 +32,7 @@ class Dataset:
     """Rows with ids and texts. `labels[task.name]` indexes `task.classes`, or is `ABSENT`.
 
     Parents come before their children in `tasks`, and every task has an array in `labels`.
+    `soft` has a model's probabilities for some tasks: rows × classes, NaN in a row without them.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Dataset:
     texts: list[str]
     tasks: tuple[Task, ...] = ()
     labels: Mapping[str, np.ndarray] = field(default_factory=dict)
+    soft: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -56,7 +58,31 @@ class Dataset:
             [self.texts[row] for row in rows],
             self.tasks,
             {name: labels[rows] for name, labels in self.labels.items()},
+            {name: soft[rows] for name, soft in self.soft.items()},
         )
+
+
+def concatenate(parts: Sequence[Dataset], tasks: tuple[Task, ...]) -> Dataset:
+    """The rows of datasets that all have these tasks, one after another."""
+
+    def soft_labels(part: Dataset, task: Task) -> np.ndarray:
+        return part.soft.get(task.name, np.full((len(part), len(task.classes)), np.nan))
+
+    return Dataset(
+        ", ".join(part.name for part in parts),
+        [id_ for part in parts for id_ in part.ids],
+        [text for part in parts for text in part.texts],
+        tasks,
+        {
+            task.name: np.concatenate([np.empty(0, np.intp), *(p.labels[task.name] for p in parts)])
+            for task in tasks
+        },
+        {
+            task.name: np.vstack([soft_labels(part, task) for part in parts])
+            for task in tasks
+            if any(task.name in part.soft for part in parts)
+        },
+    )
 
 
 @dataclass(frozen=True, eq=False)

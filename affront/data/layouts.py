@@ -105,7 +105,8 @@ def read_rows(
         corpus = None
     else:
         labels = other_corpora.own_labels(corpus, table) or labels
-    rows = Rows(ids, texts, [(path, line) for line in table.lines], labels, corpus)
+    soft = other_corpora.soft_labels(corpus, table, texts)
+    rows = Rows(ids, texts, [(path, line) for line in table.lines], labels, corpus, soft)
     split = _TWEETEVAL.fullmatch(plain_name(path))
     if split and (gold := files.get(f"{split[1]}_labels.txt")):
         rows = _with_tweeteval_labels(rows, gold, _tweeteval_name(path, files))

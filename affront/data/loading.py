@@ -12,11 +12,12 @@ from affront.data import layouts, other_corpora
 from affront.data.catalogue import CORPUS_NAMES, corpus_files, is_available
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task
 from affront.data.decoding import plain_name
+from affront.data.duplicates import duplicate_key
 from affront.data.ids import require_joinable_ids
 from affront.data.label_files import LabelFile, load_labels
 from affront.data.rows import Rows, columns_for, encode, own_tasks, with_implied_parents
 from affront.data.tables import NO_OPTIONS, ReadOptions
-from affront.data.tasks import KNOWN_TASKS, fits, label_key
+from affront.data.tasks import KNOWN_TASKS, OLID_TASKS, fits, label_key
 
 __all__ = [
     "LabelFile",
@@ -95,6 +96,11 @@ def load_extra(source: str | Path, tasks: tuple[Task, ...]) -> Dataset:
             f"{source} has no labels for any of the tasks {_listed(tasks)}. "
             "Leave it out, or name its label column after the task and use the task's classes."
         )
+    if rows.corpus == "solid" and is_available("offenseval2020"):
+        # That test was drawn from SOLID, and a model may be given it long after its run.
+        tested = load_tests("offenseval2020", OLID_TASKS)
+        keys = {duplicate_key(text) for test in tested for text in test.texts}
+        return extra.take(np.flatnonzero([duplicate_key(text) not in keys for text in extra.texts]))
     return extra
 
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from affront._base.errors import AffrontError, unknown
 from affront.data.columns import present, whole_rows
-from affront.data.rows import Columns, Rows, join, with_implied_parents
+from affront.data.rows import Columns, Rows, SoftLabels, join, with_implied_parents
 from affront.data.tables import Table, read_table
-from affront.data.tasks import label_key, whole_number
+from affront.data.tasks import KNOWN_TASKS, label_key, whole_number
 
 # What each class implies for OLID's and HatEval's tasks. A class says nothing about a task that
 # it omits: a comment that insults nobody may still swear, which OLID counts as offensive.
@@ -69,10 +69,19 @@ def own_labels(corpus: str | None, table: Table) -> Columns:
     if corpus == "davidson":
         return {"class": [_DAVIDSON_CLASSES.get(code, code) for code in _column(table, "class")]}
     if corpus == "solid":
-        return _solid_labels(table)
+        name, scores = _solid_scores(table)
+        return {name: [KNOWN_TASKS[name].classes[row.index(max(row))] for row in scores]}
     if corpus == "wikipedia":
         return _wikipedia_labels(table)
     return {}
+
+
+def soft_labels(corpus: str | None, table: Table, texts: list[str]) -> SoftLabels:
+    if corpus != "solid":
+        return {}
+    name, scores = _solid_scores(table)
+    shares = ([score / (sum(row) or 1) for score in row] for row in scores)
+    return {name: dict(zip(texts, shares, strict=True))}
 
 
 def shared_task_labels(rows: Rows) -> Columns:
@@ -108,23 +117,22 @@ def merge(parts: Sequence[Rows]) -> Rows:
         [rows.origins[row] for row in kept],
         {name: [rows.columns[name][row] for row in kept] for name in names},
         rows.corpus,
+        rows.soft,
     )
 
 
-def _solid_labels(table: Table) -> Columns:
-    """The class in which SOLID's ensemble has the most confidence."""
+def _solid_scores(table: Table) -> tuple[str, list[list[float]]]:
+    """The file's task, and the confidence of SOLID's ensemble in each of its classes."""
     if not present(table, ["average"]):
-        classes = ("GRP", "IND", "OTH")
-        scores = zip(*(_numbers(table, f"average_{name}") for name in classes), strict=True)
-        return {"c": [classes[row.index(max(row))] for row in scores]}
+        columns = (_numbers(table, f"average_{name}") for name in KNOWN_TASKS["c"].classes)
+        return "c", [list(row) for row in zip(*columns, strict=True)]
     level = re.search(r"task_([ab])", table.path.name.lower())
     if not level:
         raise AffrontError(
             f"{table.path} is laid out like SOLID, whose subtasks A and B differ only in the "
             "file's name. Put task_a or task_b in the name."
         )
-    low, high = ("NOT", "OFF") if level[1] == "a" else ("TIN", "UNT")
-    return {level[1]: [high if score > 0.5 else low for score in _numbers(table, "average")]}
+    return level[1], [[1 - score, score] for score in _numbers(table, "average")]
 
 
 def _wikipedia_labels(table: Table) -> Columns:
@@ -159,9 +167,11 @@ def _numbers(table: Table, name: str) -> list[float]:
     for line, cell in zip(table.lines, _column(table, name), strict=True):
         try:
             numbers.append(float(cell))
+            if not 0 <= numbers[-1] <= 1:
+                raise ValueError
         except ValueError:
             raise AffrontError(
-                f"{table.path}, line {line}: {name} is {cell[:40]!r}. Write a number, such as 0.5."
+                f"{table.path}, line {line}: {name} is {cell[:40]!r}. Write a number from 0 to 1."
             ) from None
     return numbers
 

@@ -1,13 +1,15 @@
 """Data regimes: which training rows a member sees for a task, how often, and at what weight."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from affront.data.dataset import ABSENT
+from affront.data.keywords import neutral_weights
 
-Regime = Literal["balanced", "full", "unb", "weighted"]
+Regime = Literal["balanced", "full", "unb", "weighted", "sqrt", "neutral"]
 
 # NLPR gives no figure for how far `balanced` cuts the largest class.
 _LARGEST_TO_NEXT = 2
@@ -31,8 +33,8 @@ class Sample:
         return np.bincount(self.labels, self.weights, minlength=n_classes)
 
 
-def resample(labels: np.ndarray, regime: Regime, seed: int) -> Sample:
-    """Apply a regime to the rows that have a label."""
+def resample(labels: np.ndarray, regime: Regime, seed: int, texts: Sequence[str] = ()) -> Sample:
+    """Apply a regime to the rows that have a label. Only `neutral` reads the texts."""
     # imbalanced-learn takes a second to import, which predicting should not pay.
     from imblearn.over_sampling import RandomOverSampler
     from imblearn.under_sampling import RandomUnderSampler
@@ -50,6 +52,10 @@ def resample(labels: np.ndarray, regime: Regime, seed: int) -> Sample:
     weights = np.ones(len(rows))
     if regime == "weighted":
         weights = len(rows) / (np.count_nonzero(counts) * counts[labels[rows]])
+    elif regime == "sqrt":
+        weights = len(rows) / (np.sqrt(counts).sum() * np.sqrt(counts[labels[rows]]))
+    elif regime == "neutral":
+        weights = neutral_weights([texts[row] for row in rows.tolist()], labels[rows])
     return Sample(rows, labels[rows], weights)
 
 

@@ -1,7 +1,7 @@
 """Rows whose labels are still words, and the step from them to a `Dataset`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,8 @@ from affront.data.tasks import (
 
 # Labels by task name.
 Columns = dict[str, list[str]]
+# By task name and then by text, the probability of each class.
+SoftLabels = dict[str, dict[str, list[float]]]
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Rows:
     origins: list[tuple[Path, int]]
     columns: Columns
     corpus: str | None = None
+    soft: SoftLabels = field(default_factory=dict)
 
     def place(self, row: int) -> str:
         path, line = self.origins[row]
@@ -59,6 +62,7 @@ def join(parts: Sequence[Rows]) -> Rows:
             for name in names
         },
         parts[0].corpus,
+        {name: soft for part in parts for name, soft in part.soft.items()},
     )
 
 
@@ -132,7 +136,12 @@ def encode(rows: Rows, tasks: Sequence[Task], name: str) -> Dataset:
                     f"{rows.place(row)}: {task.name} is {task.classes[own[row]]}, but it applies "
                     f"only where {parent.name} is {condition}. Correct one of the two labels."
                 )
-    return Dataset(name, rows.ids, rows.texts, tuple(tasks), labels)
+    soft = {
+        task.name: np.array([known.get(text, [np.nan] * len(task.classes)) for text in rows.texts])
+        for task in tasks
+        if (known := rows.soft.get(task.name)) and task.classes == KNOWN_TASKS[task.name].classes
+    }
+    return Dataset(name, rows.ids, rows.texts, tuple(tasks), labels, soft)
 
 
 def _encode_column(rows: Rows, task: Task) -> np.ndarray:

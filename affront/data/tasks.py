@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from affront._base.errors import unknown
 from affront.data.dataset import Task
 
 OLID_TASKS = (
@@ -24,6 +25,8 @@ TASK_OF_COLUMN = {f"subtask_{task.name}": task for task in OLID_TASKS} | {
 
 # "none" is not among them: it is one of Waseem's classes.
 _NO_LABEL = frozenset({"", "null", "nan", "na", "n/a", "#n/a", "<na>"})
+# The class that a competition writes as 0, in the spellings that mean it beyond doubt.
+_HARMLESS = {"0", "not", "not-hate", "not-offensive", "nohate", "false", "no", "none", "neither"}
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 
 
@@ -58,3 +61,18 @@ def fits(labels: Iterable[str], task: Task) -> bool:
     """Whether there are labels, and all of them are classes of the task."""
     keys = {label_key(label) for label in set(labels)} - {""}
     return bool(keys) and keys <= class_numbers(task).keys()
+
+
+def harmless_class(task: Task) -> int | None:
+    """The class that means "nothing to see here", if exactly one is named so."""
+    found = [label for label, name in enumerate(task.classes) if label_key(name) in _HARMLESS]
+    return found[0] if len(found) == 1 else None
+
+
+def find_class(tasks: Sequence[Task], name: str) -> tuple[Task, int]:
+    """The class written as `TASK.CLASS`, or as `CLASS` of the first task that has one so named."""
+    for task in tasks:
+        for label, own in enumerate(task.classes):
+            if label_key(name) in (label_key(own), label_key(f"{task.name}.{own}")):
+                return task, label
+    raise unknown("class", name, [f"{task.name}.{own}" for task in tasks for own in task.classes])

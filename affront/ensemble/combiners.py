@@ -1,6 +1,6 @@
 """Combiners: `fit` and `predict_proba` on a rows × members × classes array.
 
-Both end in a calibration on rows that no regime has touched, which undoes the class shares that
+All end in a calibration on rows that no regime has touched, which undoes the class shares that
 resampling taught the members.
 """
 
@@ -8,15 +8,14 @@ import warnings
 from typing import Literal, Protocol
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.svm import LinearSVC
 
 from affront._base.state import State
 from affront.data.folds import assign_folds
+from affront.ensemble.selection import GreedyVoting
 from affront.metrics.calibration import apply_scaling, fit_scaling, margins_per_class, safe_log
 from affront.metrics.scores import macro_f1
 
-CombinerName = Literal["vote", "mSVM-L1", "mSVM-L2"]
+CombinerName = Literal["vote", "mSVM-L1", "mSVM-L2", "greedy"]
 
 _C_CHOICES = (0.01, 0.1, 1.0)
 _INNER_FOLDS = 3
@@ -30,6 +29,8 @@ class Combiner(Protocol):
 
 
 def make_combiner(name: CombinerName, C: float | None = None) -> Combiner:
+    if name == "greedy":
+        return GreedyVoting()
     return SoftVoting() if name == "vote" else MetaSVM("l1" if name == "mSVM-L1" else "l2", C)
 
 
@@ -88,6 +89,9 @@ class MetaSVM:
 
     def _solve(self, probabilities: np.ndarray, labels: np.ndarray, C: float) -> np.ndarray:
         """Coefficients with a column per class, and the intercepts as a last row."""
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.svm import LinearSVC
+
         _, n_members, n_classes = probabilities.shape
         weights = np.zeros((n_members * n_classes + 1, n_classes))
         seen = np.unique(labels)

@@ -17,8 +17,22 @@ class Decisions:
     labels: np.ndarray
 
 
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Cross-fitted probabilities and their gold labels, from which users choose thresholds."""
+
+    probabilities: np.ndarray
+    gold: np.ndarray
+
+    @property
+    def shares(self) -> np.ndarray:
+        return np.bincount(self.gold, minlength=self.probabilities.shape[1]) / len(self.gold)
+
+
 class Decider:
     """Takes a rows × members × classes array to decisions."""
+
+    held_out_: HeldOut | None = None
 
     def __init__(self, combiner: CombinerName, C: float | None = None) -> None:
         self.combiner = combiner
@@ -48,9 +62,14 @@ class Decider:
         return Decisions(combined, decided)
 
     def get_state(self) -> State:
-        return {"combiner": self.combiner_.get_state(), "offsets": self.offsets_}
+        return {
+            "combiner": self.combiner_.get_state(),
+            "offsets": self.offsets_,
+            "held_out": self.held_out_ and vars(self.held_out_),
+        }
 
     def set_state(self, state: State) -> None:
         self.combiner_ = make_combiner(self.combiner, self.C)
         self.combiner_.set_state(state["combiner"])
         self.offsets_ = state["offsets"]
+        self.held_out_ = HeldOut(**state["held_out"]) if state.get("held_out") else None

@@ -1,7 +1,6 @@
 """From probabilities to labels, by per-class offsets that maximise macro-F1."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from affront.metrics.calibration import safe_log
 from affront.metrics.scores import macro_f1_of
@@ -19,6 +18,8 @@ def decide(probabilities: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
 def fit_offsets(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Offsets to the log probabilities, found one class at a time."""
+    from scipy.ndimage import gaussian_filter1d
+
     scores = safe_log(probabilities)
     n_classes = scores.shape[1]
     offsets = np.zeros(n_classes)

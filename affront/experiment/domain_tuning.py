@@ -13,7 +13,7 @@ from affront.experiment.plan import MemberPlan, Plan
 from affront.experiment.recipe import DomainTuning
 from affront.experiment.store import Store
 from affront.models.adapt import RECORD, adapt
-from affront.models.finetuned import FineTuningSettings
+from affront.models.pretrained import PretrainedSettings
 
 
 def awaits_tuning(member: MemberPlan) -> bool:
@@ -35,7 +35,7 @@ def with_domain_tuning(plan: Plan, corpus: Corpus, store: Store) -> list[MemberP
     texts = _texts_to_tune_on(plan.recipe.unlabelled, corpus)
     members = []
     for member in plan.members:
-        if awaits_tuning(member) and isinstance(member.settings, FineTuningSettings):
+        if awaits_tuning(member) and isinstance(member.settings, PretrainedSettings):
             folder = _adapted(member.settings.checkpoint, texts, plan.recipe.adapt, store)
             settings = member.settings.model_copy(update={"adapted": str(folder)})
             member = replace(member, settings=settings)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 
 from affront._base.progress import log
-from affront.data.dataset import ABSENT, Dataset
+from affront.data.dataset import ABSENT, Corpus, Dataset, concatenate
 from affront.data.duplicates import duplicate_key
 from affront.data.loading import load_extra, load_texts
 from affront.experiment.recipe import Recipe
@@ -14,23 +15,22 @@ from affront.lexicons.labellers import label_automatically
 from affront.lexicons.lexicon import Lexicon
 
 
-def extra_rows(
-    recipe: Recipe, train: Dataset, tests: Sequence[Dataset], lexicon: Lexicon
-) -> Dataset:
-    """Each distinct text once, and none that duplicates a training or test text.
-
-    Every training text is held out in some fold, so all their copies go.
-    """
-    sources = [load_extra(source, train.tasks) for source in recipe.extra]
+def extra_rows(recipe: Recipe, corpus: Corpus, lexicon: Lexicon) -> Dataset:
+    tasks = corpus.train.tasks
+    sources = [load_extra(source, tasks) for source in recipe.extra]
     sources += [
-        label_automatically(load_texts(Path(file)), train.tasks, lexicon)
-        for file in recipe.auto_label
+        label_automatically(load_texts(Path(file)), tasks, lexicon) for file in recipe.auto_label
     ]
-    seen = (
-        {duplicate_key(text) for rows in (train, *tests) for text in rows.texts}
-        if sources
-        else set()
-    )
+    return new_rows(sources, corpus)
+
+
+def new_rows(sources: Sequence[Dataset], corpus: Corpus, most: int | None = None) -> Dataset:
+    """Each distinct labelled text once, and none that duplicates a training or test text.
+
+    Every training text is held out in some fold, so all their copies go. `most` is per source.
+    """
+    own = (corpus.train, *corpus.tests) if sources else ()
+    seen = {duplicate_key(text) for rows in own for text in rows.texts}
     kept = []
     for source in sources:
         labelled = np.any([labels != ABSENT for labels in source.labels.values()], axis=0)
@@ -39,20 +39,10 @@ def extra_rows(
             if (key := duplicate_key(source.texts[row])) not in seen:
                 seen.add(key)
                 rows.append(row)
-        log.info(
-            "%s: %d extra rows, %d duplicates dropped",
-            source.name,
-            len(rows),
-            labelled.sum() - len(rows),
-        )
-        kept.append(source.take(np.array(rows, dtype=np.intp)))
-    return Dataset(
-        ", ".join(source.name for source in kept),
-        [id_ for source in kept for id_ in source.ids],
-        [text for source in kept for text in source.texts],
-        train.tasks,
-        {
-            name: np.concatenate([own[:0], *(source.labels[name] for source in kept)])
-            for name, own in train.labels.items()
-        },
-    )
+        dropped = labelled.sum() - len(rows)
+        # By hash, so that a larger draw holds a smaller one.
+        turns = [crc32(source.texts[row].encode(errors="replace")) for row in rows]
+        drawn = np.array(rows, dtype=np.intp)[np.sort(np.argsort(turns, kind="stable")[:most])]
+        log.info("%s: %d extra rows, %d duplicates dropped", source.name, len(drawn), dropped)
+        kept.append(source.take(drawn))
+    return concatenate(kept, corpus.train.tasks)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,7 @@ class Rows:
 
     texts: Texts
     labels: Mapping[str, np.ndarray]
+    soft: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,7 @@ class Job:
     """Held-out labels are no part of a job, so nothing that it runs can see them.
 
     `targets` are the texts to predict, by their digests: the held-out rows, then each test set.
+    A job with a `first_stage` trains on from the state of that job, which all folds share.
     """
 
     key: str
@@ -57,11 +59,12 @@ class Job:
     dev: Rows
     targets: Mapping[str, Texts]
     seed: int
+    first_stage: "Job | None" = None
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """`fit` is the state and the record of a new fit, or None if the job was given a state."""
+    """`fit` is the state and the record of a new fit, or None if the job only predicted."""
 
     key: str
     fit: tuple[State, dict[str, Any]] | None
@@ -84,7 +87,7 @@ class Failure:
 def run_job(job: Job, state: State | None, scratch: Path) -> Outcome:
     started = time.perf_counter()
     member = job.blueprint.build(state)
-    counts = _fit(member, job, scratch) if state is None else None
+    counts = _fit(member, job, scratch) if state is None or job.first_stage else None
     seconds = time.perf_counter() - started
     predictions = {name: member.predict_proba(texts) for name, texts in job.targets.items()}
     if counts is None:
@@ -95,9 +98,10 @@ def run_job(job: Job, state: State | None, scratch: Path) -> Outcome:
 
 def _fit(member: Member[Any], job: Job, scratch: Path) -> dict[str, Any]:
     """Fit the member, and return each task's class counts before and after its regime."""
-    labels = job.train.labels
+    labels, texts = job.train.labels, list(job.train.texts)
     samples = {
-        task: resample(labels[task], regime, job.seed) for task, regime in job.regimes.items()
+        task: resample(labels[task], regime, job.seed, texts)
+        for task, regime in job.regimes.items()
     }
     member.fit(
         Training(
@@ -109,6 +113,7 @@ def _fit(member: Member[Any], job: Job, scratch: Path) -> dict[str, Any]:
             job.seed,
             scratch,
             job.description,
+            job.train.soft,
         )
     )
     return {

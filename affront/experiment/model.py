@@ -78,15 +78,20 @@ def applicable_labels(
     tasks: Sequence[Task], decisions: Mapping[str, Decisions]
 ) -> dict[str, np.ndarray]:
     """The decided labels, `ABSENT` where the label of a task's parent rules the task out."""
-    classes = {task.name: task.classes for task in tasks}
-    labels: dict[str, np.ndarray] = {}
-    for task in tasks:
-        labels[task.name] = decisions[task.name].labels
-        if task.parent and task.parent[0] in labels:
-            parent, value = task.parent
-            applies = labels[parent] == classes[parent].index(value)
-            labels[task.name] = np.where(applies, labels[task.name], ABSENT)
-    return labels
+    return {
+        task.name: np.where(applies(task, tasks, decisions), decisions[task.name].labels, ABSENT)
+        for task in tasks
+    }
+
+
+def applies(task: Task, tasks: Sequence[Task], decisions: Mapping[str, Decisions]) -> np.ndarray:
+    """A mask of the rows that the decided labels of the task's ancestors leave to it."""
+    if not task.parent or task.parent[0] not in decisions:
+        return np.ones(len(decisions[task.name].labels), dtype=bool)
+    name, value = task.parent
+    parent = next(each for each in tasks if each.name == name)
+    chosen = decisions[name].labels == parent.classes.index(value)
+    return chosen & applies(parent, tasks, decisions)
 
 
 def _loaded(state: State | Path) -> State:

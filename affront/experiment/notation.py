@@ -9,6 +9,7 @@ from affront.experiment.multiview import MultiViewSVM
 from affront.models.base import Member
 from affront.models.finetuned import BERT, GPT
 from affront.models.forest import Forest
+from affront.models.multitask import MultiTask
 from affront.models.scratch import LSTM, Transformer
 from affront.models.svm import SVM
 from affront.models.view import VIEWS, View
@@ -21,6 +22,7 @@ KINDS: dict[str, type[Member[Any]]] = {
     "LSTM": LSTM,
     "GPT": GPT,
     "BERT": BERT,
+    "MT": MultiTask,
     "mSVM": MultiViewSVM,
     "view": View,
 }
@@ -46,6 +48,7 @@ _PARTS = {
     "LSTM": _TOKENS | _JOINED,
     "GPT": _TUNING,
     "BERT": _TUNING,
+    "MT": {part: _TUNING[part] for part in ("Tkn", "Twd")},
 }
 _VIEW = re.compile(r"(word|char)([1-5])-(l[12])")
 _LISTED = [*_PARTS, "mSVM-L1", "mSVM-L2", "views-L1", "views-L2"]

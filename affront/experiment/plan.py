@@ -1,6 +1,6 @@
 """A recipe filled in for the tasks at hand, with every mistake found before any work starts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from affront.experiment.notation import KINDS, STRUCTURAL, Notation, parse_notat
 from affront.experiment.recipe import MemberEntry, Recipe
 from affront.models.base import Settings
 
-ENSEMBLE, MAJORITY = "ensemble", "majority"
+ENSEMBLE, MATCHED, MAJORITY = "ensemble", "ensemble, shares matched", "majority"
 
 # Other weights than the default ones show in a member's name: a stand-in carries its own.
 _NAMED_WEIGHTS = ("checkpoint", "vectors", "token_encoder", "sentence_encoder", "elmo", "use_model")
@@ -41,6 +41,17 @@ class Plan:
 
     def combiner(self, task: Task) -> CombinerName:
         return self.recipe.combiners.get(task.name, self.recipe.combiner)
+
+    def narrowed(self, task: Task) -> "Plan":
+        """The part that answers one task. A multi-task member still learns its others."""
+        members = (
+            member
+            if KINDS[member.notation.kind].multi_task
+            else replace(member, regimes={task.name: member.regimes[task.name]})
+            for member in self.members
+            if task.name in member.regimes
+        )
+        return Plan(self.recipe, (task,), tuple(members))
 
     def to_toml(self) -> str:
         """A recipe with every default written out, which gives the same run again."""
@@ -136,7 +147,7 @@ def _check_members(task: Task, names: list[str]) -> None:
             "Add it to a member's `tasks`, or pick other tasks with --task."
         )
     for name in names:
-        if names.count(name) > 1 or name in (ENSEMBLE, MAJORITY):
+        if names.count(name) > 1 or name in (ENSEMBLE, MATCHED, MAJORITY):
             raise AffrontError(
                 f"Two systems of task {task.name!r} are called {name!r}. "
                 "Drop one, or give it a `name` in the recipe."

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, field_validator
 
@@ -20,6 +20,8 @@ RECIPE_FORMAT = 1
 _BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.toml"))}
 _SOURCES = ("extra", "extra_if_present", "auto_label", "unlabelled")
 _LOCATIONS = {name for kind in KINDS.values() for name in kind.settings_type.locations}
+
+HoldOut = Literal["rows", "keywords"]
 
 
 class Strict(BaseModel):
@@ -64,6 +66,7 @@ class Recipe(Strict):
     format: int = Field(RECIPE_FORMAT, ge=1, le=RECIPE_FORMAT)
     tasks: tuple[str, ...] = ()
     folds: int = Field(5, ge=2, le=100)
+    hold_out: HoldOut = "rows"
     seed: int = Field(0, ge=0, lt=2**32)
     # These two hold for the members that set none of their own.
     regime: Regime = "balanced"
@@ -71,6 +74,9 @@ class Recipe(Strict):
     combiner: CombinerName = "vote"
     combiners: dict[str, CombinerName] = {}
     combiner_C: PositiveFloat | None = None
+    # Also decide each test set so that its classes get the training shares, or those in `shares`.
+    match_shares: bool = False
+    shares: dict[str, float] = {}
     extra: tuple[str, ...] = ()
     extra_if_present: tuple[str, ...] = ()
     auto_label: tuple[str, ...] = ()

@@ -5,22 +5,28 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from affront._base.progress import log
-from affront.data.dataset import Corpus
+from affront.data.dataset import ABSENT, Corpus
 from affront.data.folds import check_class_sizes
 from affront.data.loading import is_available
 from affront.data.overlap import describe_overlap
 from affront.ensemble.decider import Decider
 from affront.experiment.domain_tuning import awaits_tuning, tuning_findings, with_domain_tuning
-from affront.experiment.evaluation import Predictions, Result, combine, score_systems
+from affront.experiment.evaluation import Predictions, Result, combine, score_all
 from affront.experiment.extra_rows import extra_rows
 from affront.experiment.model import Model, TrainedMember
 from affront.experiment.plan import Plan, make_plan
 from affront.experiment.recipe import Recipe
+from affront.experiment.rules import match_shares, wanted_shares
 from affront.experiment.runner import Fits, MemberResult, collect, plan_fits
-from affront.experiment.splits import Splits, shared_folds
+from affront.experiment.splits import Folds, Splits, shared_folds
 from affront.experiment.store import Store
 from affront.experiment.workers import complete, on_this_machine
 from affront.lexicons.lexicon import Lexicon
+
+_SOLID_FINDING = (
+    "The models that labelled SOLID were trained on OLID, so its rows can flatter OLID's "
+    "out-of-fold scores."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,19 +70,22 @@ def set_up(
     plan = make_plan(_with_present_corpora(recipe), train.tasks)
     recipe = plan.recipe
     check_class_sizes(replace(train, tasks=plan.tasks), recipe.folds)
+    _shares(plan, corpus)
     lexicon = recipe.lexicon.load()
-    extra = extra_rows(recipe, train, tests, lexicon)
+    extra = extra_rows(recipe, corpus, lexicon)
     findings = [finding for test in tests if (finding := describe_overlap(train, test))]
     findings += tuning_findings(plan)
+    assigned = shared_folds(train, recipe) if folds is None else Folds(folds)
+    splits = Splits(train, assigned, tests, extra, recipe.seed)
+    # Planning fetches every member's weights or reports them missing, which must not wait.
+    fits = plan_fits(plan.members, corpus, splits, lexicon)
+    stages = [job.first_stage.train for each in fits for job in each.jobs if job.first_stage]
+    if extra.soft or any(rows.soft for rows in stages):
+        findings.append(_SOLID_FINDING)
     for finding in findings:
         log.warning("%s", finding)
-    if folds is None:
-        folds = shared_folds(train, recipe.folds, recipe.seed)
-    splits = Splits(train, folds, tests, extra, recipe.seed)
-    # Planning fetches every member's weights or reports them missing, which must not wait.
-    fits = plan_fits(plan.members, plan.tasks, splits, lexicon)
     if any(map(awaits_tuning, plan.members)):
-        fits = plan_fits(with_domain_tuning(plan, corpus, store), plan.tasks, splits, lexicon)
+        fits = plan_fits(with_domain_tuning(plan, corpus, store), corpus, splits, lexicon)
     return Experiment(plan, corpus, lexicon, splits, fits, findings)
 
 
@@ -89,7 +98,9 @@ def conclude(experiment: Experiment, store: Store, trained: int = 0) -> Run:
     for task in plan.tasks:
         own = [result for result in members if result.task == task]
         predictions += combine(deciders[task.name], own, corpus.train, corpus.tests)
-    results = [result for each in predictions for result in score_systems(each, corpus.train)]
+    if plan.recipe.match_shares or plan.recipe.shares:
+        predictions = _with_matched(predictions, plan, corpus)
+    results = score_all(predictions, corpus.train)
     trained_members = tuple(
         TrainedMember(
             fits.member.name,
@@ -101,6 +112,19 @@ def conclude(experiment: Experiment, store: Store, trained: int = 0) -> Run:
     )
     model = Model(plan.tasks, experiment.lexicon, trained_members, deciders)
     return Run(plan, corpus, members, predictions, results, model, experiment.findings, trained)
+
+
+def _shares(plan: Plan, corpus: Corpus) -> dict[str, np.ndarray]:
+    counts = {name: np.bincount(y[y != ABSENT]) for name, y in corpus.train.labels.items()}
+    return wanted_shares(plan.tasks, counts, plan.recipe.shares)
+
+
+def _with_matched(predictions: list[Predictions], plan: Plan, corpus: Corpus) -> list[Predictions]:
+    matched = {}
+    for test in corpus.tests:
+        decided = {each.task.name: each.ensemble for each in predictions if each.rows is test}
+        matched[test] = match_shares(plan.tasks, decided, _shares(plan, corpus))
+    return [replace(p, matched=matched.get(p.rows, {}).get(p.task.name)) for p in predictions]
 
 
 def _with_present_corpora(recipe: Recipe) -> Recipe:

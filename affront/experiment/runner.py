@@ -1,19 +1,24 @@
 """The fold runner: from members and folds to keyed jobs, and from the store to predictions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from affront._base.errors import AffrontError
 from affront._base.files import digest
-from affront.data.dataset import Task
+from affront.data.dataset import ABSENT, Corpus, Task
+from affront.data.loading import load_extra
+from affront.experiment.extra_rows import new_rows
 from affront.experiment.jobs import Blueprint, Job
 from affront.experiment.notation import KINDS
 from affront.experiment.plan import MemberPlan
-from affront.experiment.splits import Split, Splits
+from affront.experiment.splits import Part, Split, Splits
 from affront.experiment.store import Store
+from affront.features.texts import Texts
 from affront.lexicons.lexicon import Lexicon
+from affront.models.multitask import MultiTaskSettings
 
 # Raise this when code that all members share (normalising, features, resampling) changes a result.
 _SHARED_CODE_VERSION = 1
@@ -45,15 +50,17 @@ class MemberResult:
 
 
 def plan_fits(
-    members: Sequence[MemberPlan], tasks: tuple[Task, ...], splits: Splits, lexicon: Lexicon
+    members: Sequence[MemberPlan], corpus: Corpus, splits: Splits, lexicon: Lexicon
 ) -> list[Fits]:
     fits = []
     for member in members:
         kind = member.notation.kind
-        covered = tuple(task for task in tasks if task.name in member.regimes)
+        covered = tuple(task for task in corpus.train.tasks if task.name in member.regimes)
         for together in [covered] if KINDS[kind].multi_task else [(task,) for task in covered]:
             blueprint = Blueprint(kind, member.settings, together, lexicon)
             jobs = [_job(member, blueprint, splits, fold) for fold in range(member.folds)]
+            if first := _first_stage(member.name, blueprint, corpus, splits.seed):
+                jobs = [replace(j, key=digest([j.key, first.key]), first_stage=first) for j in jobs]
             fits.append(Fits(member, blueprint, jobs))
     return fits
 
@@ -68,9 +75,9 @@ def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
 
     results = []
     for task in fits.blueprint.tasks:
-        out_of_fold = np.full((len(splits.folds), len(task.classes)), np.nan)
+        out_of_fold = np.full((len(splits.train), len(task.classes)), np.nan)
         for fold, job in enumerate(fits.jobs):
-            out_of_fold[splits.folds == fold] = stored(job, next(iter(job.targets)), task)
+            out_of_fold[splits.folds.of_rows == fold] = stored(job, next(iter(job.targets)), task)
         tests = [
             np.mean([stored(job, test.digest, task) for job in fits.jobs], axis=0)
             for test in splits.tests
@@ -101,10 +108,39 @@ def _job(member: MemberPlan, blueprint: Blueprint, splits: Splits, fold: int) ->
     )
 
 
+def _first_stage(name: str, blueprint: Blueprint, corpus: Corpus, seed: int) -> Job | None:
+    """One epoch on other corpora. It reads no row of the folds, so one fit serves them all."""
+    settings, tasks = blueprint.settings, blueprint.tasks
+    if not isinstance(settings, MultiTaskSettings) or not settings.first_stage:
+        return None
+    sources = [load_extra(source, corpus.train.tasks) for source in settings.first_stage]
+    rows = new_rows(sources, corpus, settings.first_stage_rows)
+    if all(len(set(rows.labels[task.name]) - {ABSENT}) < 2 for task in tasks):
+        raise AffrontError(
+            f"The first stage of {name} has rows of two classes for none of its tasks. "
+            "Add another corpus to it."
+        )
+    train = Part(Texts(rows.texts), rows.labels, rows.soft)
+    nothing = Part(Texts(()), {task: labels[:0] for task, labels in rows.labels.items()})
+    blueprint = replace(blueprint, settings=settings.model_copy(update={"epochs": 1}))
+    return Job(
+        digest([_inputs(blueprint, Split(train, nothing, nothing)), seed]),
+        f"The first stage of {name}",
+        blueprint,
+        dict.fromkeys([task.name for task in tasks], "unb"),
+        train.for_tasks(tasks),
+        nothing.for_tasks(tasks),
+        {},
+        seed,
+    )
+
+
 def _inputs(blueprint: Blueprint, split: Split) -> dict[str, Any]:
     """What a fit depends on. Names, paths, other members and the combiner stay out."""
     member, settings = blueprint.build(), blueprint.settings
+    soft = split.train.for_tasks(blueprint.tasks).soft
     return {
+        **{f"soft labels of {name}": own.round(6).tolist() for name, own in soft.items()},
         "code": [_SHARED_CODE_VERSION, blueprint.kind, member.version],
         "settings": settings.model_dump(mode="json", exclude=set(settings.locations)),
         "resources": {"lexicon": blueprint.lexicon.digest, **member.resources()},

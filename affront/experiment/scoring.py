@@ -1,5 +1,6 @@
 """Score a file of predictions against a file of gold labels."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,9 @@ from affront.data.dataset import ABSENT, Task
 from affront.data.ids import require_joinable_ids
 from affront.data.label_files import LabelFile, load_labels
 from affront.data.tables import NO_OPTIONS, ReadOptions
-from affront.data.tasks import KNOWN_TASKS, class_numbers, fits, label_key
+from affront.data.tasks import HATEVAL_TASKS, KNOWN_TASKS, class_numbers, fits, label_key
 from affront.experiment.evaluation import Result
-from affront.metrics.scores import score
+from affront.metrics.scores import score, share_of
 
 _AS_OLID = {"0": "NOT", "1": "OFF"}
 
@@ -25,7 +26,8 @@ def score_files(
 ) -> list[Result]:
     """A result for each task that both files have. `options` describe the gold file."""
     results = []
-    for each, gold, predicted in paired_labels(gold_path, predicted_path, task, options):
+    pairs = paired_labels(gold_path, predicted_path, task, options)
+    for each, gold, predicted in pairs:
         known = gold != ABSENT
         if blank := np.count_nonzero(predicted[known] == ABSENT):
             log.warning(
@@ -36,6 +38,10 @@ def score_files(
             )
         scored = score(gold[known], predicted[known], len(each.classes))
         results.append(Result(predicted_path.name, each, "test", gold_path.name, scored))
+    if {result.task.name for result in results} == {each.name for each in HATEVAL_TASKS}:
+        right = np.all([(gold == ABSENT) | (gold == own) for _, gold, own in pairs], axis=0)
+        share = share_of(right)
+        return [replace(r, exact_match=share) if r.task.name == "hs" else r for r in results]
     return results
 
 
@@ -118,6 +124,9 @@ def _encode(
     # TweetEval writes OLID's NOT and OFF as 0 and 1.
     if fits(gold, KNOWN_TASKS["a"]) or fits(predicted, KNOWN_TASKS["a"]):
         gold, predicted = ([_AS_OLID.get(x, x) for x in labels] for labels in (gold, predicted))
+    if name in ("tr", "ag") and all(gold):
+        # HatEval writes 0 where these do not apply, and `predict` leaves the cell empty.
+        predicted = [label or "0" for label in predicted]
     known = next((task for task in KNOWN_TASKS.values() if fits(gold, task)), None)
     classes = known.classes if known else tuple(sorted(set(gold) - {""}))
     if name == "label" and known and known.name in "abc":

@@ -1,17 +1,20 @@
 """Which rows train, stop training and are predicted in each fold. The same for all members."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
+from affront._base.errors import AffrontError
 from affront._base.files import digest
-from affront.data.dataset import ABSENT, Dataset, Task
+from affront.data.dataset import ABSENT, Dataset, Task, concatenate
 from affront.data.folds import assign_folds, draw_stratified, leaf_labels, set_aside
+from affront.data.keywords import keyword_folds
 from affront.experiment.jobs import Rows
+from affront.experiment.recipe import Recipe
 from affront.features.texts import Texts
 
 
@@ -20,14 +23,16 @@ class Part:
     """Some rows, with their labels on every task."""
 
     texts: Texts
-    labels: dict[str, np.ndarray]
+    labels: Mapping[str, np.ndarray]
+    soft: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @cached_property
     def digest(self) -> str:
         return digest(list(self.texts))
 
     def for_tasks(self, tasks: Sequence[Task]) -> Rows:
-        return Rows(self.texts, {task.name: self.labels[task.name] for task in tasks})
+        labels = {task.name: self.labels[task.name] for task in tasks}
+        return Rows(self.texts, labels, {n: soft for n, soft in self.soft.items() if n in labels})
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,27 +42,49 @@ class Split:
     held_out: Part
 
 
-def shared_folds(train: Dataset, n_folds: int, seed: int) -> np.ndarray:
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """The fold of each row. `barred`, rows × folds, marks more rows that a fold may not use."""
+
+    of_rows: np.ndarray
+    barred: np.ndarray | None = None
+
+    def training_rows(self, fold: int) -> np.ndarray:
+        others = self.of_rows != fold
+        return np.flatnonzero(others if self.barred is None else others & ~self.barred[:, fold])
+
+
+def shared_folds(train: Dataset, recipe: Recipe) -> Folds:
     """From all tasks, chosen or not, so that runs on different tasks share their fits."""
-    return assign_folds(leaf_labels(train), train.groups, n_folds, seed)
+    if recipe.hold_out == "rows":
+        return Folds(assign_folds(leaf_labels(train), train.groups, recipe.folds, recipe.seed))
+    folds = Folds(*keyword_folds(train, recipe.folds, recipe.seed))
+    for fold, task in product(range(recipe.folds), train.tasks):
+        labels = train.labels[task.name]
+        if lost := set(labels) - set(labels[folds.training_rows(fold)]) - {ABSENT}:
+            raise AffrontError(
+                f"With its keywords held out, a fold has no row of {task.classes[min(lost)]!r} "
+                "left to train on. Hold out rows instead."
+            )
+    return folds
 
 
 class Splits:
     """The folds of one dataset over one pool of texts. Extra rows only ever train."""
 
     def __init__(
-        self, train: Dataset, folds: np.ndarray, tests: Sequence[Dataset], extra: Dataset, seed: int
+        self, train: Dataset, folds: Folds, tests: Sequence[Dataset], extra: Dataset, seed: int
     ) -> None:
         self.train, self.folds, self.seed = train, folds, seed
         self._texts = Texts(text for rows in (train, extra, *tests) for text in rows.texts)
-        self._labels = {name: np.r_[own, extra.labels[name]] for name, own in train.labels.items()}
+        self._rows = concatenate([train, extra], train.tasks)
         ends = np.cumsum([len(rows) for rows in (train, extra, *tests)])
         self._extra_rows = np.arange(ends[0], ends[1])
         self.tests = [Part(self._texts.take(slice(*span)), {}) for span in pairwise(ends[1:])]
         self._limit: tuple[Task, int] | None = None
         self._splits: dict[tuple[int, bool], Split] = {}
 
-    def varied(self, folds: np.ndarray, seed: int, limit: tuple[Task, int] | None) -> "Splits":
+    def varied(self, folds: Folds, seed: int, limit: tuple[Task, int] | None) -> "Splits":
         """Other folds over the same pool. With `limit`, only so many rows of that task train."""
         other = copy(self)
         other.folds, other.seed, other._limit, other._splits = folds, seed, limit, {}
@@ -65,7 +92,7 @@ class Splits:
 
     def split(self, fold: int, with_dev: bool) -> Split:
         if (fold, with_dev) not in self._splits:
-            rest = np.flatnonzero(self.folds != fold)
+            rest = self.folds.training_rows(fold)
             if self._limit:
                 labels = self.train.labels[self._limit[0].name]
                 rest = rest[labels[rest] != ABSENT]
@@ -79,9 +106,10 @@ class Splits:
                 self._part(np.r_[rest[~dev], self._extra_rows]),
                 self._part(rest[dev]),
                 # Every row, whatever its labels: which tasks apply to it is a held-out label too.
-                Part(self._texts.take(np.flatnonzero(self.folds == fold)), {}),
+                Part(self._texts.take(np.flatnonzero(self.folds.of_rows == fold)), {}),
             )
         return self._splits[fold, with_dev]
 
     def _part(self, rows: np.ndarray) -> Part:
-        return Part(self._texts.take(rows), {name: y[rows] for name, y in self._labels.items()})
+        taken = self._rows.take(rows)
+        return Part(self._texts.take(rows), taken.labels, taken.soft)

@@ -21,7 +21,8 @@ class Pending:
     fitted: bool
 
     def state(self, store: Store) -> State | None:
-        return load_state(store.fit_folder(self.job.key)) if self.fitted else None
+        source = self.job if self.fitted else self.job.first_stage
+        return load_state(store.fit_folder(source.key)) if source else None
 
 
 Run = Callable[[Job, State | None, Path], Outcome | Failure]
@@ -56,6 +57,7 @@ def complete(
     pending = [work for job in jobs if (work := _pending(job, store))]
     trained = {work.job.key for work in pending if not work.fitted}
     log.info("%d fits: %d stored, %d to train", len(jobs), len(jobs) - len(trained), len(trained))
+    pending = _after_first_stages(pending, store, executor, failures)
     heavy = [work for work in pending if is_heavy(work.job)]
     light = [work for work in pending if not is_heavy(work.job)]
     # Long jobs first, so that no core waits for the last one.
@@ -75,13 +77,28 @@ def complete(
     return trained - set(failures or ())
 
 
+def _after_first_stages(
+    pending: list[Pending], store: Store, executor: Executor, failures: dict[str, str] | None
+) -> list[Pending]:
+    """Complete the first stages, and return the work that can go on."""
+    stages = {work.job.key: work.job.first_stage for work in pending if work.job.first_stage}
+    if stages:
+        complete(list(stages.values()), store, executor, failures)
+    if failures is None:
+        return pending
+    failures |= {key: failures[stage.key] for key, stage in stages.items() if stage.key in failures}
+    return [work for work in pending if work.job.key not in failures]
+
+
 def _pending(job: Job, store: Store) -> Pending | None:
     if store.record(job.key) is None:
         return Pending(job, fitted=False)
     missing = {
         n: texts for n, texts in job.targets.items() if store.predictions(job.key, n) is None
     }
-    return Pending(replace(job, targets=missing), fitted=True) if missing else None
+    return (
+        Pending(replace(job, targets=missing, first_stage=None), fitted=True) if missing else None
+    )
 
 
 def _results(

@@ -1,8 +1,6 @@
 """Turn scores into probabilities by minimising log loss."""
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
 
 # A positive scale keeps the order of the scores.
 _SCALE_RANGE = (1e-2, 1e2)
@@ -12,6 +10,9 @@ def fit_scaling(
     scores: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None, *, shift: bool = True
 ) -> np.ndarray:
     """One scale (an inverse temperature), then a shift per class; all zero if not `shift`."""
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax
+
     n_classes = scores.shape[1]
     weights = np.ones(len(labels)) if weights is None else weights
     # Platt's soft targets: a handful of separable rows must not buy certainty.
@@ -31,7 +32,13 @@ def fit_scaling(
 
 
 def apply_scaling(scores: np.ndarray, scaling: np.ndarray) -> np.ndarray:
-    return softmax(scaling[0] * scores + scaling[1:], axis=1)
+    return softmax(scaling[0] * scores + scaling[1:])
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Of each row. SciPy has one, but takes longer to import than a prediction takes."""
+    odds = np.exp(scores - scores.max(1, keepdims=True))
+    return odds / odds.sum(1, keepdims=True)
 
 
 def safe_log(probabilities: np.ndarray) -> np.ndarray:

@@ -17,6 +17,22 @@ class Score:
     confusion: np.ndarray
 
 
+@dataclass(frozen=True)
+class Share:
+    """A share of rows, with its 95% Wilson interval, which stays honest at 0 and at 1."""
+
+    value: float
+    low: float
+    high: float
+
+
+def share_of(marked: np.ndarray) -> Share:
+    rows, value, z = len(marked), float(np.mean(marked)), 1.959964
+    centre = (value + z**2 / (2 * rows)) / (1 + z**2 / rows)
+    margin = z * (value * (1 - value) / rows + z**2 / (4 * rows**2)) ** 0.5 / (1 + z**2 / rows)
+    return Share(value, max(0.0, centre - margin), min(1.0, centre + margin))
+
+
 def confusion_matrix(gold: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:
     """Counts by gold class (rows) and predicted class (columns).
 

@@ -1,7 +1,7 @@
 """The contract of every member."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
@@ -37,6 +37,7 @@ class Training:
     `samples[task]` is what the regime drew from them. The `dev_` rows were set aside before that,
     for early stopping and calibration; there are none unless the member `needs_dev`.
     `scratch` is a folder, not yet made, that outlives a killed run: the place for checkpoints.
+    `soft` is as in a `Dataset`.
     """
 
     texts: Texts
@@ -47,6 +48,22 @@ class Training:
     seed: int
     scratch: Path
     description: str
+    soft: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    def weighted_targets(self, task: Task) -> np.ndarray:
+        """Rows × classes: each row's soft or hard label, times its weight under the regime.
+
+        Zero where the task does not apply, and throughout if the rows show only one class.
+        """
+        sample = self.samples[task.name].merged()
+        targets = np.zeros((len(self.texts), len(task.classes)))
+        if len(np.unique(sample.labels)) > 1:
+            own = np.eye(len(task.classes))[sample.labels]
+            if task.name in self.soft:
+                soft = self.soft[task.name][sample.rows]
+                own = np.where(np.isnan(soft), own, soft)
+            targets[sample.rows] = own * sample.weights[:, None]
+        return targets
 
 
 S = TypeVar("S", bound=Settings)

@@ -225,7 +225,10 @@ class FromScratch(Member[S]):
         from affront.models.neural.batching import probabilities
 
         lengths = np.array([len(text) for text in tokens])
-        return probabilities(self._logits(tokens, joined), lengths, len(self.tasks[0].classes))
+        logits = self._logits(tokens, joined)
+        return probabilities(lambda batch: [logits(batch)], lengths, [len(self.tasks[0].classes)])[
+            0
+        ]
 
 
 class LSTM(FromScratch[LSTMSettings]):

@@ -24,7 +24,10 @@ _ABLATION = {
     ),
     "best_subsets": ("The best subset of each size", _CHOSEN),
     "cost": ("Score against cost", "Likewise, the best subset that trains within each time."),
-    "combiners": ("The mSVM against voting", "Each cross-fitted, with decision offsets."),
+    "combiners": (
+        "Learned combiners against the plain vote",
+        "Each cross-fitted, with decision offsets.",
+    ),
     "agreement": ("Agreement between members", "Shares of rows, and Cohen's kappa."),
 }
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from affront.experiment.evaluation import Result
-from affront.experiment.plan import ENSEMBLE, MAJORITY
+from affront.experiment.plan import ENSEMBLE, MAJORITY, MATCHED
+from affront.reports.sheets import Sheet
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,17 @@ def _grid(title: str, results: list[Result]) -> ScoreGrid:
         for (task, data), rows in columns.items()
     ]
     cells = {(r.system, r.task.name, r.data): r for r in results}
-    systems = sorted(
-        dict.fromkeys(r.system for r in results), key=lambda s: (s == ENSEMBLE) - (s == MAJORITY)
-    )
+    places = {MAJORITY: -1, ENSEMBLE: 1, MATCHED: 2}
+    systems = sorted(dict.fromkeys(r.system for r in results), key=lambda s: places.get(s, 0))
     rows = {system: [cells.get((system, *column)) for column in columns] for system in systems}
     return ScoreGrid(title, headings, rows)
+
+
+def exact_matches(results: Sequence[Result]) -> Sheet:
+    rows = [
+        {"system": r.system, "split": r.split, "data": r.data, **vars(r.exact_match)}
+        for r in results
+        if r.exact_match
+    ]
+    note = "The share of rows with HS, TR and AG all right, and its 95% interval."
+    return Sheet("exact_match", "HatEval's subtask B: exact match", rows, note)

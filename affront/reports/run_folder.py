@@ -36,15 +36,21 @@ def write_run(run: Run, folder: Path) -> None:
 
 
 def _write_submissions(run: Run, test: Dataset, folder: Path) -> None:
-    decisions = {each.task.name: each.ensemble for each in run.predictions if each.rows is test}
-    for name, submission in _submissions(test.name, list(decisions)).items():
+    own = {each.task.name: each for each in run.predictions if each.rows is test}
+    plain = {task: each.ensemble for task, each in own.items()}
+    matched = {task: each.matched for task, each in own.items() if each.matched}
+    for name, submission in _submissions(test.name, list(own)).items():
         tasks = submission.tasks(run.plan.tasks)
         try:
             submission.check(test.ids, tasks, test.name)
         except AffrontError as error:
             log.warning("No submission %s. %s", name, error)
         else:
-            write_submission(submission, test.ids, tasks, decisions, folder / name)
+            path = folder / name
+            write_submission(submission, test.ids, tasks, plain, path)
+            if matched:
+                path = path.with_stem(f"{path.stem}_matched")
+                write_submission(submission, test.ids, tasks, matched, path)
 
 
 def _submissions(test: str, tasks: list[str]) -> dict[str, Submission]:

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from affront.ensemble.selection import GreedyVoting
 from affront.experiment.evaluation import Predictions, Result
-from affront.experiment.plan import ENSEMBLE, MAJORITY
+from affront.experiment.plan import ENSEMBLE, MAJORITY, MATCHED
 from affront.experiment.run import Run
 from affront.experiment.runner import MemberResult
 from affront.lexicons.lexicon import Lexicon
 from affront.metrics.scores import class_scores
-from affront.reports.grid import score_grids
+from affront.reports.grid import exact_matches, score_grids
 from affront.reports.html import render
 from affront.reports.plots import Plot, reliability_diagram
 from affront.reports.sheets import Sheet
@@ -25,13 +26,16 @@ def run_page(run: Run) -> str:
         {
             "task": task,
             "combiner": run.plan.combiner(task),
+            "weights": _weights(run, out_of_fold[task]),
             "ensemble": [
-                _detail(r) for r in run.results if r.task == task and r.system == ENSEMBLE
+                _detail(r)
+                for r in run.results
+                if r.task == task and r.system in (ENSEMBLE, MATCHED)
             ],
             "members": [
                 _detail(r)
                 for r in run.results
-                if r.task == task and r.system not in (ENSEMBLE, MAJORITY)
+                if r.task == task and r.system not in (ENSEMBLE, MATCHED, MAJORITY)
             ],
             "training": [_training(member) for member in run.members if member.task == task],
             "errors": _error_sheets(out_of_fold[task], run.model.lexicon),
@@ -44,6 +48,7 @@ def run_page(run: Run) -> str:
         recipe=run.plan.recipe,
         findings=run.findings,
         grids=score_grids(run.results),
+        exact_matches=exact_matches(run.results),
         tasks=tasks,
         reliability=Plot(
             "reliability",
@@ -54,6 +59,13 @@ def run_page(run: Run) -> str:
         ),
         toml=run.plan.to_toml(),
     )
+
+
+def _weights(run: Run, oof: Predictions) -> dict[str, float]:
+    combiner = run.model.deciders[oof.task.name].combiner_
+    if not isinstance(combiner, GreedyVoting):
+        return {}
+    return dict(zip(oof.members, combiner.weights_, strict=True))
 
 
 def _error_sheets(oof: Predictions, lexicon: Lexicon) -> dict[str, Any]:

@@ -15,14 +15,11 @@ from affront._base.files import whole_file
 from affront.data.dataset import Task
 from affront.data.ids import require_joinable_ids
 from affront.data.tables import Table, read_table
-from affront.data.tasks import HATEVAL_TASKS, class_numbers, label_key
+from affront.data.tasks import HATEVAL_TASKS, class_numbers, harmless_class, label_key
 from affront.ensemble.decider import Decisions
 from affront.experiment.model import applicable_labels
 
 Format = Literal["offenseval", "hateval", "tweeteval", "kaggle", "hasoc"]
-
-# The class that a competition writes as 0, in the spellings that mean it beyond doubt.
-_HARMLESS = {"0", "not", "not-hate", "not-offensive", "nohate", "false", "no", "none"}
 
 
 @dataclass(frozen=True)
@@ -201,13 +198,13 @@ def _answer_column(sample: Table, candidates: list[int], task: Task, path: Path)
 
 
 def _harmless(task: Task) -> int:
-    harmless = [n for n, name in enumerate(task.classes) if label_key(name) in _HARMLESS]
-    if len(task.classes) != 2 or len(harmless) != 1:
+    harmless = harmless_class(task)
+    if len(task.classes) != 2 or harmless is None:
         raise AffrontError(
             f"This format wants 0 or 1, and task {task.name!r} has {', '.join(task.classes)}. "
             "Use a task whose classes are 0 and 1, or NOT and one other."
         )
-    return harmless[0]
+    return harmless
 
 
 def _binary(task: Task, labels: np.ndarray) -> list[str]:

@@ -11,7 +11,7 @@ from rich.text import Text
 from affront.experiment.evaluation import Result
 from affront.experiment.plan import ENSEMBLE, MAJORITY
 from affront.metrics.scores import class_scores
-from affront.reports.grid import ScoreGrid, score_grids
+from affront.reports.grid import ScoreGrid, exact_matches, score_grids
 from affront.reports.sheets import Sheet, one_line
 
 _WIDEST = 200
@@ -20,6 +20,7 @@ _WIDEST = 200
 def print_scores(results: Sequence[Result]) -> None:
     for grid in score_grids(results):
         print_table(_table(grid))
+    print_parts([exact_matches(results)])
 
 
 def print_class_figures(results: Sequence[Result]) -> None:

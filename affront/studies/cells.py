@@ -71,16 +71,16 @@ def plan_cells(cells: list[Cell], store: Store) -> list[CellWork]:
         pool = (cell.corpus, recipe.extra)
         variant = (*pool, recipe.seed, cell.size and (task, cell.size))
         if variant not in variants:
-            folds = shared_folds(train, recipe.folds, recipe.seed)
+            folds = shared_folds(train, recipe)
             if pool not in pools:
                 # A study is there to choose, so it predicts no test set.
-                extra = extra_rows(recipe, train, cell.corpus.tests, lexicon)
+                extra = extra_rows(recipe, cell.corpus, lexicon)
                 pools[pool] = Splits(train, folds, (), extra, recipe.seed)
             limit = (task, cell.size) if cell.size else None
             variants[variant] = pools[pool].varied(folds, recipe.seed, limit)
         splits = variants[variant]
         planned.append(
-            CellWork(cell, splits, plan_fits(cell.plan.members, (task,), splits, lexicon))
+            CellWork(cell, splits, plan_fits(cell.plan.members, cell.corpus, splits, lexicon))
         )
     # Last, since domain tuning is training, and every missing file has been reported by now.
     for place, work in enumerate(planned):
@@ -88,17 +88,23 @@ def plan_cells(cells: list[Cell], store: Store) -> list[CellWork]:
         if any(map(awaits_tuning, plan.members)):
             members = with_domain_tuning(plan, work.cell.corpus, store)
             planned[place] = replace(
-                work, fits=plan_fits(members, plan.tasks, work.splits, lexicon)
+                work, fits=plan_fits(members, work.cell.corpus, work.splits, lexicon)
             )
     return planned
 
 
 def _cells_of(point: Point, corpus: Corpus) -> Iterator[Cell]:
     recipe, available = point.recipe, corpus.train.tasks
-    for name in recipe.tasks or [task.name for task in available]:
-        if all(entry.tasks and name not in entry.tasks for entry in recipe.members):
-            continue
-        plan = make_plan(recipe.model_copy(update={"tasks": (name,)}), available)
+    covered = tuple(
+        name
+        for name in recipe.tasks or [task.name for task in available]
+        if any(not entry.tasks or name in entry.tasks for entry in recipe.members)
+    )
+    if not covered:
+        return
+    whole = make_plan(recipe.model_copy(update={"tasks": covered}), available)
+    for task in sorted(whole.tasks, key=lambda task: covered.index(task.name)):
+        name, plan = task.name, whole.narrowed(task)
         _check_axes(point, plan, name)
         labelled = int((corpus.train.labels[name] != ABSENT).sum())
         if point.size and point.size > (most := labelled - -(-labelled // recipe.folds)):

@@ -90,7 +90,7 @@ def _score(work: CellWork, store: Store, failures: dict[str, str], offsets: bool
     jobs = [job for fits in work.fits for job in fits.jobs]
     if failed := [failures[job.key] for job in jobs if job.key in failures]:
         return _Scored(cell, cell.label | dict.fromkeys(_FIGURES) | {"error": failed[0]})
-    members = [result for fits in work.fits for result in collect(fits, work.splits, store)]
+    members = [r for fits in work.fits for r in collect(fits, work.splits, store) if r.task == task]
     rows, votes = shared_votes(members, train)
     gold, labels = train.labels[task.name][rows], votes[:, 0].argmax(1)
     if cell.is_ensemble or offsets:
@@ -98,7 +98,7 @@ def _score(work: CellWork, store: Store, failures: dict[str, str], offsets: bool
         labels = decider.cross_fit(votes, gold, combiner_folds(train.take(rows), task)).labels
     predicted = np.full(len(train), ABSENT)
     predicted[rows] = labels
-    folds, n_classes = work.splits.folds[rows], len(task.classes)
+    folds, n_classes = work.splits.folds.of_rows[rows], len(task.classes)
     available = [
         (rows.labels[task.name] != ABSENT).sum() for j in jobs for rows in (j.train, j.dev)
     ]

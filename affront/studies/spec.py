@@ -14,6 +14,7 @@ from affront._base.validation import validate
 from affront.data.resampling import Regime
 from affront.experiment.recipe import (
     DomainTuning,
+    HoldOut,
     LexiconFiles,
     Recipe,
     Strict,
@@ -64,6 +65,7 @@ class Spec(Grid):
     format: int = Field(SPEC_FORMAT, ge=1, le=SPEC_FORMAT)
     title: str = ""
     folds: int = 5
+    hold_out: HoldOut = "rows"
     # Give lone members cross-fitted decision offsets too, as ensembles always have.
     offsets: bool = False
     unlabelled: tuple[str, ...] = ()
@@ -113,7 +115,7 @@ def points(file: SpecFile) -> Iterator[Point]:
     cells = sum(math.prod(len(getattr(g, key)) or 1 for key in Grid.model_fields) for g in grids)
     if cells > MAX_CELLS:
         raise AffrontError(f"{file.name} has {cells:,} cells, over {MAX_CELLS:,}. Split the study.")
-    shared = spec.model_dump(include={"folds", "unlabelled", "lexicon", "adapt"})
+    shared = spec.model_dump(include={"folds", "hold_out", "unlabelled", "lexicon", "adapt"})
     for grid in grids:
         for train, extra, seed, size, normaliser, entry, regime in product(
             grid.train,

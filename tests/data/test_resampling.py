@@ -28,3 +28,9 @@ def test_regimes(regime, rows, distinct, weight):
 def test_the_seed_decides_the_draw():
     first, again, other = (resample(LABELS, "balanced", seed).rows.tolist() for seed in (0, 0, 1))
     assert first == again != other
+
+
+def test_sqrt_weighs_a_class_by_the_inverse_root_of_its_size():
+    sample = resample(np.repeat([0, 1], [90, 10]), "sqrt", seed=0)
+    assert sample.weights[-1] / sample.weights[0] == pytest.approx(3)
+    assert sample.weights.mean() == pytest.approx(1)

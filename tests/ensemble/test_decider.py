@@ -7,7 +7,7 @@ from affront.ensemble.decider import Decider
 from affront.ensemble.decisions import decide, fit_offsets
 from affront.metrics.scores import macro_f1
 
-COMBINERS = ["vote", "mSVM-L1", "mSVM-L2"]
+COMBINERS = ["vote", "mSVM-L1", "mSVM-L2", "greedy"]
 
 
 def votes(skills, rows=1500, shares=(0.7, 0.2, 0.1), seed=0):
@@ -32,7 +32,7 @@ def test_independent_members_combine_to_a_better_calibrated_one(combiner):
 
 
 @pytest.mark.parametrize("combiner", COMBINERS[1:])
-def test_the_msvm_ignores_useless_members_and_a_vote_cannot(combiner):
+def test_a_learned_combiner_ignores_useless_members_and_a_vote_cannot(combiner):
     probabilities, labels = votes([2, 0, 0, 0, 0])
     learned, voted = (
         cross_fitted(name, probabilities, labels).labels for name in (combiner, "vote")
@@ -69,3 +69,12 @@ def test_offsets_come_close_to_the_best_threshold_for_a_rare_class():
     reached = macro_f1(labels, decide(calibrated, fit_offsets(calibrated, labels)), 2)
     assert reached > best - 0.01
     assert reached > macro_f1(labels, calibrated.argmax(1), 2) + 0.05
+
+
+def test_greedy_voting_sees_through_a_members_confidence_and_class_shares():
+    probabilities, labels = votes([2, 2, 0.3])
+    distorted = probabilities.copy()
+    distorted[:, 0] = softmax(0.2 * np.log(probabilities[:, 0]) + [0, 2, 1], axis=1)
+    plain, found = (Decider("greedy").fit(p, labels).combiner_ for p in (probabilities, distorted))
+    assert found.weights_ == pytest.approx(plain.weights_, abs=0.03)
+    assert min(found.weights_[:2]) > 0.25 > 0.05 > found.weights_[2]

@@ -17,7 +17,7 @@ from tests import tiny, toy
 
 MEMBERS = [
     *("RF", "RF+F", "RF+S", "SVM", "SVM+F", "SVM+U", "word1-L2", "char3-L1", "mSVM-L1", "mSVM-L2"),
-    *("T+FT+F", "T+CO", "T+EL", "LSTM+FT", "LSTM+CTX+S", "GPT", "BERT+Tkn+Lt"),
+    *("T+FT+F", "T+CO", "T+EL", "LSTM+FT", "LSTM+CTX+S", "GPT", "BERT+Tkn+Lt", "MT"),
 ]
 # Each setting that names weights, the parts that read it, and how to make tiny ones.
 WEIGHTS = [
@@ -28,11 +28,12 @@ WEIGHTS = [
     ("elmo", "EL", tiny.tiny_elmo),
     ("checkpoint", "GPT", tiny.tiny_gpt),
     ("checkpoint", "BERT", tiny.tiny_bert),
+    ("checkpoint", "MT", tiny.tiny_roberta),
 ]
 SCRATCH = {"epochs": 30, "batch_size": 8, "learning_rate": 5e-3, "fasttext_width": 16}
 TUNED = {"epochs": 10, "batch_size": 8, "learning_rate": 5e-3}
 QUICK = {"RF": {"trees": 30}, "SVM": {"C": 10}, "T": SCRATCH, "LSTM": SCRATCH}
-QUICK |= {"GPT": TUNED, "BERT": TUNED}
+QUICK |= {"GPT": TUNED, "BERT": TUNED, "MT": TUNED}
 AWKWARD = [
     "",
     " ",

@@ -49,15 +49,16 @@ def padded(sequences: Sequence[Sequence[int] | np.ndarray], filler: int) -> torc
 
 
 def probabilities(
-    logits: Callable[[np.ndarray], torch.Tensor],
+    logits: Callable[[np.ndarray], Sequence[torch.Tensor]],
     lengths: np.ndarray,
-    n_classes: int,
+    n_classes: Sequence[int],
     batch_size: int = 32,
-) -> np.ndarray:
-    """The softmax of `logits(positions)` for every example, in the examples' own order."""
-    result = np.empty((len(lengths), n_classes))
+) -> list[np.ndarray]:
+    """For each head, the softmax of `logits(positions)`, in the examples' own order."""
+    results = [np.empty((len(lengths), count)) for count in n_classes]
     with torch.no_grad(), progress("Predicting", lengths.sum()) as advance:
         for batch in sorted_batches(lengths, batch_size):
-            result[batch] = logits(batch).cpu().double().softmax(dim=-1).numpy()
+            for result, own in zip(results, logits(batch), strict=True):
+                result[batch] = own.cpu().double().softmax(dim=-1).numpy()
             advance(lengths[batch].sum())
-    return result
+    return results

@@ -1,7 +1,7 @@
 """A pretrained language model under a linear layer per task."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -20,38 +20,48 @@ _HEAD_DEVIATION = 0.02
 # GPT has no end-of-text token. This one closes the paragraphs that it was pretrained on.
 _END_OF_LINE = "\n</w>"
 
+Pooling = Literal["token", "mean"]
+
 
 class Classifier(nn.Module):
     """Reads the classification token where the tokenizer puts one first, as BERT's does.
 
     Otherwise the model reads from left to right, and a closing token is added to be read instead.
+    With `mean` pooling, the heads read the mean of all tokens.
     """
 
-    def __init__(self, body: Any, tokenizer: Any, n_classes: Sequence[int]) -> None:
+    def __init__(
+        self, body: Any, tokenizer: Any, n_classes: Sequence[int], pooling: Pooling = "token"
+    ) -> None:
         super().__init__()
         self.body = body
         self.tokenizer = tokenizer
         self.n_classes = n_classes
+        self.pooling = pooling
         self.reads_first = tokenizer("")["input_ids"][:1] == [tokenizer.cls_token_id]
         self.dropout = nn.Dropout(_HEAD_DROPOUT)
         self.heads = nn.ModuleList(_head(body.config.hidden_size, count) for count in n_classes)
         if hasattr(body, "pooler"):
             body.pooler = None
         _fuse_activations(body)
-        if self.reads_first:
+        if self.reads_first and pooling == "token":
             _narrow_last_layer(body)
 
     @classmethod
-    def from_checkpoint(cls, name: str, n_classes: Sequence[int]) -> "Classifier":
+    def from_checkpoint(
+        cls, name: str, n_classes: Sequence[int], pooling: Pooling = "token"
+    ) -> "Classifier":
         tokenizer = load_tokenizer(name)
         body, missing = pretrained.load_model(name)
         pretrained.require_weights(name, {key for key in missing if not key.startswith("pooler")})
-        return cls(body, tokenizer, n_classes)
+        return cls(body, tokenizer, n_classes, pooling)
 
     @classmethod
-    def from_state(cls, state: State, n_classes: Sequence[int]) -> "Classifier":
+    def from_state(
+        cls, state: State, n_classes: Sequence[int], pooling: Pooling = "token"
+    ) -> "Classifier":
         body = pretrained.empty_model(state["config"])
-        classifier = cls(body, pretrained.restore_tokenizer(state["tokenizer"]), n_classes)
+        classifier = cls(body, pretrained.restore_tokenizer(state["tokenizer"]), n_classes, pooling)
         weights = state["weights"].items()
         classifier.load_state_dict({name: torch.from_numpy(array) for name, array in weights})
         return classifier.eval()
@@ -85,14 +95,19 @@ class Classifier(nn.Module):
         mask = torch.arange(ids.shape[1], device=device) < lengths[:, None]
         with fast_kernels(device):
             states = self.body(input_ids=ids, attention_mask=mask.long()).last_hidden_state
-        read = states[:, 0] if self.reads_first else states[range(len(rows)), lengths - 1]
+        if self.pooling == "mean":
+            read = (states * mask[:, :, None]).sum(1) / lengths[:, None]
+        else:
+            read = states[:, 0] if self.reads_first else states[range(len(rows)), lengths - 1]
         return [head(self.dropout(read)) for head in self.heads]
 
-    def probabilities(self, rows: Sequence[Sequence[int]], task: int) -> np.ndarray:
-        def logits(batch: np.ndarray) -> torch.Tensor:
-            return self([rows[position] for position in batch])[task]
+    def probabilities(self, rows: Sequence[Sequence[int]]) -> list[np.ndarray]:
+        """Each task's, from one pass."""
 
-        return probabilities(logits, lengths_of(rows), self.n_classes[task])
+        def logits(batch: np.ndarray) -> list[torch.Tensor]:
+            return self([rows[position] for position in batch])
+
+        return probabilities(logits, lengths_of(rows), self.n_classes)
 
 
 def _head(width: int, n_classes: int) -> nn.Linear:

@@ -33,6 +33,6 @@ def test_padding_is_on_the_right():
 def test_probabilities_come_in_the_examples_order():
     expected = np.array([[0.1, 0.9], [0.5, 0.5], [0.8, 0.2]])
     logits = torch.tensor(expected).log()
-    found = probabilities(lambda batch: logits[batch], np.array([9, 1, 5]), 2, batch_size=2)
+    (found,) = probabilities(lambda batch: [logits[batch]], np.array([9, 1, 5]), [2], batch_size=2)
     assert found == pytest.approx(expected)
-    assert probabilities(lambda batch: logits[batch], np.array([]), 2).shape == (0, 2)
+    assert probabilities(lambda batch: [logits[batch]], np.array([]), [2])[0].shape == (0, 2)

@@ -1,0 +1,101 @@
+"""What the members that fine-tune a Hugging Face checkpoint share."""
+
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from affront._base.devices import best_device
+from affront._base.errors import require_extra
+from affront._base.hub import checkpoint_digest
+from affront._base.state import State
+from affront.features.texts import Texts
+from affront.models.base import Member, Settings
+
+if TYPE_CHECKING:
+    from affront.models.neural.classifier import Classifier, Pooling
+    from affront.models.neural.loop import Schedule
+
+
+class PretrainedSettings(Settings):
+    locations: ClassVar[tuple[str, ...]] = ("checkpoint", "adapted")
+    read_by_workers: ClassVar[tuple[str, ...]] = locations
+
+    # A name on Hugging Face, or a folder.
+    checkpoint: str
+    # +Twd: the folder that `adapt` wrote, which takes the place of `checkpoint`.
+    adapted: str | None = None
+    learning_rate: PositiveFloat
+    weight_decay: NonNegativeFloat = 0.01
+    warmup: float = Field(0.1, ge=0, le=1)
+    batch_size: PositiveInt = 32
+    max_tokens: int = Field(256, ge=4)
+    # A corpus of tweets touches few of the word embeddings, yet each step would update them all.
+    freeze_embeddings: bool = True
+    # Takes effect only where the hardware has it.
+    bf16: bool = True
+
+
+S = TypeVar("S", bound=PretrainedSettings)
+
+
+class Pretrained(Member[S]):
+    uses_whole_machine = True
+    pooling: ClassVar["Pooling"] = "token"
+
+    def resources(self) -> dict[str, str]:
+        require_extra("neural", type(self).__name__)
+        return {"checkpoint": checkpoint_digest(self._source)}
+
+    def prepare(self, texts: Texts) -> None:
+        self.normaliser(texts)
+
+    def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
+        by_task = self.network_.probabilities(self._encode(texts))
+        return {task.name: own for task, own in zip(self.tasks, by_task, strict=True)}
+
+    def notes(self) -> dict[str, float]:
+        return self.notes_
+
+    def get_state(self) -> State:
+        return {"network": self.network_.get_state(), "notes": self.notes_}
+
+    def set_state(self, state: State) -> None:
+        require_extra("neural", type(self).__name__)
+        from affront.models.neural.classifier import Classifier
+
+        network = Classifier.from_state(state["network"], self._n_classes, self.pooling)
+        self.network_ = network.to(best_device())
+        self.notes_: dict[str, float] = state["notes"]
+
+    @property
+    def _source(self) -> str:
+        return self.settings.adapted or self.settings.checkpoint
+
+    @property
+    def _n_classes(self) -> list[int]:
+        return [len(task.classes) for task in self.tasks]
+
+    def _trainable(self, seed: int) -> "Classifier":
+        """The network of an earlier stage, if there was one, or else the checkpoint."""
+        from affront.models.neural.classifier import Classifier
+        from affront.models.neural.loop import seeded
+
+        if not hasattr(self, "network_"):
+            with seeded(seed):
+                network = Classifier.from_checkpoint(self._source, self._n_classes, self.pooling)
+            self.network_ = network.to(best_device())
+        embeddings = self.network_.body.get_input_embeddings()
+        embeddings.requires_grad_(not self.settings.freeze_embeddings)
+        return self.network_
+
+    def _encode(self, texts: Texts) -> list[list[int]]:
+        return self.network_.encode(self.normaliser(texts), self.settings.max_tokens)
+
+    def _schedule(self, epochs: int, **stopping: Any) -> "Schedule":
+        from affront.models.neural.loop import Schedule
+        from affront.models.neural.pretrained import TOKENS_AT_ONCE
+
+        shared = {"batch_size", "learning_rate", "weight_decay", "warmup", "bf16"}
+        settings = self.settings.model_dump(include=shared)
+        return Schedule(epochs, **settings, **stopping, tokens_at_once=TOKENS_AT_ONCE)
