@@ -33,11 +33,14 @@ class _Rerouting(TorchFunctionMode):
 def _onednn_pays() -> bool:
     """torch leaves float32 products to MKL, which ignores AVX-512 on AMD's processors.
 
-    oneDNN uses it, and is twice as fast there. Without AVX-512, it takes half as long again as MKL.
+    oneDNN uses it, and is twice as fast there. On any other, it takes half as long again as MKL.
     """
+    # Older versions of torch cannot name the processor.
+    processor = getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "Intel")
     return (
         torch.backends.mkl.is_available()
         and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        and "Intel" not in processor
         and hasattr(torch.ops.mkldnn, "_linear_pointwise")
     )
 

@@ -14,9 +14,14 @@ LAYERS = {
 }
 
 
+def pretend(monkeypatch, processor, capability):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"cpu_name": processor}, False)
+
+
 @pytest.mark.parametrize("layer", LAYERS.values(), ids=LAYERS)
 def test_linear_layers_give_torchs_values_and_gradients(layer, monkeypatch):
-    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+    pretend(monkeypatch, "AMD EPYC", "AVX512")
     with seeded(0):
         inputs = [torch.randn(shape, requires_grad=True) for shape in [(3, 5, 7), (4, 7), (4,)]]
     expected = layer(*inputs)
@@ -29,9 +34,14 @@ def test_linear_layers_give_torchs_values_and_gradients(layer, monkeypatch):
 
 
 @pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="torch is built without MKL")
-@pytest.mark.parametrize(("capability", "rerouted"), [("AVX512", True), ("AVX2", False)])
-def test_linear_layers_leave_mkl_only_where_there_is_avx512(capability, rerouted, monkeypatch):
-    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+@pytest.mark.parametrize(
+    ("processor", "capability", "rerouted"),
+    [("AMD EPYC", "AVX512", True), ("AMD EPYC", "AVX2", False), ("Intel Xeon", "AVX512", False)],
+)
+def test_linear_layers_leave_mkl_only_where_it_ignores_avx512(
+    processor, capability, rerouted, monkeypatch
+):
+    pretend(monkeypatch, processor, capability)
     with torch.profiler.profile() as profile, fast_kernels(CPU):
         torch.nn.Linear(7, 4)(torch.ones(3, 7))
     assert any(event.name.startswith("mkldnn::") for event in profile.events()) == rerouted

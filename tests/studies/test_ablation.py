@@ -26,7 +26,7 @@ def test_a_useless_member_is_found_out(store, tmp_path):
     assert [row["ahead"] for row in tables["alone"]] == ["ensemble", "cannot tell"]
     assert [row["members"] for row in tables["best_subsets"]] == ["SVM", "word5-L2, SVM"]
     assert tables["agreement"][0]["kappa"] < 0.3
-    assert [row["first"] for row in tables["combiners"]] == ["mSVM-L1", "mSVM-L2"]
+    assert [row["first"] for row in tables["combiners"]] == ["mSVM-L1", "mSVM-L2", "greedy"]
     costs = [row["seconds"] for row in tables["cost"]]
     assert costs == sorted(costs)
 
