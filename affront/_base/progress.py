@@ -31,10 +31,13 @@ _bars = Progress(
 
 
 @contextmanager
-def progress(description: str, total: float, done: float = 0) -> Iterator[Advance]:
-    """Yield a function that takes the amount of work just finished. Bars may nest."""
+def progress(description: str, total: float | None, done: float = 0) -> Iterator[Advance]:
+    """Yield a function that takes the amount of work just finished. Bars may nest.
+
+    Without a total, the bar only shows that work goes on.
+    """
     if not (console.is_terminal and log.isEnabledFor(logging.INFO)):
-        yield _occasional_lines(description, total, done)
+        yield _occasional_lines(description, total or 0, done)
         return
     bar = _bars.add_task(description, total=total, completed=int(done))
     _bars.start()

@@ -11,6 +11,7 @@ from affront.data.tables import ReadOptions, Table
 from affront.data.tasks import TASK_OF_COLUMN
 
 _TASK_NAMES = {name_key(column): task.name for column, task in TASK_OF_COLUMN.items()}
+_INDEX_NAMES = ("", "Unnamed: 0", "__index_level_0__")
 # Up to one broken line in this many is a blemish. More, and the file is probably being misread.
 _ROWS_PER_BROKEN_LINE = 1000
 
@@ -74,7 +75,7 @@ def present(table: Table, names: Iterable[str]) -> list[int]:
 
 def other_columns(table: Table, taken: Iterable[int | None]) -> list[int]:
     """The remaining columns, apart from the index that pandas adds."""
-    skipped = {*taken, *(i for i, name in enumerate(table.header) if name in ("", "Unnamed: 0"))}
+    skipped = {*taken, *(i for i, name in enumerate(table.header) if name in _INDEX_NAMES)}
     return [index for index in range(len(table.header)) if index not in skipped]
 
 

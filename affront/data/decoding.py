@@ -1,79 +1,104 @@
-"""From a file, packed or not, to its text and lines."""
+"""From a file's bytes to its text and lines, whole or in pieces."""
 
-import gzip
-import io
-import zipfile
-import zlib
-from pathlib import Path, PurePosixPath
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
 
 from affront._base.errors import AffrontError
+from affront.data.sources import read_blocks
 
-_SPREADSHEETS = {".xls", ".xlsx", ".ods", ".parquet"}
+MAX_LINE_LENGTH = 10_000_000
+PIECE_BYTES = 2**21
+# The encoding is told from the first block, so a file that is read whole gets a large one.
+_WHOLE_BYTES = 2**27
 
 
 def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
-    """The file's text, and the suffix that tells its format: `.csv` for `posts.csv.gz`."""
-    try:
-        data, suffix = _unpack(path)
-    except FileNotFoundError:
-        raise AffrontError(f"There is no file {path}. Check the path.") from None
-    except IsADirectoryError:
-        raise AffrontError(f"{path} is a folder. Name a file in it.") from None
-    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        raise AffrontError(f"Cannot read {path}: {error}") from None
-    if suffix in _SPREADSHEETS:
-        raise AffrontError(f"{path}: affront does not read {suffix} files. Save it as CSV.")
-    return _decode(data, encoding, path).removeprefix("\ufeff"), suffix
+    """The file's text, and the suffix that tells its format."""
+    pieces = list(read_pieces(path, encoding, _WHOLE_BYTES))
+    return "".join(text for text, _ in pieces), pieces[0][1] if pieces else ""
+
+
+def read_pieces(path: Path, encoding: str | None, size: int) -> Iterator[tuple[str, str]]:
+    """Likewise, in pieces of about `size` bytes that end with a line."""
+    rest, end, lines, suffix = "", "", 0, ""
+    for text, suffix in _decoded(path, encoding, size):
+        text = rest + text if rest or lines else text.removeprefix("\ufeff")
+        # The last characters may be the start of a line end.
+        end = end or line_end(text.rstrip("\r"))
+        _check_line_lengths(text, end or "\n", lines, path)
+        cut = text.rfind(end) + 1 if end else 0
+        if cut:
+            yield text[:cut], suffix
+            lines += text.count(end)
+        rest = text[cut:]
+    if rest:
+        yield rest, suffix
+
+
+def line_end(text: str) -> str:
+    """The character with which this text ends its lines, if it has ended one."""
+    return next((end for end in "\n\r" if end in text), "")
 
 
 def split_lines(text: str) -> list[str]:
     """Lines by the file's own line end. `str.splitlines` would also cut a post at U+2028."""
-    lines = text.split("\n" if "\n" in text else "\r")
+    lines = text.split(line_end(text) or "\n")
     if not lines[-1]:
         lines.pop()
     return [line.rstrip("\r") for line in lines]
 
 
-def plain_name(path: Path) -> str:
-    """The file's name as layouts know it: in lower case, and without `.gz`."""
-    return path.name.lower().removesuffix(".gz")
+def _check_line_lengths(text: str, end: str, lines_before: int, path: Path) -> None:
+    if len(text) > MAX_LINE_LENGTH:
+        for number, line in enumerate(text.split(end), lines_before + 1):
+            if len(line) > MAX_LINE_LENGTH:
+                raise AffrontError(
+                    f"{path}, line {number} is longer than {MAX_LINE_LENGTH:,} characters. "
+                    "Give each text a line of its own."
+                )
 
 
-def _unpack(path: Path) -> tuple[bytes, str]:
-    data = path.read_bytes()
-    if path.suffix.lower() == ".gz":
-        data = gzip.decompress(data)
-    suffix = Path(plain_name(path)).suffix
-    if suffix != ".zip":
-        return data, suffix
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        names = [
-            name
-            for name in archive.namelist()
-            if not name.endswith("/") and not PurePosixPath(name).name.startswith(".")
-        ]
-        # A submission may hold a description beside its table.
-        tables = [name for name in names if not name.lower().endswith((".txt", ".md"))] or names
-        if len(tables) != 1:
-            raise AffrontError(
-                f"{path} should hold one table, but holds {', '.join(tables) or 'nothing'}. "
-                "Unpack it and name the file."
-            )
-        return archive.read(tables[0]), PurePosixPath(tables[0]).suffix.lower()
-
-
-def _decode(data: bytes, encoding: str | None, path: Path) -> str:
-    if encoding:
-        try:
-            return data.decode(encoding)
-        except (LookupError, UnicodeError) as error:
+def _decoded(path: Path, encoding: str | None, size: int) -> Iterator[tuple[str, str]]:
+    decoder = None
+    try:
+        for block, suffix in read_blocks(path, size):
+            if isinstance(block, bytes):
+                decoder = (
+                    decoder
+                    or codecs.getincrementaldecoder(
+                        _named(encoding) if encoding else _found(block, len(block) < size, path)
+                    )()
+                )
+                block = decoder.decode(block)
+            yield block, suffix
+        if decoder:
+            decoder.decode(b"", final=True)
+    except (LookupError, UnicodeError) as error:
+        if encoding:
             raise AffrontError(f"Cannot read {path} with --encoding {encoding}: {error}") from None
+        raise AffrontError(
+            f"{path} does not go on in the encoding in which it starts. "
+            "Name its encoding, such as --encoding cp1252."
+        ) from None
 
+
+def _named(encoding: str) -> str:
+    # Python also knows codecs that are no text encodings, and this refuses those.
+    "a".encode(encoding)
+    return encoding
+
+
+def _found(head: bytes, is_whole: bool, path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if not is_whole:
+        # Before such a pair of bytes, a character ends in every one of the encodings.
+        evens = range(len(head) // 2 * 2 - 2, 0, -2)
+        head = head[: next((at for at in evens if head[at : at + 2].isascii()), None)]
+    match = from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None:
         raise AffrontError(
             f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding: --encoding."
         )
-    return str(match)
+    return match.encoding

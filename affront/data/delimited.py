@@ -6,10 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 from affront._base.errors import AffrontError
-from affront.data.decoding import split_lines
+from affront._base.progress import log
+from affront.data.decoding import MAX_LINE_LENGTH, line_end, split_lines
 from affront.data.names import name_key
 
 # The line on which a record starts, and its cells.
@@ -57,20 +60,50 @@ def find_shape(text: str, names: Set[str]) -> Shape:
     return Shape(separator, 1, 0)
 
 
-def split_records(text: str, shape: Shape, path: Path) -> list[Record]:
-    """The records from the shape's first line on. Empty rows are left out of a table."""
-    if shape.first_line > 1:
-        text = text.split("\n" if "\n" in text else "\r", shape.first_line - 1)[-1]
-    if shape.separator is None:
-        return _single_column(text, shape.first_line, path)
-    if shape.separator == "\t":
-        return _tab_separated(text, shape.first_line, path)
-    return _not_empty(_quoted(text, shape.separator, shape.first_line, path))
+def split_records(pieces: Iterator[str], shape: Shape, path: Path) -> Iterator[list[Record]]:
+    """The records from the shape's first line on, a list for each piece of whole lines.
+
+    Every list starts with the first record. Empty rows are left out of a table.
+    """
+    text, line = next(pieces), shape.first_line
+    end = line_end(text)
+    if line > 1:
+        log.warning("%s: the header is on line %d; skipped what is above.", path, line)
+        text = text.split(end, line - 1)[-1]
+    for piece in pieces:
+        stops = _record_ends(text, shape.separator or ",", end)
+        blank = f" \r\n{shape.separator or ''}"
+        if header := next((text[:stop] for stop in stops if text[:stop].strip(blank)), ""):
+            yield _records(text[: stops[-1]], shape.separator, line, path)
+            line += text.count(end, len(header), stops[-1])
+            text = header + text[stops[-1] :]
+        text += piece
+    yield _records(text, shape.separator, line, path)
 
 
 def filled_width(cells: list[str]) -> int:
     """The width without the empty columns that spreadsheets export to the right of a table."""
     return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
+
+
+def _records(text: str, separator: str | None, first_line: int, path: Path) -> list[Record]:
+    if separator is None:
+        return _single_column(text, first_line, path)
+    if separator == "\t":
+        return _tab_separated(text, first_line, path)
+    return _not_empty(_quoted(text, separator, first_line, path))
+
+
+def _record_ends(text: str, separator: str, end: str) -> list[int]:
+    """Where the text can be cut without cutting a quoted cell, which the next piece may close."""
+    stream, stops = io.StringIO(text, newline=""), [0]
+    try:
+        for _ in _reader(stream, separator):
+            stops.append(stream.tell())
+    except csv.Error:
+        if stream.tell() < len(text) or len(text) - stops[-1] > MAX_LINE_LENGTH:
+            return list(accumulate(len(line) + 1 for line in text.split(end)[:-1]))
+    return [stop for stop in stops[1:] if text[stop - 1] == end]
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -90,12 +123,15 @@ def _not_empty(records: Iterator[Record]) -> list[Record]:
     return [record for record in records if any(map(str.strip, record[1]))]
 
 
-def _quoted(text: str, separator: str, first_line: int, path: Path) -> Iterator[Record]:
-    stream = io.StringIO(text, newline="")
+def _reader(stream: io.StringIO, separator: str) -> Any:
     spaced = f"{separator} " in stream.readline()
     stream.seek(0)
     # Without `strict`, a quote that is never closed swallows the rows after it.
-    reader = csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=spaced)
+    return csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=spaced)
+
+
+def _quoted(text: str, separator: str, first_line: int, path: Path) -> Iterator[Record]:
+    reader = _reader(io.StringIO(text, newline=""), separator)
     line = first_line
     try:
         for cells in reader:

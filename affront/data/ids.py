@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from affront._base.errors import AffrontError
+from affront._base.progress import log
 
 _EXPONENT_FORM = re.compile(r"\d[.,]\d+[eE]\+?\d\d|\d[eE]\+\d\d")
 # A spreadsheet keeps 15 digits of a number and writes zeros for the rest.
@@ -23,6 +24,12 @@ def spreadsheet_damage(ids: Sequence[str]) -> str | None:
         f"a spreadsheet has rounded the ids ({damaged}). "
         "Export the file again from the original, with the id column as text."
     )
+
+
+def warn_of_damage(ids: Sequence[str], source_name: object) -> bool:
+    if damage := spreadsheet_damage(ids):
+        log.warning("%s: %s", source_name, damage)
+    return bool(damage)
 
 
 def require_joinable_ids(ids: Sequence[str], source_name: object) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from affront._base.errors import AffrontError
 from affront.data import columns
-from affront.data.decoding import read_text
+from affront.data.decoding import read_text, split_lines
 from affront.data.delimited import Record, filled_width, find_shape, split_records
 from affront.data.names import KNOWN_NAMES, TEXT_NAMES, name_key
 from affront.data.tables import NO_OPTIONS, ReadOptions, Table, delimited_table, is_json, json_table
@@ -48,9 +48,9 @@ def load_labels(path: Path, options: ReadOptions = NO_OPTIONS) -> LabelFile:
 def _label_table(path: Path, options: ReadOptions) -> Table:
     text, suffix = read_text(path, options.encoding)
     if is_json(text, suffix):
-        return json_table(text, path)
+        return json_table(enumerate(split_lines(text), 1), path)
     shape = find_shape(text, KNOWN_NAMES | set(map(name_key, options.column_names)))
-    records = split_records(text.rstrip("\r\n"), shape, path)
+    (records,) = split_records(iter([text.rstrip("\r\n")]), shape, path)
     if not records or shape.known_names or _starts_with_header(records):
         return delimited_table(records, path)
     width = 1 if shape.separator is None else max(2, *(filled_width(row) for _, row in records))

@@ -6,18 +6,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from affront._base.errors import AffrontError
-from affront._base.progress import log
 from affront.data import columns, other_corpora
-from affront.data.decoding import plain_name, read_text, split_lines
-from affront.data.ids import require_joinable_ids, spreadsheet_damage
+from affront.data.decoding import read_text, split_lines
+from affront.data.ids import require_joinable_ids, warn_of_damage
 from affront.data.label_files import load_labels
-from affront.data.rows import Rows, numbered
-from affront.data.tables import ReadOptions, Table, read_table
+from affront.data.posts import ids_and_texts, last_needed
+from affront.data.rows import Rows
+from affront.data.sources import WORKBOOKS, plain_name
+from affront.data.tables import ReadOptions, read_table
 
 # A corpus's files by `plain_name`. Some may be the user's copies and others downloads.
 Files = dict[str, Path]
 
-_TABLES = (".csv", ".tsv", ".jsonl")
+_TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", *WORKBOOKS)
+# Excel keeps a lock file beside an open workbook.
+_HIDDEN = (".", "~$")
 _TRAIN = re.compile(r"(?<![a-z])train")
 _DEVELOPMENT = re.compile(r"(?<![a-z])(dev|val|valid|validation)(?![a-z])")
 _TEST = re.compile(r"(?<![a-z])test|^impermium_verification_labels")
@@ -41,7 +44,7 @@ class TestRows:
 
 
 def files_by_name(paths: Iterable[Path]) -> Files:
-    return {plain_name(path): path for path in sorted(paths) if not path.name.startswith(".")}
+    return {plain_name(path): path for path in sorted(paths) if not path.name.startswith(_HIDDEN)}
 
 
 def files_in(folder: Path) -> Files:
@@ -75,13 +78,6 @@ def test_files(files: Files) -> list[Path]:
     return [path for path in _matching(files, _TEST) if path not in training]
 
 
-def read_texts(path: Path, options: ReadOptions) -> tuple[list[str], list[str]]:
-    """The ids and texts of every row."""
-    table = _table(path, options)
-    table = columns.whole_rows(table, _last_needed(table, options))
-    return _ids_and_texts(table, options, other_corpora.recognise(table))
-
-
 def read_rows(
     path: Path,
     files: Files,
@@ -90,16 +86,17 @@ def read_rows(
     training: bool = False,
 ) -> Rows:
     """A file's rows with whatever labels it has. Training rows must have some."""
-    table = _table(path, options)
+    table = read_table(path, options.encoding, options.column_names)
     if not training:
         options = columns.options_that_apply(table, options)
     found = columns.label_columns(table, options, task_names)
-    needed = max(_last_needed(table, options), min(found.values(), default=0))
+    needed = max(last_needed(table, options), min(found.values(), default=0))
     table = columns.whole_rows(table, needed, may_skip=training)
     if not table.rows:
         raise AffrontError(f"{path} has a header and no rows.")
     corpus = other_corpora.recognise(table)
-    ids, texts = _ids_and_texts(table, options, corpus)
+    ids, texts = ids_and_texts(table, options, corpus)
+    warn_of_damage(ids, path)
     labels = {name: table.column(index) for name, index in found.items()}
     if options.label_columns:
         corpus = None
@@ -147,29 +144,6 @@ def _matching(files: Files, pattern: re.Pattern[str]) -> list[Path]:
         and pattern.search(name)
         and not _ONLY_LABELS.search(name)
     ]
-
-
-def _table(path: Path, options: ReadOptions) -> Table:
-    return read_table(path, options.encoding, options.column_names)
-
-
-def _last_needed(table: Table, options: ReadOptions) -> int:
-    return max(columns.text_column(table, options), columns.id_column(table, options) or 0)
-
-
-def _ids_and_texts(
-    table: Table, options: ReadOptions, corpus: str | None
-) -> tuple[list[str], list[str]]:
-    texts = other_corpora.restore_texts(corpus, table.column(columns.text_column(table, options)))
-    index = columns.id_column(table, options)
-    if index is None:
-        return numbered(len(texts)), texts
-    ids = [id_.strip() for id_ in table.column(index)]
-    if corpus == "wikipedia":  # The toxicity files write 37675.0 where the others write 37675.
-        ids = [id_.removesuffix(".0") for id_ in ids]
-    if damage := spreadsheet_damage(ids):
-        log.warning("%s: %s", table.path, damage)
-    return ids, texts
 
 
 def _with_gold(rows: Rows, path: Path, task_name: str) -> Rows:

@@ -11,11 +11,12 @@ from affront._base.progress import log
 from affront.data import layouts, other_corpora
 from affront.data.catalogue import CORPUS_NAMES, corpus_files, is_available
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task
-from affront.data.decoding import plain_name
 from affront.data.duplicates import duplicate_key
 from affront.data.ids import require_joinable_ids
 from affront.data.label_files import LabelFile, load_labels
+from affront.data.posts import read_posts
 from affront.data.rows import Rows, columns_for, encode, own_tasks, with_implied_parents
+from affront.data.sources import plain_name
 from affront.data.tables import NO_OPTIONS, ReadOptions
 from affront.data.tasks import KNOWN_TASKS, OLID_TASKS, fits, label_key
 
@@ -34,7 +35,8 @@ __all__ = [
 
 def load_texts(path: Path, options: ReadOptions = NO_OPTIONS) -> Dataset:
     """Ids and texts, one row out for each row in."""
-    return Dataset(_file_name(path), *layouts.read_texts(path, options))
+    posts = read_posts(path, options)
+    return Dataset(_file_name(path), posts.ids, posts.texts)
 
 
 def load_corpus(source: str | Path, options: ReadOptions = NO_OPTIONS) -> Corpus:

@@ -40,8 +40,8 @@ class Rows:
         return f"{path}, line {line}"
 
 
-def numbered(count: int) -> list[str]:
-    return [str(number) for number in range(1, count + 1)]
+def numbered(count: int, before: int = 0) -> list[str]:
+    return [str(number) for number in range(before + 1, before + count + 1)]
 
 
 def join(parts: Sequence[Rows]) -> Rows:

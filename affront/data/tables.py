@@ -1,14 +1,15 @@
-"""Tables of strings from CSV, TSV, JSON Lines or one text per line."""
+"""Tables of strings from CSV, TSV, JSON Lines or one text per line, whole or in parts."""
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from affront._base.errors import AffrontError
 from affront._base.progress import log
-from affront.data.decoding import read_text, split_lines
+from affront.data.decoding import PIECE_BYTES, read_pieces, read_text, split_lines
 from affront.data.delimited import Record, Shape, filled_width, find_shape, split_records
 from affront.data.names import KNOWN_NAMES, name_key
 
@@ -64,17 +65,32 @@ class Table:
 
 def read_table(path: Path, encoding: str | None = None, names: Iterable[str] = ()) -> Table:
     """Read a table. `names` are columns to expect, besides the usual, when finding the header."""
-    text, suffix = read_text(path, encoding)
-    if not text.strip():
+    return next(_tables(iter([read_text(path, encoding)]), path, names))
+
+
+def stream_table(path: Path, encoding: str | None, names: Iterable[str]) -> Iterator[Table]:
+    """Likewise, in parts of bounded size. In JSON Lines, a later part may bring more columns."""
+    return _tables(read_pieces(path, encoding, PIECE_BYTES), path, names)
+
+
+def _tables(pieces: Iterator[tuple[str, str]], path: Path, names: Iterable[str]) -> Iterator[Table]:
+    head, suffix = next(pieces, ("", ""))
+    if not head.strip():
         raise AffrontError(f"{path} is empty.")
-    if is_json(text, suffix):
-        return json_table(text, path)
-    expected = {name_key(name) for name in names}
-    shape = find_shape(text, KNOWN_NAMES | expected)
-    if suffix in (".csv", ".tsv") or _surely_a_header(shape, bool(expected)):
-        return delimited_table(split_records(text, shape, path), path)
-    lines = split_lines(text)
-    return Table(path, ["text"], [[line] for line in lines], list(range(1, len(lines) + 1)))
+    texts = chain([head], (text for text, _ in pieces))
+    in_json, expected = is_json(head, suffix), {name_key(name) for name in names}
+    shape = find_shape(head, KNOWN_NAMES | expected)
+    if not in_json and (suffix in (".csv", ".tsv") or _surely_a_header(shape, bool(expected))):
+        yield from (delimited_table(records, path) for records in split_records(texts, shape, path))
+        return
+    table, first = Table(path, [], [], []), 1
+    for lines in map(split_lines, texts):
+        numbers = list(range(first, first := first + len(lines)))
+        if in_json:
+            table = json_table(zip(numbers, lines, strict=True), path, table.header)
+        else:
+            table = Table(path, ["text"], [[line] for line in lines], numbers)
+        yield table
 
 
 def is_json(text: str, suffix: str) -> bool:
@@ -83,8 +99,6 @@ def is_json(text: str, suffix: str) -> bool:
 
 def _surely_a_header(shape: Shape, columns_named: bool) -> bool:
     """A `.txt` holds one text per line, unless it is a spreadsheet's export."""
-    if shape.separator is None:
-        return False
     if shape.separator == "\t" or columns_named:
         return shape.known_names > 0
     return shape.known_names > 1 and shape.first_line == 1
@@ -96,8 +110,6 @@ def delimited_table(records: list[Record], path: Path, header: list[str] | None 
         raise AffrontError(f"{path} is empty.")
     if header is None:
         header = [name.strip() for name in records[0][1]]
-        if records[0][0] > 1:
-            log.warning("%s: the header is on line %d; skipped what is above.", path, records[0][0])
         records = _without_repeated_header(records[1:], header, path)
     width = filled_width(header) or len(header)
     rows, short = [], {}
@@ -130,10 +142,10 @@ def _without_repeated_header(records: list[Record], header: list[str], path: Pat
     return kept
 
 
-def json_table(text: str, path: Path) -> Table:
-    """A table with a column for every key that any line has."""
+def json_table(lines: Iterable[tuple[int, str]], path: Path, known: Iterable[str] = ()) -> Table:
+    """From numbered lines, a table with the `known` columns and every key that any line has."""
     objects = {}
-    for number, line in enumerate(split_lines(text), 1):
+    for number, line in lines:
         if not line.strip():
             continue
         try:
@@ -146,7 +158,7 @@ def json_table(text: str, path: Path) -> Table:
                 'Write one to a line, such as {"id": 1, "text": "hello"}.'
             )
         objects[number] = value
-    header = list(dict.fromkeys(key for value in objects.values() for key in value))
+    header = list(dict.fromkeys(chain(known, *objects.values())))
     rows = [[_json_cell(value.get(key)) for key in header] for value in objects.values()]
     return Table(path, header, rows, list(objects))
 

@@ -11,8 +11,8 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from affront._base.errors import AffrontError
 from affront.data.dataset import Corpus, Dataset, Task
+from affront.data.posts import as_texts
 from affront.data.tasks import KNOWN_TASKS
 from affront.ensemble.decider import Decisions
 from affront.experiment.overrides import override
@@ -64,7 +64,7 @@ class AffrontClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Iterable[str], y: Any) -> Self:
-        texts, y = _strings(X), column_or_1d(y)
+        texts, y = as_texts(X, "X"), column_or_1d(y)
         check_consistent_length(texts, y)
         check_classification_targets(y)
         classes, labels = np.unique(y, return_inverse=True)
@@ -105,15 +105,5 @@ class AffrontClassifier(ClassifierMixin, BaseEstimator):
 
     def _decide(self, X: Iterable[str]) -> Decisions:
         check_is_fitted(self)
-        (decisions,) = self.model_.decide(_strings(X)).values()
+        (decisions,) = self.model_.decide(as_texts(X, "X")).values()
         return decisions
-
-
-def _strings(X: Iterable[str]) -> list[str]:
-    if isinstance(X, str) or getattr(X, "ndim", 1) != 1:
-        raise AffrontError("X must be a list of strings, or one column of them.")
-    texts = list(X)
-    for row, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise AffrontError(f"X must hold strings, and row {row} is {text!r:.40}.")
-    return texts

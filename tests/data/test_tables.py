@@ -120,7 +120,8 @@ def test_whatever_is_skipped_or_damaged_is_reported(write, caplog, content, warn
         ('{"text": "a"}\n[1]\n', "a.jsonl", "line 2 is not a JSON object"),
         ("", "a.csv", "is empty"),
         (gzip.compress(b"id,text\n1,a\n")[:-6], "a.csv.gz", "Cannot read"),
-        (b"PK", "a.xlsx", "Save it as CSV"),
+        (b"PK", "a.xlsx", "as a workbook"),
+        (b"PAR1", "a.parquet", "as Parquet"),
         (b"\x81\x8d\x90", "a.csv", "--encoding"),
     ],
 )
