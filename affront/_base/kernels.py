@@ -36,7 +36,8 @@ def _onednn_pays() -> bool:
     oneDNN uses it, and is twice as fast there. On any other, it takes half as long again as MKL.
     """
     # Older versions of torch cannot name the processor.
-    processor = getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "Intel")
+    capabilities: Any = getattr(torch.cpu, "get_capabilities", dict)()
+    processor = capabilities.get("cpu_name", "Intel")
     return (
         torch.backends.mkl.is_available()
         and torch.backends.cpu.get_cpu_capability() == "AVX512"
