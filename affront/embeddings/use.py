@@ -61,8 +61,7 @@ class UniversalSentenceEncoder(FrozenEncoder):
 
 
 def saved_model_folder(location: str) -> Path:
-    is_address = location.startswith(("http://", "https://"))
-    folder = _unpacked(location) if is_address else Path(location).expanduser()
+    folder = _unpacked(location) if _is_address(location) else Path(location).expanduser()
     if not (folder / "saved_model.pb").is_file():
         raise AffrontError(
             f"There is no saved_model.pb in {location}. "
@@ -71,14 +70,36 @@ def saved_model_folder(location: str) -> Path:
     return folder
 
 
-def _unpacked(address: str) -> Path:
+def refuse_foreign_program(location: str, model_folder: Path) -> None:
+    """A SavedModel is a program, so a saved model may neither bring its own nor fetch a new one."""
+    path = Path(location).expanduser()
+    if _is_address(location):
+        known = location == OFFICIAL_USE or _unpacked_folder(location).is_dir()
+    else:
+        known = path.is_absolute() and not path.resolve().is_relative_to(model_folder.resolve())
+    if not known:
+        raise AffrontError(
+            f"The model in {model_folder} would run the TensorFlow program at {location}. If you "
+            "trust it, unpack it elsewhere and give its full path as `use_model` in model.json."
+        )
+
+
+def _is_address(location: str) -> bool:
+    return location.startswith(("http://", "https://"))
+
+
+def _unpacked_folder(address: str) -> Path:
     name = "universal-sentence-encoder-4" if address == OFFICIAL_USE else digest(address)[:16]
-    folder = cache_folder() / "unpacked" / "use" / name
+    return cache_folder() / "unpacked" / "use" / name
+
+
+def _unpacked(address: str) -> Path:
+    folder = _unpacked_folder(address)
     if folder.is_dir():
         return folder
     # This is how TensorFlow Hub's protocol asks for the model instead of its web page.
     query = f"{'&' if '?' in address else '?'}tf-hub-format=compressed"
-    archive = fetch(address + query, f"use/{name}.tar.gz")
+    archive = fetch(address + query, f"use/{folder.name}.tar.gz")
     try:
         with whole_folder(folder) as draft, tarfile.open(archive) as tar:
             tar.extractall(draft, filter="data")

@@ -12,7 +12,7 @@ from affront._base.errors import AffrontError
 from affront._base.state import State
 from affront.data.dataset import ABSENT, Task
 from affront.data.resampling import Regime, resample
-from affront.experiment.notation import KINDS
+from affront.experiment.kinds import member_type
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import Lexicon
 from affront.models.base import Member, Settings, Training
@@ -28,7 +28,7 @@ class Blueprint:
     lexicon: Lexicon
 
     def build(self, state: State | None = None) -> Member[Any]:
-        member = KINDS[self.kind](self.settings, self.tasks, self.lexicon)
+        member = member_type(self.kind)(self.settings, self.tasks, self.lexicon)
         if state is not None:
             member.set_state(state)
         return member

@@ -5,27 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from affront._base.errors import AffrontError, unknown
-from affront.experiment.multiview import MultiViewSVM
-from affront.models.base import Member
-from affront.models.finetuned import BERT, GPT
-from affront.models.forest import Forest
-from affront.models.multitask import MultiTask
-from affront.models.scratch import LSTM, Transformer
-from affront.models.svm import SVM
-from affront.models.view import VIEWS, View
-
-# A saved model names its members by these keys, never by an import path.
-KINDS: dict[str, type[Member[Any]]] = {
-    "RF": Forest,
-    "SVM": SVM,
-    "T": Transformer,
-    "LSTM": LSTM,
-    "GPT": GPT,
-    "BERT": BERT,
-    "MT": MultiTask,
-    "mSVM": MultiViewSVM,
-    "view": View,
-}
+from affront.models.view import VIEWS
 
 # Settings that only the notation sets, so that a member's name tells the truth.
 STRUCTURAL = frozenset({"features", "sentence", "tokens", "loss_stopping", "penalty", "unit", "n"})
@@ -49,6 +29,7 @@ _PARTS = {
     "GPT": _TUNING,
     "BERT": _TUNING,
     "MT": {part: _TUNING[part] for part in ("Tkn", "Twd")},
+    "Student": {},
 }
 _VIEW = re.compile(r"(word|char)([1-5])-(l[12])")
 _LISTED = [*_PARTS, "mSVM-L1", "mSVM-L2", "views-L1", "views-L2"]

@@ -6,7 +6,8 @@ from typing import Any
 
 from affront._base.errors import unknown
 from affront._base.validation import validate
-from affront.experiment.notation import KINDS, STRUCTURAL, parse_notation
+from affront.experiment.kinds import member_type
+from affront.experiment.notation import STRUCTURAL, parse_notation
 from affront.experiment.recipe import Recipe, anchored
 
 _ENTRY_KEYS = ("folds", "regime")
@@ -52,5 +53,5 @@ def _names(member: dict[str, Any]) -> list[str]:
 
 
 def _keys(member: dict[str, Any]) -> list[str]:
-    fields = KINDS[parse_notation(member["notation"])[0].kind].settings_type.model_fields
+    fields = member_type(parse_notation(member["notation"])[0].kind).settings_type.model_fields
     return [*(key for key in fields if key not in STRUCTURAL), *_ENTRY_KEYS]

@@ -12,7 +12,8 @@ from affront.data.dataset import Task
 from affront.data.resampling import Regime
 from affront.data.tasks import KNOWN_TASKS
 from affront.ensemble.combiners import CombinerName
-from affront.experiment.notation import KINDS, STRUCTURAL, Notation, parse_notation
+from affront.experiment.kinds import member_type
+from affront.experiment.notation import STRUCTURAL, Notation, parse_notation
 from affront.experiment.recipe import MemberEntry, Recipe
 from affront.models.base import Settings
 
@@ -46,7 +47,7 @@ class Plan:
         """The part that answers one task. A multi-task member still learns its others."""
         members = (
             member
-            if KINDS[member.notation.kind].multi_task
+            if member_type(member.notation.kind).multi_task
             else replace(member, regimes={task.name: member.regimes[task.name]})
             for member in self.members
             if task.name in member.regimes
@@ -110,7 +111,7 @@ def _plan_member(
 
 
 def _settings(entry: MemberEntry, notation: Notation, recipe: Recipe) -> Settings:
-    settings_type = KINDS[notation.kind].settings_type
+    settings_type = member_type(notation.kind).settings_type
     fields = settings_type.model_fields
     written = entry.model_extra or {}
     for key, value in written.items():

@@ -12,14 +12,16 @@ from affront._base.validation import validate
 from affront.data.catalogue import CORPUS_NAMES
 from affront.data.resampling import Regime
 from affront.ensemble.combiners import CombinerName
-from affront.experiment.notation import KINDS, is_notation
+from affront.experiment.kinds import KINDS, member_type
+from affront.experiment.notation import is_notation
 from affront.features.normalised import Preset
 from affront.lexicons.lexicon import Lexicon, load_lexicon
 
 RECIPE_FORMAT = 1
+_MAX_TOML_BYTES = 1_000_000
 _BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.toml"))}
 _SOURCES = ("extra", "extra_if_present", "auto_label", "unlabelled")
-_LOCATIONS = {name for kind in KINDS.values() for name in kind.settings_type.locations}
+_LOCATIONS = {name for kind in KINDS for name in member_type(kind).settings_type.locations}
 
 HoldOut = Literal["rows", "keywords"]
 
@@ -106,9 +108,11 @@ def load_recipe(source: str | Path) -> Recipe:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > _MAX_TOML_BYTES:
+        raise AffrontError(f"{path} is no recipe or spec: it is past {_MAX_TOML_BYTES:,} bytes.")
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except (ValueError, RecursionError) as error:
         raise AffrontError(f"{path} is not TOML in UTF-8: {error}.") from None
 
 

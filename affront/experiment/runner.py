@@ -12,7 +12,7 @@ from affront.data.dataset import ABSENT, Corpus, Task
 from affront.data.loading import load_extra
 from affront.experiment.extra_rows import new_rows
 from affront.experiment.jobs import Blueprint, Job
-from affront.experiment.notation import KINDS
+from affront.experiment.kinds import member_type
 from affront.experiment.plan import MemberPlan
 from affront.experiment.splits import Part, Split, Splits
 from affront.experiment.store import Store
@@ -56,7 +56,9 @@ def plan_fits(
     for member in members:
         kind = member.notation.kind
         covered = tuple(task for task in corpus.train.tasks if task.name in member.regimes)
-        for together in [covered] if KINDS[kind].multi_task else [(task,) for task in covered]:
+        for together in (
+            [covered] if member_type(kind).multi_task else [(task,) for task in covered]
+        ):
             blueprint = Blueprint(kind, member.settings, together, lexicon)
             jobs = [_job(member, blueprint, splits, fold) for fold in range(member.folds)]
             if first := _first_stage(member.name, blueprint, corpus, splits.seed):
@@ -88,7 +90,7 @@ def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
 
 
 def _job(member: MemberPlan, blueprint: Blueprint, splits: Splits, fold: int) -> Job:
-    split = splits.split(fold, KINDS[blueprint.kind].needs_dev)
+    split = splits.split(fold, member_type(blueprint.kind).needs_dev)
     regimes = {task.name: member.regimes[task.name] for task in blueprint.tasks}
     seed = int(np.random.default_rng([splits.seed, fold]).integers(2**31))
     targets = {part.digest: part.texts for part in (split.held_out, *splits.tests)}

@@ -13,8 +13,8 @@ from affront._base.state import STATE_FILES, State, load_state, save_state
 from affront.data.dataset import Task
 from affront.ensemble.decider import Decider
 from affront.experiment.jobs import Blueprint
+from affront.experiment.kinds import member_type
 from affront.experiment.model import Model, TrainedMember
-from affront.experiment.notation import KINDS
 from affront.lexicons.lexicon import Lexicon
 
 MODEL_FORMAT = 1
@@ -52,9 +52,12 @@ def save_model(model: Model, folder: Path) -> None:
 def load_model(folder: Path) -> Model:
     """Open a model's folder, or the run folder that holds one."""
     if (folder / "model" / _MANIFEST).is_file():
+        _refuse_link(folder / "model")
         folder = folder / "model"
     if not (folder / _MANIFEST).is_file():
         raise AffrontError(f"{folder} holds no model. Name a folder that `affront run` wrote.")
+    for path in folder.rglob("*"):
+        _refuse_link(path)
     try:
         manifest = json.loads((folder / _MANIFEST).read_bytes())
         if manifest["format"] > MODEL_FORMAT:
@@ -67,9 +70,17 @@ def load_model(folder: Path) -> Model:
             return model
     except AffrontError:
         raise
-    except (OSError, ValueError, LookupError, TypeError):
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         pass
     raise AffrontError(f"The model in {folder} is damaged. Copy it again, or repeat its run.")
+
+
+def _refuse_link(path: Path) -> None:
+    if path.is_symlink() or not (path.is_file() or path.is_dir()):
+        raise AffrontError(
+            f"{path} is a link or a device, and a model may read nothing outside its folder. "
+            "Put a copy of the file in its place."
+        )
 
 
 def _read(folder: Path, manifest: dict[str, Any]) -> Model:
@@ -77,10 +88,17 @@ def _read(folder: Path, manifest: dict[str, Any]) -> Model:
     lexicon = Lexicon.from_json(load_state(folder / "lexicon"))
     members = []
     for place, entry in enumerate(manifest["members"]):
-        settings = KINDS[entry["kind"]].settings_type.model_validate(entry["settings"])
+        settings = member_type(entry["kind"]).settings_type.model_validate(entry["settings"])
         blueprint = Blueprint(
             entry["kind"], settings, tuple(tasks[t] for t in entry["tasks"]), lexicon
         )
+        if getattr(settings, "sentence", None) == "U":
+            from affront.embeddings.use import refuse_foreign_program
+
+            run = folder.parent if folder.name == "model" else folder
+            refuse_foreign_program(entry["settings"]["use_model"], run)
+        if not 0 < entry["folds"] <= len(list((folder / "members" / str(place)).iterdir())):
+            raise ValueError("folds are missing")
         states = [_member_folder(folder, place, fold) for fold in range(entry["folds"])]
         members.append(TrainedMember(entry["name"], blueprint, states, entry["frozen"]))
     deciders = {name: Decider(manifest["combiners"][name]) for name in tasks}

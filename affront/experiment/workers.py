@@ -9,7 +9,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from affront._base.progress import log, progress
 from affront._base.state import State, load_state
 from affront.experiment.jobs import Failure, Job, Outcome, run_job
-from affront.experiment.notation import KINDS
+from affront.experiment.kinds import member_type
 from affront.experiment.store import Store
 
 
@@ -31,7 +31,7 @@ Executor = Callable[[Run, list[Pending], Store], Iterator[Outcome | Failure]]
 
 
 def is_heavy(job: Job) -> bool:
-    return KINDS[job.blueprint.kind].uses_whole_machine
+    return member_type(job.blueprint.kind).uses_whole_machine
 
 
 def on_this_machine(workers: int | None) -> Executor:

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from itertools import chain
 
 from anyascii import anyascii
-from ftfy import fix_encoding
-from ftfy.fixes import uncurl_quotes, unescape_html
 
 # The insides of regular-expression classes. Python's \w leaves out combining marks, without which
 # Hindi falls apart, and circled or squared letters.
@@ -45,6 +43,8 @@ class _Table(dict[int, str]):
 
 
 def _mended(character: str) -> str:
+    from ftfy.fixes import uncurl_quotes
+
     category = unicodedata.category(character)
     if character.isspace() or category == "Cc":
         return " "
@@ -79,11 +79,14 @@ _ONLY_CYRILLIC_OR_GREEK = re.compile(rf"[\W\d]*+[{_CYRILLIC_OR_GREEK}][{_CYRILLI
 
 def mend(text: str) -> str:
     """Undo HTML entities and mojibake, straighten quotes and dashes, and drop unseen characters."""
-    if "&" in text:
-        text = unescape_html(unescape_html(text))  # Exports often escape twice: &amp;amp;
-    if text.isascii() and text.isprintable():
+    if text.isascii() and text.isprintable() and "&" not in text:
         return text
-    return fix_encoding(text).translate(_MENDED)
+    # Imported late, so that scoring one plain text does not wait for it.
+    from ftfy import fix_encoding
+    from ftfy.fixes import unescape_html
+
+    # Exports often escape twice: &amp;amp;
+    return fix_encoding(unescape_html(unescape_html(text))).translate(_MENDED)
 
 
 def plain(word: str) -> str:

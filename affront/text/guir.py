@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-import emoji
-
 from affront.text.characters import LETTER, ZERO_WIDTH_JOINER, mend
 from affront.text.hashtags import segment_hashtag
 from affront.text.words import LINK_OR_PLACEHOLDER, USER_NAME
@@ -34,6 +32,8 @@ def normalise_guir(text: str) -> str:
 @lru_cache(maxsize=2**17)
 def _normalise_chunk(chunk: str) -> str:
     if not chunk.isascii():
+        import emoji
+
         named = (emoji.replace_emoji(piece, _emoji_name) for piece in _FEW_JOINERS.findall(chunk))
         chunk = "".join(named).replace(ZERO_WIDTH_JOINER, "")
     chunk = _MARKUP.sub(_reword, chunk)

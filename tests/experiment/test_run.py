@@ -8,7 +8,6 @@ from sklearn.metrics import roc_auc_score
 
 from affront._base.errors import AffrontError
 from affront.data.dataset import ABSENT, Corpus, Task
-from affront.experiment import notation
 from affront.experiment.run import conclude, run_recipe, set_up
 from affront.experiment.workers import complete, on_this_machine
 from affront.models.base import Member, Settings
@@ -115,7 +114,7 @@ class Prior(Member):
 
 
 def test_a_multi_task_member_fits_once_per_fold_and_one_class_is_flagged(store, monkeypatch):
-    monkeypatch.setitem(notation.KINDS, "RF", Prior)
+    monkeypatch.setattr("affront.models.forest.Forest", Prior)
     run = run_recipe(toy.recipe("RF", "SVM"), toy.corpus(), store)
     assert run.trained == 3 + 3 * 3
     flagged = {r.system for r in run.results if r.task.name == "a" and r.predicts_one_class}

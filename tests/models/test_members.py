@@ -9,7 +9,8 @@ import pytest
 
 from affront._base.state import load_state, save_state
 from affront.experiment.jobs import run_job
-from affront.experiment.notation import KINDS, parse_notation
+from affront.experiment.kinds import KINDS
+from affront.experiment.notation import parse_notation
 from affront.experiment.run import set_up
 from affront.experiment.store import Store
 from affront.features.texts import Texts
@@ -18,6 +19,7 @@ from tests import tiny, toy
 MEMBERS = [
     *("RF", "RF+F", "RF+S", "SVM", "SVM+F", "SVM+U", "word1-L2", "char3-L1", "mSVM-L1", "mSVM-L2"),
     *("T+FT+F", "T+CO", "T+EL", "LSTM+FT", "LSTM+CTX+S", "GPT", "BERT+Tkn+Lt", "MT"),
+    "Student",
 ]
 # Each setting that names weights, the parts that read it, and how to make tiny ones.
 WEIGHTS = [

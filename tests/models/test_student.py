@@ -1,0 +1,25 @@
+import numpy as np
+import pytest
+from scipy.sparse.linalg import aslinearoperator
+from sklearn.linear_model import LogisticRegression
+
+from affront.experiment.run import run_recipe
+from affront.models.student import _probabilities, _solve
+from tests import toy
+
+
+def test_the_solver_agrees_with_scikit_learn():
+    random = np.random.default_rng(0)
+    features = random.normal(size=(200, 4))
+    labels = (features[:, :3] + random.normal(size=(200, 3))).argmax(1)
+    weights = _solve(aslinearoperator(features), np.eye(3)[labels], C=0.5)
+    theirs = LogisticRegression(C=0.5, tol=1e-8).fit(features, labels).predict_proba(features)
+    assert _probabilities(features @ weights[:-1] + weights[-1]) == pytest.approx(theirs, abs=5e-3)
+
+
+def test_a_long_text_is_as_offensive_as_its_worst_stretch(store):
+    model = run_recipe(toy.recipe("Student"), toy.corpus(), store).model
+    filler, rude = "nice good " * 2000, "stupid idiot he " * 43
+    decided = model.decide([filler, filler + rude, rude + filler])
+    assert decided["a"].labels.tolist() == [0, 1, 1]
+    assert decided["c"].labels[1:].tolist() == [1, 1]
