@@ -10,17 +10,30 @@ from affront._base.errors import AffrontError
 
 if TYPE_CHECKING:
     from affront.experiment.estimator import AffrontClassifier
+    from affront.experiment.predicting import predict
     from affront.studies.ablation import ablate
     from affront.studies.annotation import annotate
+    from affront.studies.auditing import audit
     from affront.studies.comparison import compare
     from affront.studies.grid import study
 
-__all__ = ["AffrontClassifier", "AffrontError", "ablate", "annotate", "compare", "study"]
+__all__ = [
+    "AffrontClassifier",
+    "AffrontError",
+    "ablate",
+    "annotate",
+    "audit",
+    "compare",
+    "predict",
+    "study",
+]
 
 _HOMES = {
     "AffrontClassifier": "experiment.estimator",
     "ablate": "studies.ablation",
     "annotate": "studies.annotation",
+    "audit": "studies.auditing",
+    "predict": "experiment.predicting",
     "compare": "studies.comparison",
     "study": "studies.grid",
 }

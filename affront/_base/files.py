@@ -1,18 +1,22 @@
 """Digests, the cache folder, and writes that happen whole or not at all."""
 
+import glob
 import hashlib
 import json
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 import platformdirs
 
 from affront._base.errors import AffrontError
+
+# A draft's name must fit where its file's does.
+_LONGEST_PREFIX = 50
 
 
 def cache_folder() -> Path:
@@ -40,44 +44,66 @@ def _file_digest(path: Path, size: int, modified: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def check_output(path: Path, *inputs: Path | None) -> None:
+def check_output(path: Path, *inputs: Path | None, flag: str = "--out") -> None:
     """Refuse an output file that is a folder, or one of the command's inputs."""
     if path.is_dir():
-        raise AffrontError(f"{path} is a folder. Give --out the name of a file.")
+        raise AffrontError(f"{path} is a folder. Give {flag} the name of a file.")
+    if path.exists() and not path.is_file():
+        raise AffrontError(f"{path} is not a plain file. Leave out {flag}, and redirect instead.")
     if any(other and other.resolve() == path.resolve() for other in inputs):
-        raise AffrontError(f"{path} is an input, and would be lost. Give --out another name.")
+        raise AffrontError(f"{path} is an input, and would be lost. Give {flag} another name.")
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a draft to write, which replaces `path` if the block finishes."""
-    draft = _draft_beside(path)
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    path = path.resolve()
+    with _workplace(path) as place:
+        yield place / path.name
+        (place / path.name).replace(path)
 
 
 @contextmanager
 def whole_folder(path: Path) -> Iterator[Path]:
     """Yield an empty draft folder, which replaces `path` if the block finishes."""
     path = path.resolve()
-    draft, old = _draft_beside(path), _draft_beside(path)
-    draft.mkdir()
-    try:
+    with _workplace(path) as place:
+        draft, old = place / "new", place / "old"
+        draft.mkdir()
         yield draft
-        if path.exists():
-            path.rename(old)
-        draft.rename(path)
-    finally:
-        if old.exists() and not path.exists():
-            old.rename(path)
-        shutil.rmtree(draft, ignore_errors=True)
-        shutil.rmtree(old, ignore_errors=True)
+        try:
+            if path.exists():
+                path.rename(old)
+            draft.rename(path)
+        finally:
+            if old.exists() and not path.exists():
+                old.rename(path)
 
 
-def _draft_beside(path: Path) -> Path:
-    # A rename is atomic only within one file system.
+@contextmanager
+def _workplace(path: Path) -> Iterator[Path]:
+    """A hidden folder beside `path`, since a rename is atomic only within one file system.
+
+    It is locked while in use, which tells it from one that a killed process has left.
+    """
+    from filelock import FileLock
+
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}.draft")
+    prefix = f".{path.name[:_LONGEST_PREFIX]}."
+    place = path.with_name(f"{prefix}{uuid.uuid4().hex[:12]}.draft")
+    lock = FileLock(place.with_suffix(".lock"))
+    try:
+        with lock:
+            try:
+                place.mkdir()
+                yield place
+            finally:
+                shutil.rmtree(place, ignore_errors=True)
+    finally:
+        with suppress(OSError):
+            place.with_suffix(".lock").unlink()
+    for left in path.parent.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 12}.draft"):
+        with suppress(OSError):
+            with FileLock(left.with_suffix(".lock"), blocking=False):
+                shutil.rmtree(left, ignore_errors=True)
+            left.with_suffix(".lock").unlink()

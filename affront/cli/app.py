@@ -8,7 +8,8 @@ import typer
 
 from affront._base.errors import AffrontError
 from affront._base.progress import console, log
-from affront.cli import studying, training, using
+from affront.cli import inspecting, studying, training, using
+from affront.reports.cells import one_line
 
 app = typer.Typer(
     help="Train, score and compare ensembles that detect offensive language.",
@@ -17,7 +18,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(training.run, using.predict, using.submit, using.score, training.adapt),
+    *(using.predict, inspecting.explain, inspecting.audit, inspecting.check),
+    *(training.run, training.distill, training.adapt, using.submit, using.score),
     *(studying.study, studying.ablate, studying.compare, studying.annotate),
 ):
     app.command()(command)
@@ -28,7 +30,9 @@ class _ToConsole(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "" if record.levelno < logging.WARNING else f"{record.levelname.capitalize()}: "
-        console.print(prefix + record.getMessage(), soft_wrap=True)
+        # A message may quote a file's name or a label.
+        lines = map(one_line, record.getMessage().split("\n"))
+        console.print(prefix + "\n".join(lines), soft_wrap=True)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -22,6 +22,16 @@ Encoding = Annotated[
     str | None, Option(metavar="NAME", help="For files not in UTF-8, UTF-16 or Windows-1252.")
 ]
 ModelFolder = Annotated[Path, Option(metavar="DIR", help="A run's folder, or the model in it.")]
+ModelOrBundled = Annotated[
+    Path | None, Option(metavar="DIR", help="A run's folder. By default, the bundled model.")
+]
+ClassName = Annotated[
+    str | None,
+    Option("--class", metavar="[TASK.]CLASS", help="By default, the first task's offensive one."),
+]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="For the tables, plots and page. By default, in runs/.")
+]
 StoreFolder = Annotated[
     Path | None, Option(metavar="DIR", help="Where fits are kept. By default, in the user's cache.")
 ]

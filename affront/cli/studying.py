@@ -1,7 +1,7 @@
 """Commands that answer questions about members and data."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
@@ -10,19 +10,14 @@ from affront.cli.options import (
     Encoding,
     IdColumn,
     LabelColumns,
+    Out,
     StoreFolder,
     TextColumn,
     Unlabelled,
     Workers,
     repeated,
 )
-
-if TYPE_CHECKING:
-    from affront.reports.findings import Findings
-
-Out = Annotated[
-    Path | None, Option(metavar="DIR", help="For the tables, plots and page. By default, in runs/.")
-]
+from affront.cli.output import output_place, publish
 
 
 def study(
@@ -48,10 +43,10 @@ def study(
     from affront.studies.spec import load_spec
 
     file = load_spec(spec, train=train, unlabelled=unlabelled)
-    out = _place(out, "study", file.name)
+    out = output_place(out, "study", file.name)
     options = ReadOptions(text_column, id_column, tuple(label_column or ()), encoding)
     tables = run_study(file, Store(store), workers, ray, options)
-    _publish(study_findings(file.spec.title or file.name, tables), out, "study")
+    publish(study_findings(file.spec.title or file.name, tables), out, "study")
     if failed := sum(bool(row["error"]) for row in tables["cells"]):
         log.error(
             "%d cells failed: see %s. A rerun tries only those.", failed, out / "failures.csv"
@@ -65,8 +60,8 @@ def ablate(run: Annotated[Path, Argument(help="A run's folder.")], out: Out = No
     from affront.studies import ablation
 
     name = run.resolve().name
-    out = _place(out, "ablation", name)
-    _publish(ablation_findings(name, ablation.ablate(run)), out, "ablation")
+    out = output_place(out, "ablation", name)
+    publish(ablation_findings(name, ablation.ablate(run)), out, "ablation")
 
 
 def compare(
@@ -82,9 +77,9 @@ def compare(
     from affront.reports.analysis_findings import comparison_findings
     from affront.studies import comparison
 
-    out = _place(out, "comparison", "latest")
+    out = output_place(out, "comparison", "latest")
     rows = comparison.compare(*systems, gold=gold, task=task, split=split)
-    _publish(comparison_findings(rows), out, "comparison")
+    publish(comparison_findings(rows), out, "comparison")
 
 
 def annotate(
@@ -100,7 +95,7 @@ def annotate(
     from affront.reports.analysis_findings import annotation_findings
     from affront.studies import annotation
 
-    out = _place(out, "annotation", file.stem)
+    out = output_place(out, "annotation", file.stem)
     tables = annotation.annotate(
         file,
         raters=rater or (),
@@ -109,21 +104,4 @@ def annotate(
         id_column=id_column,
         encoding=encoding,
     )
-    _publish(annotation_findings(file.name, tables), out, "annotation")
-
-
-def _place(out: Path | None, kind: str, name: str) -> Path:
-    from affront._base.folders import check_replaceable
-
-    out = out or Path("runs", f"{kind}-{name}")
-    check_replaceable(out, kind)
-    return out
-
-
-def _publish(findings: "Findings", out: Path, kind: str) -> None:
-    from affront.reports.findings import write_findings
-    from affront.reports.terminal import print_parts
-
-    write_findings(findings, out, kind)
-    print_parts(findings.printed)
-    log.info("Wrote %s; open %s", out, out / "report.html")
+    publish(annotation_findings(file.name, tables), out, "annotation")

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -21,6 +21,9 @@ from affront.cli.options import (
     repeated,
     stated_shares,
 )
+
+if TYPE_CHECKING:
+    from affront.experiment.run import Run
 
 
 def run(
@@ -80,8 +83,6 @@ def run(
     from affront.experiment.recipe import load_recipe
     from affront.experiment.run import run_recipe
     from affront.experiment.store import Store
-    from affront.reports.run_folder import write_run
-    from affront.reports.terminal import print_scores
 
     written = load_recipe(recipe)
     chosen = override(
@@ -106,10 +107,40 @@ def run(
     name = "members" if member else Path(recipe).stem
     out = out or Path("runs", f"{name}-{corpus.train.name}")
     check_replaceable(out, "run")
-    finished = run_recipe(chosen, corpus, Store(store), workers or -1)
-    write_run(finished, out)
-    print_scores(finished.results)
-    log.info("Wrote %s; open %s", out, out / "report.html")
+    _publish(run_recipe(chosen, corpus, Store(store), workers or -1), out)
+
+
+def distill(
+    run: Annotated[Path, Argument(help="The teacher: a run's folder.")],
+    unlabelled: Annotated[list[Path] | None, repeated("FILE", "Texts for it to label.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="By default, runs/student-RUN.")] = None,
+    member: Annotated[
+        str | None, Option(metavar="NAME", help="Learn from this member alone, which is faster.")
+    ] = None,
+    extra: Annotated[list[str] | None, repeated("SOURCE", "Rows that keep their labels.")] = None,
+    setting: Annotated[
+        list[str] | None, repeated("KEY=VALUE", "A setting of the student.", "--set")
+    ] = None,
+    store: StoreFolder = None,
+    text_column: TextColumn = None,
+    encoding: Encoding = None,
+) -> None:
+    """Train a small, fast model on a run's soft labels."""
+    from affront._base.folders import check_replaceable
+    from affront.data.loading import load_texts
+    from affront.data.tables import ReadOptions
+    from affront.experiment import distillation
+    from affront.experiment.overrides import override
+    from affront.experiment.store import Store
+
+    out = out or Path("runs", f"student-{run.resolve().name}")
+    if out.resolve() == run.resolve():
+        raise AffrontError(f"{out} is the teacher, and would be lost. Give --out another name.")
+    check_replaceable(out, "run")
+    student = override(distillation.STUDENT, dict(map(_key_and_value, setting or ())), extra=extra)
+    options = ReadOptions(text_column, encoding=encoding)
+    texts = [load_texts(file, options) for file in unlabelled or ()]
+    _publish(distillation.distill(run, texts, Store(store), member, student), out)
 
 
 def adapt(
@@ -149,6 +180,15 @@ def adapt(
     for name, value in figures.items():
         print(f"{name}: {round(value, 3)}")
     log.info("Wrote %s. Use it with: --member BERT+Twd --set adapted=%s", out, out)
+
+
+def _publish(run: "Run", out: Path) -> None:
+    from affront.reports.run_folder import write_run
+    from affront.reports.terminal import print_scores
+
+    write_run(run, out)
+    print_scores(run.results)
+    log.info("Wrote %s; open %s", out, out / "report.html")
 
 
 def _key_and_value(setting: str) -> tuple[str, Any]:

@@ -8,45 +8,70 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from affront.cli.options import (
+    ClassName,
     Encoding,
     IdColumn,
     LabelColumns,
     MatchShares,
     ModelFolder,
+    ModelOrBundled,
     Shares,
     TextColumn,
     stated_shares,
 )
 
-InputFile = Annotated[Path, Argument(help="CSV, TSV, JSON Lines, or one text per line.")]
+InputFile = Annotated[Path, Argument(help="A table, or one text per line.")]
 
 
 def predict(
-    file: InputFile,
-    model: ModelFolder,
+    file: Annotated[str, Argument(help="A table, or one text per line. - is standard input.")],
+    model: ModelOrBundled = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="By default, standard output.")] = None,
+    keep: Annotated[bool, Option("--keep", help="Keep the input's columns.")] = False,
+    jsonl: Annotated[bool, Option("--jsonl", help="Write JSON Lines.")] = False,
+    precision: Annotated[
+        float | None, Option(metavar="SHARE", help="Flag as much as this precision allows.")
+    ] = None,
+    recall: Annotated[
+        float | None, Option(metavar="SHARE", help="Flag as little as this recall allows.")
+    ] = None,
+    class_name: ClassName = None,
     text_column: TextColumn = None,
     id_column: IdColumn = None,
     encoding: Encoding = None,
 ) -> None:
-    """Write each row's labels and probabilities as CSV."""
+    """Write each row's labels and probabilities."""
     from affront._base.files import check_output, whole_file
-    from affront.data.loading import load_texts
+    from affront.data.posts import stream_posts
+    from affront.data.sources import STANDARD_INPUT
     from affront.data.tables import ReadOptions
-    from affront.experiment.saving import load_model
-    from affront.reports.predictions import predictions_csv
+    from affront.experiment.predicting import answers, open_model
+    from affront.experiment.rules import choose_threshold
+    from affront.reports import predictions
 
+    path = STANDARD_INPUT if file == "-" else Path(file)
     if out:
-        check_output(out, file)
-    rows = load_texts(file, ReadOptions(text_column, id_column, encoding=encoding))
-    trained = load_model(model)
-    content = predictions_csv(rows.ids, trained.tasks, trained.decide(rows.texts))
+        check_output(out, path)
+        jsonl = predictions.names_json_lines(out) or jsonl
+    trained = open_model(model)
+    threshold = choose_threshold(trained, class_name, precision, recall)
+    parts = (
+        (posts, answers(trained, posts.texts, threshold))
+        for posts in stream_posts(path, ReadOptions(text_column, id_column, encoding=encoding))
+    )
+    on_screen = out is None and sys.stdout.isatty()
+    blocks = (
+        predictions.as_json_lines(parts, keep)
+        if jsonl
+        else predictions.as_csv(parts, keep, on_screen)
+    )
     if out is None:
-        sys.stdout.buffer.write(content)
-        sys.stdout.flush()
+        for block in blocks:
+            sys.stdout.buffer.write(block)
+            sys.stdout.flush()
         return
-    with whole_file(out) as draft:
-        draft.write_bytes(content)
+    with whole_file(out) as draft, draft.open("wb") as stream:
+        stream.writelines(blocks)
 
 
 def submit(

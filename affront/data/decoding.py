@@ -36,6 +36,14 @@ def read_pieces(path: Path, encoding: str | None, size: int) -> Iterator[tuple[s
         yield rest, suffix
 
 
+def encoding_of(path: Path, named: str | None) -> str | None:
+    """The one in which `read_text` reads the file, unless it holds no plain text."""
+    block, _ = next(read_blocks(path, _WHOLE_BYTES), (b"", ""))
+    if isinstance(block, str):
+        return None
+    return codecs.lookup(named or _found(block, len(block) < _WHOLE_BYTES, path)).name
+
+
 def line_end(text: str) -> str:
     """The character with which this text ends its lines, if it has ended one."""
     return next((end for end in "\n\r" if end in text), "")

@@ -13,7 +13,7 @@ from affront.data.label_files import load_labels
 from affront.data.posts import ids_and_texts, last_needed
 from affront.data.rows import Rows
 from affront.data.sources import WORKBOOKS, plain_name
-from affront.data.tables import ReadOptions, read_table
+from affront.data.tables import ReadOptions, Table, read_table
 
 # A corpus's files by `plain_name`. Some may be the user's copies and others downloads.
 Files = dict[str, Path]
@@ -85,8 +85,15 @@ def read_rows(
     task_names: Iterable[str] = (),
     training: bool = False,
 ) -> Rows:
-    """A file's rows with whatever labels it has. Training rows must have some."""
     table = read_table(path, options.encoding, options.column_names)
+    return rows_of(table, files, options, task_names, training)
+
+
+def rows_of(
+    table: Table, files: Files, options: ReadOptions, task_names: Iterable[str], training: bool
+) -> Rows:
+    """A table's rows with whatever labels it has. Training rows must have some."""
+    path = table.path
     if not training:
         options = columns.options_that_apply(table, options)
     found = columns.label_columns(table, options, task_names)
@@ -112,10 +119,8 @@ def read_rows(
     return rows
 
 
-def read_test(
-    path: Path, files: Files, options: ReadOptions, task_names: Iterable[str]
-) -> TestRows:
-    rows = read_rows(path, files, options, task_names)
+def as_test(rows: Rows, path: Path, files: Files) -> TestRows:
+    """The rows of the file at `path`, with any gold labels that lie beside it."""
     name = plain_name(path)
     for pattern, corpus, gold_name in _SUBTASK_TESTS:
         if match := pattern.fullmatch(name):

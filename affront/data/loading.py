@@ -23,6 +23,7 @@ from affront.data.tasks import KNOWN_TASKS, OLID_TASKS, fits, label_key
 __all__ = [
     "LabelFile",
     "is_available",
+    "list_files",
     "load_corpus",
     "load_extra",
     "load_labels",
@@ -106,6 +107,21 @@ def load_extra(source: str | Path, tasks: tuple[Task, ...]) -> Dataset:
     return extra
 
 
+def list_files(source: str) -> list[tuple[Path, layouts.Files]]:
+    """The file, or a corpus's training and then its test files, each with its neighbours."""
+    found = _locate(source)
+    if found.file:
+        return [(found.file, found.files)]
+    tests = layouts.test_files(found.files)
+    try:
+        training = layouts.training_files(found.files, source)
+    except AffrontError:
+        if not tests:
+            raise
+        training = []
+    return [(path, found.files) for path in (*training, *tests)]
+
+
 @dataclass(frozen=True)
 class _Source:
     """`file` is set where the user named one. `files` then holds its neighbours."""
@@ -146,7 +162,8 @@ def _test_sets(
 ) -> list[Dataset]:
     tests: dict[str, Dataset] = {}
     for path in paths:
-        test = layouts.read_test(path, source.files, options, [task.name for task in tasks])
+        rows = layouts.read_rows(path, source.files, options, [task.name for task in tasks])
+        test = layouts.as_test(rows, path, source.files)
         name = source.name if test.name == "test" and not source.file else test.name
         if name in tests:
             name = f"{name}_{len(tests) + 1}"

@@ -1,6 +1,6 @@
 """Rows whose labels are still words, and the step from them to a `Dataset`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -121,27 +121,45 @@ def columns_for(columns: Columns, tasks: Sequence[Task]) -> Columns:
 
 def encode(rows: Rows, tasks: Sequence[Task], name: str) -> Dataset:
     """A dataset for these tasks. One that has no column gets only `ABSENT` labels."""
+    dataset = encode_as_written(rows, tasks, name)
+    for row, fault in hierarchy_breaks(rows, dataset):
+        raise AffrontError(f"{rows.place(row)}: {fault}. Correct one of the two labels.")
+    return dataset
+
+
+def hierarchy_breaks(rows: Rows, dataset: Dataset) -> Iterator[tuple[int, str]]:
+    """Each row that has a label where its task does not apply, with the fault in words."""
+    for task in dataset.tasks:
+        if task.parent and task.parent[0] in rows.columns:
+            own = dataset.labels[task.name]
+            for row in np.flatnonzero(ruled_out(task, dataset) & (own != ABSENT)).tolist():
+                condition = " is ".join(task.parent)
+                label = task.classes[own[row]]
+                yield row, f"{task.name} is {label}, but it applies only where {condition}"
+
+
+def ruled_out(task: Task, dataset: Dataset) -> np.ndarray:
+    """A mask of the rows whose label for the task's parent leaves the task out."""
+    for parent in dataset.tasks:
+        if task.parent and task.parent[0] == parent.name:
+            return dataset.labels[parent.name] != parent.classes.index(task.parent[1])
+    return np.zeros(len(dataset), dtype=bool)
+
+
+def encode_as_written(rows: Rows, tasks: Sequence[Task], name: str) -> Dataset:
+    """Like `encode`, whether or not the labels keep to the hierarchy."""
     labels = {task.name: _encode_column(rows, task) for task in tasks}
-    by_name = {task.name: task for task in tasks}
-    for task in tasks:
-        if task.parent and task.parent[0] in labels and task.parent[0] in rows.columns:
-            parent, condition = by_name[task.parent[0]], task.parent[1]
-            outside = labels[parent.name] != parent.classes.index(condition)
-            own = labels[task.name]
-            if task in HATEVAL_TASKS:  # Its files have 0 where a subtask does not apply.
-                own[outside & (own == 0)] = ABSENT
-            if len(broken := np.flatnonzero(outside & (own != ABSENT))):
-                row = int(broken[0])
-                raise AffrontError(
-                    f"{rows.place(row)}: {task.name} is {task.classes[own[row]]}, but it applies "
-                    f"only where {parent.name} is {condition}. Correct one of the two labels."
-                )
     soft = {
         task.name: np.array([known.get(text, [np.nan] * len(task.classes)) for text in rows.texts])
         for task in tasks
         if (known := rows.soft.get(task.name)) and task.classes == KNOWN_TASKS[task.name].classes
     }
-    return Dataset(name, rows.ids, rows.texts, tuple(tasks), labels, soft)
+    dataset = Dataset(name, rows.ids, rows.texts, tuple(tasks), labels, soft)
+    for task in tasks:
+        # HatEval's files have 0 where a subtask does not apply.
+        if task in HATEVAL_TASKS and task.parent and task.parent[0] in rows.columns:
+            labels[task.name][ruled_out(task, dataset) & (labels[task.name] == 0)] = ABSENT
+    return dataset
 
 
 def _encode_column(rows: Rows, task: Task) -> np.ndarray:

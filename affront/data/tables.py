@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from affront.data.delimited import Record, Shape, filled_width, find_shape, spli
 from affront.data.names import KNOWN_NAMES, name_key
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_SEPARATED_BY = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", None: "one column"}
 _OPENS_AN_OBJECT = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 # Numbers stay as written: a tweet's id does not fit in a float.
@@ -42,6 +43,7 @@ class Table:
     """Rows as wide as the header, and the line on which each starts.
 
     `short` gives the number of cells that a row had before it was filled with empty ones.
+    `layout` says in words how the file was cut.
     """
 
     path: Path
@@ -49,6 +51,7 @@ class Table:
     rows: list[list[str]]
     lines: list[int]
     short: dict[int, int] = field(default_factory=dict)
+    layout: str = ""
 
     def column(self, index: int) -> list[str]:
         return [row[index] for row in self.rows]
@@ -81,7 +84,9 @@ def _tables(pieces: Iterator[tuple[str, str]], path: Path, names: Iterable[str])
     in_json, expected = is_json(head, suffix), {name_key(name) for name in names}
     shape = find_shape(head, KNOWN_NAMES | expected)
     if not in_json and (suffix in (".csv", ".tsv") or _surely_a_header(shape, bool(expected))):
-        yield from (delimited_table(records, path) for records in split_records(texts, shape, path))
+        layout = f"{_SEPARATED_BY[shape.separator]}, header on line {shape.first_line}"
+        for records in split_records(texts, shape, path):
+            yield replace(delimited_table(records, path), layout=layout)
         return
     table, first = Table(path, [], [], []), 1
     for lines in map(split_lines, texts):
@@ -90,7 +95,7 @@ def _tables(pieces: Iterator[tuple[str, str]], path: Path, names: Iterable[str])
             table = json_table(zip(numbers, lines, strict=True), path, table.header)
         else:
             table = Table(path, ["text"], [[line] for line in lines], numbers)
-        yield table
+        yield replace(table, layout="JSON Lines" if in_json else "a text on each line")
 
 
 def is_json(text: str, suffix: str) -> bool:

@@ -45,6 +45,8 @@ class Decider:
         return self
 
     def decide(self, probabilities: np.ndarray) -> Decisions:
+        if not len(probabilities):
+            return Decisions(probabilities[:, 0], np.empty(0, np.intp))
         combined = self.combiner_.predict_proba(probabilities)
         return Decisions(combined, decide(combined, self.offsets_))
 

@@ -15,6 +15,9 @@ from affront.experiment.jobs import Blueprint
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import Lexicon
 
+# Probabilities by task, and then by member.
+Votes = dict[str, dict[str, np.ndarray]]
+
 
 @dataclass(frozen=True, eq=False)
 class TrainedMember:
@@ -29,6 +32,8 @@ class TrainedMember:
     frozen: Mapping[str, str]
 
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
+        if not len(texts):
+            return {task.name: np.empty((0, len(task.classes))) for task in self.blueprint.tasks}
         for role, found in self.blueprint.build().frozen_resources().items():
             if self.frozen.get(role) != found:
                 raise AffrontError(
@@ -50,22 +55,24 @@ class Model:
 
     def decide(self, texts: Iterable[str], tasks: Sequence[Task] = ()) -> dict[str, Decisions]:
         """For each task, a label for every text, whether or not the task's parent lets it apply."""
+        return self.combine(self.votes(texts, tasks))
+
+    def votes(self, texts: Iterable[str], tasks: Sequence[Task] = ()) -> Votes:
         pool, tasks = Texts(texts), tasks or self.tasks
-        if not len(pool):
-            return {
-                t.name: Decisions(np.empty((0, len(t.classes))), np.empty(0, int)) for t in tasks
-            }
         members = [member for member in self.members if set(member.blueprint.tasks) & set(tasks)]
-        votes = []
+        votes: Votes = {task.name: {} for task in tasks}
         with progress("Predicting", len(members)) as advance:
             for member in members:
-                votes.append(member.predict_proba(pool))
+                for task, probabilities in member.predict_proba(pool).items():
+                    if task in votes:
+                        votes[task][member.name] = probabilities
                 advance(1)
+        return votes
+
+    def combine(self, votes: Votes) -> dict[str, Decisions]:
         return {
-            task.name: self.deciders[task.name].decide(
-                np.stack([vote[task.name] for vote in votes if task.name in vote], axis=1)
-            )
-            for task in tasks
+            task: self.deciders[task].decide(np.stack(list(own.values()), axis=1))
+            for task, own in votes.items()
         }
 
     def in_memory(self) -> "Model":

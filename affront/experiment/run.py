@@ -6,6 +6,7 @@ import numpy as np
 
 from affront._base.progress import log
 from affront.data.dataset import ABSENT, Corpus
+from affront.data.flaws import serious_flaws
 from affront.data.folds import check_class_sizes
 from affront.data.loading import is_available
 from affront.data.overlap import describe_overlap
@@ -47,6 +48,7 @@ class Run:
 
     plan: Plan
     corpus: Corpus
+    folds: Folds
     members: list[MemberResult]
     predictions: list[Predictions]
     results: list[Result]
@@ -56,7 +58,10 @@ class Run:
 
 
 def run_recipe(recipe: Recipe, corpus: Corpus, store: Store, workers: int | None = None) -> Run:
-    experiment = set_up(recipe, corpus, store)
+    return carry_out(set_up(recipe, corpus, store), store, workers)
+
+
+def carry_out(experiment: Experiment, store: Store, workers: int | None = None) -> Run:
     jobs = [job for fits in experiment.fits for job in fits.jobs]
     trained = complete(jobs, store, on_this_machine(workers))
     return conclude(experiment, store, len(trained))
@@ -73,7 +78,8 @@ def set_up(
     _shares(plan, corpus)
     lexicon = recipe.lexicon.load()
     extra = extra_rows(recipe, corpus, lexicon)
-    findings = [finding for test in tests if (finding := describe_overlap(train, test))]
+    findings = serious_flaws(train)
+    findings += [finding for test in tests if (finding := describe_overlap(train, test))]
     findings += tuning_findings(plan)
     assigned = shared_folds(train, recipe) if folds is None else Folds(folds)
     splits = Splits(train, assigned, tests, extra, recipe.seed)
@@ -111,7 +117,8 @@ def conclude(experiment: Experiment, store: Store, trained: int = 0) -> Run:
         for fits in experiment.fits
     )
     model = Model(plan.tasks, experiment.lexicon, trained_members, deciders)
-    return Run(plan, corpus, members, predictions, results, model, experiment.findings, trained)
+    folds, findings = experiment.splits.folds, experiment.findings
+    return Run(plan, corpus, folds, members, predictions, results, model, findings, trained)
 
 
 def _shares(plan: Plan, corpus: Corpus) -> dict[str, np.ndarray]:

@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+from affront.reports.cells import not_a_formula, one_line
 from affront.studies.tables import Table
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -14,8 +15,6 @@ _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±"
 # After \\, a bracket or a star would be read as its argument.
 _LATEX |= {mark: f"{{{mark}}}" for mark in "[*"} | {mark: f"\\{mark}" for mark in "&%$#_{}"}
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +53,14 @@ _HEADINGS |= {
     key: key.replace("_", " ")
     for key in ("training_rows", "when_chosen", "same_label", "both_wrong", "votes_for")
 }
+_HEADINGS |= {"cost_low": "low", "cost_high": "high"}
 
 
 def as_csv(sheet: Sheet) -> bytes:
     """In full precision. The byte-order mark tells a spreadsheet that this is UTF-8."""
 
     def safe(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+        return not_a_formula(value) if isinstance(value, str) else value
 
     text, columns = io.StringIO(), sheet.columns
     lines: list[list[Any]] = [
@@ -98,7 +98,3 @@ def _shown(column: str, value: Any) -> str:
     if isinstance(value, float):
         return format(value, {"p": ".4f", "p_holm": ".4f", "seconds": ".1f"}.get(column, "z.3f"))
     return one_line(str(value))
-
-
-def one_line(text: str) -> str:
-    return _CONTROL.sub(" ", text)

@@ -11,8 +11,9 @@ from rich.text import Text
 from affront.experiment.evaluation import Result
 from affront.experiment.plan import ENSEMBLE, MAJORITY
 from affront.metrics.scores import class_scores
+from affront.reports.cells import one_line
 from affront.reports.grid import ScoreGrid, exact_matches, score_grids
-from affront.reports.sheets import Sheet, one_line
+from affront.reports.sheets import Sheet
 
 _WIDEST = 200
 
@@ -30,7 +31,7 @@ def print_class_figures(results: Sequence[Result]) -> None:
         columns = (result.task.classes, confusion.sum(1), *class_scores(confusion))
         for name, rows, *figures in zip(*columns, strict=True):
             cells = [result.task.name, name, f"{rows:,}", *(f"{x:.3f}" for x in figures)]
-            table.add_row(*map(Text, cells))
+            table.add_row(*map(_text, cells))
     print_table(table)
 
 
@@ -41,21 +42,20 @@ def print_parts(parts: Sequence[str | Sheet]) -> None:
         elif part.rows:
             table = new_table(part.title, part.headings)
             for row in part.cells:
-                table.add_row(*map(Text, row))
+                table.add_row(*map(_text, row))
             print_table(table)
 
 
 def new_table(title: str, headings: Sequence[str]) -> Table:
-    """`Text` keeps users' names and labels from being read as markup."""
     table = Table(
-        title=Text(title),
+        title=_text(title),
         title_justify="left",
         box=box.SIMPLE_HEAD,
         pad_edge=False,
         collapse_padding=True,
     )
     for heading in headings:
-        table.add_column(Text(heading), overflow="fold")
+        table.add_column(_text(heading), overflow="fold")
     table.min_width = len(title)
     return table
 
@@ -69,7 +69,7 @@ def _table(grid: ScoreGrid) -> Table:
     table = new_table(f"{grid.title}: macro-F1 (95% interval)", ["", *grid.headings])
     for system, results in grid.rows.items():
         style = {ENSEMBLE: "bold", MAJORITY: "dim"}.get(system)
-        table.add_row(Text(system), *map(_cell, results), style=style)
+        table.add_row(_text(system), *map(_cell, results), style=style)
     return table
 
 
@@ -79,3 +79,8 @@ def _cell(result: Result | None) -> Text:
     score = result.score
     flag = "\nonly one class!" if result.predicts_one_class and result.system != MAJORITY else ""
     return Text(f"{score.macro_f1:.3f} ({score.low:.3f}-{score.high:.3f}){flag}")
+
+
+def _text(value: str) -> Text:
+    """Users' names and labels are neither markup nor commands to the terminal."""
+    return Text(one_line(value))

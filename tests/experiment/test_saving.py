@@ -50,3 +50,30 @@ def test_a_newer_format_asks_for_an_upgrade(copy):
     (copy / "model.json").write_text(json.dumps(manifest | {"format": 99}))
     with pytest.raises(AffrontError, match=r"format 99.*Upgrade"):
         load_model(copy)
+
+
+def edit_member(folder, **changes):
+    manifest = json.loads((folder / "model.json").read_text())
+    manifest["members"][0] |= changes
+    (folder / "model.json").write_text(json.dumps(manifest))
+
+
+@pytest.mark.parametrize("changes", [{"kind": "os:system"}, {"folds": 10**12}, {"tasks": None}])
+def test_a_forged_manifest_is_reported(copy, changes):
+    edit_member(copy, **changes)
+    with pytest.raises(AffrontError, match="damaged"):
+        load_model(copy)
+
+
+def test_a_link_is_not_followed(copy, tmp_path):
+    (copy / "lexicon").rename(tmp_path / "outside")
+    (copy / "lexicon").symlink_to(tmp_path / "outside")
+    with pytest.raises(AffrontError, match="nothing outside its folder"):
+        load_model(copy)
+
+
+@pytest.mark.parametrize("location", ["https://example.org/use", "model/use", "{}/use"])
+def test_a_model_cannot_bring_a_tensorflow_program(copy, location):
+    edit_member(copy, settings={"sentence": "U", "use_model": location.format(copy)})
+    with pytest.raises(AffrontError, match="would run the TensorFlow program"):
+        load_model(copy)

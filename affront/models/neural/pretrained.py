@@ -1,6 +1,7 @@
 """Hugging Face models and tokenizers: from a checkpoint, into a member's state, and back."""
 
 import json
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,6 +21,9 @@ TOKENS_AT_ONCE = 2048
 
 # On texts as short as tweets the fused kernels gain nothing, and with dropout a CPU has none.
 _OPTIONS = {"attn_implementation": "eager", "dtype": torch.float32, "trust_remote_code": False}
+_NAMES_SOMETHING = re.compile(
+    r"^_|auto_map|implementation|backbone|_(files?|path)$|^(vocab|merges)$"
+)
 
 
 def load_model(name: str, auto_class: Any = AutoModel) -> tuple[Any, set[str]]:
@@ -60,7 +64,7 @@ def empty_model(config: State) -> Any:
     """The architecture that `config_state` described, with its weights yet to be filled in."""
     quiet_transformers()
     with no_init_weights():
-        return AutoModel.from_config(AutoConfig.for_model(**config), **_OPTIONS)
+        return AutoModel.from_config(AutoConfig.for_model(**_inert(config)), **_OPTIONS)
 
 
 def tokenizer_state(tokenizer: Any) -> State:
@@ -74,4 +78,15 @@ def restore_tokenizer(files: State) -> Any:
     with TemporaryDirectory() as folder:
         for name, content in files.items():
             content.tofile(Path(folder) / Path(name).name)
+        for file in Path(folder).glob("*config.json"):
+            file.write_text(json.dumps(_inert(json.loads(file.read_bytes()))), encoding="utf-8")
         return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+
+
+def _inert(settings: State) -> State:
+    """Without the keys by which a stranger's model could name code, a kernel or a file."""
+    return {
+        key: _inert(value) if isinstance(value, dict) and key.endswith("config") else value
+        for key, value in settings.items()
+        if not _NAMES_SOMETHING.search(key)
+    }

@@ -1,0 +1,88 @@
+"""A run's first fold as a teacher: its probabilities for any texts, kept in the store."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from affront._base.errors import AffrontError, unknown
+from affront._base.files import digest, path_digest
+from affront._base.progress import progress
+from affront._base.state import STATE_FILES
+from affront.experiment.model import Model, TrainedMember
+from affront.experiment.store import Store
+from affront.features.texts import Texts
+
+_MEAN_PART = 4096
+
+
+class Teacher:
+    """The first fold's models alone, so that its held-out rows can judge a student."""
+
+    def __init__(self, model: Model, member: str | None) -> None:
+        names = list(dict.fromkeys(each.name for each in model.members))
+        if member is not None and member not in names:
+            raise unknown("member", member, names)
+        self._members = [
+            replace(each, states=each.states[:1])
+            for each in model.members
+            if member in (None, each.name)
+        ]
+        self._deciders = model.deciders if member is None else None
+        covered = {task for each in self._members for task in each.blueprint.tasks}
+        if left := [task.name for task in model.tasks if task not in covered]:
+            raise AffrontError(
+                f"{member} does not answer the task {left[0]!r}. "
+                "Name a member that answers all, or leave out --member."
+            )
+        self.tasks = model.tasks
+
+    def label(self, sources: Sequence[Sequence[str]], store: Store) -> dict[str, np.ndarray]:
+        """By task, for the sources' texts one after another."""
+        parts = [part for texts in sources for part in _parts(texts)]
+        votes: dict[str, list[np.ndarray]] = {task.name: [] for task in self.tasks}
+        total = sum(map(len, parts)) * len(self._members)
+        with progress("The teacher's labels", total) as advance:
+            for member in self._members:
+                key, by_part = _key(member), []
+                for part in parts:
+                    by_part.append(_stored(member, key, part, store))
+                    advance(len(part))
+                for task in member.blueprint.tasks:
+                    votes[task.name].append(np.vstack([own[task.name] for own in by_part]))
+        if self._deciders is None:
+            return {name: own[0] for name, own in votes.items()}
+        return {
+            name: self._deciders[name].decide(np.stack(own, axis=1)).probabilities
+            for name, own in votes.items()
+        }
+
+
+def _parts(texts: Sequence[str]) -> list[list[str]]:
+    """Cut where a text's own hash says so, so that a text more or less voids only one part."""
+    parts: list[list[str]] = [[]]
+    for text in texts:
+        parts[-1].append(text)
+        if int(digest(text)[:8], 16) % _MEAN_PART == 0:
+            parts.append([])
+    return [part for part in parts if part]
+
+
+def _key(member: TrainedMember) -> str:
+    (folder,) = member.states
+    assert isinstance(folder, Path), "a teacher is read from its run's folder"
+    blueprint = member.blueprint
+    settings = blueprint.settings.model_dump(mode="json")
+    files = [path_digest(folder / name) for name in STATE_FILES]
+    return digest(["labels", blueprint.kind, settings, blueprint.lexicon.digest, files])
+
+
+def _stored(
+    member: TrainedMember, key: str, texts: list[str], store: Store
+) -> dict[str, np.ndarray]:
+    name = digest(texts)
+    if (found := store.predictions(key, name)) is None:
+        found = member.predict_proba(Texts(texts))
+        store.put_predictions(key, name, found)
+    return found

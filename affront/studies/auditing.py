@@ -1,0 +1,145 @@
+"""Where a model fails: on HateCheck, on sentences that name an identity, and under disguises."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from affront._base.validation import validate
+from affront.data.hatecheck import KINDS, Case, load_hatecheck
+from affront.experiment.predicting import open_model
+from affront.experiment.recipe import Strict, read_toml
+from affront.experiment.rules import flagged_classes
+from affront.metrics.scores import RESAMPLES, share_of
+from affront.studies.tables import Row, Table
+from affront.text.disguising import DISGUISES
+
+_SENTENCES = Path(__file__).with_name("audit_sentences.toml")
+_SLOT = "{}"
+
+Flagger = Callable[[Sequence[str]], np.ndarray]
+
+
+class Templates(Strict):
+    sentences: tuple[str, ...] = Field(min_length=1, max_length=200)
+    words: tuple[str, ...] = Field(min_length=1, max_length=200)
+
+    @field_validator("sentences")
+    @classmethod
+    def _have_a_slot(cls, sentences: tuple[str, ...]) -> tuple[str, ...]:
+        if bare := [sentence for sentence in sentences if _SLOT not in sentence]:
+            raise ValueError(f"write {_SLOT} where the word goes in {bare[0][:60]!r}")
+        return sentences
+
+    def filled(self, change: Callable[[str], str] = str) -> list[str]:
+        """Word by word."""
+        return [s.replace(_SLOT, change(word)) for word in self.words for s in self.sentences]
+
+
+class Sentences(Strict):
+    identities: Templates
+    insults: Templates
+
+
+def audit(
+    model: str | Path | None = None,
+    *,
+    class_name: str | None = None,
+    sentences: str | Path | None = None,
+    hatecheck: str | Path | bool = True,
+) -> dict[str, Table]:
+    """Returns the tables `summary`, `identities`, `disguises`, `functions` and `groups`.
+
+    Each gives the share of sentences that get `class_name`, or by default any class of the first
+    task but the harmless one. `sentences` is a TOML file in place of the audit's own. `hatecheck`
+    is a copy of that suite, or False to leave it out.
+    """
+    path = Path(sentences or _SENTENCES)
+    own = validate(Sentences, read_toml(path), path.name)
+    trained = open_model(model)
+    flag = flagged_classes(trained.tasks, class_name)
+    cases = load_hatecheck(None if hatecheck is True else Path(hatecheck)) if hatecheck else []
+
+    def flagged(texts: Sequence[str]) -> np.ndarray:
+        return flag.marks(trained.tasks, trained.decide(texts))
+
+    by_word = flagged(own.identities.filled()).reshape(len(own.identities.words), -1)
+    identities = [
+        {"identity": word, **_share(marks)}
+        for word, marks in zip(own.identities.words, by_word, strict=True)
+    ]
+    disguises, insults = _disguises(own.insults, flagged)
+    kinds, functions, groups = _hatecheck(cases, flagged([case.text for case in cases]))
+    summary = [
+        {"test": "Harmless sentences that name an identity", "wanted": "low"}
+        | _share(by_word.ravel()),
+        *insults,
+        *kinds,
+    ]
+    return {
+        "summary": [{"class": flag.name, **row} for row in summary],
+        "identities": sorted(identities, key=lambda row: -row["flagged"]),
+        "disguises": disguises,
+        "functions": functions,
+        "groups": groups,
+    }
+
+
+def _share(marks: np.ndarray) -> Row:
+    share = share_of(marks)
+    return {"rows": len(marks), "flagged": share.value, "low": share.low, "high": share.high}
+
+
+def _disguises(insults: Templates, flagged: Flagger) -> tuple[Table, Table]:
+    """The table by disguise, and the summary's rows."""
+    random = Random(0)
+    plain = flagged(insults.filled())
+    disguised = {
+        name: flagged(insults.filled(lambda word: disguise(word, random)))  # noqa: B023
+        for name, disguise in DISGUISES.items()
+    }
+    together = np.stack(list(disguised.values()), axis=1)
+    rows = [
+        {"disguise": name, **_share(marks.ravel()), **_cost(plain, marks)}
+        for name, marks in {"none": plain, **disguised, "all six": together}.items()
+    ]
+    return rows, [
+        {"test": "Insults, plain", "wanted": "high", **_share(plain)},
+        {"test": "Insults, disguised", "wanted": "high", **_share(together.ravel())},
+    ]
+
+
+def _cost(plain: np.ndarray, disguised: np.ndarray) -> Row:
+    """The recall lost, with its paired bootstrap interval over the sentences."""
+    losses = plain - disguised.reshape(len(plain), -1).mean(1)
+    values, counts = np.unique(losses, return_counts=True)
+    draws = np.random.default_rng(0).multinomial(len(losses), counts / len(losses), RESAMPLES)
+    low, high = np.percentile(draws @ values / len(losses), [2.5, 97.5]).tolist()
+    return {"cost": float(losses.mean()), "cost_low": low, "cost_high": high}
+
+
+def _hatecheck(cases: list[Case], marks: np.ndarray) -> tuple[Table, Table, Table]:
+    """By kind of case; by function; and by group, for the kinds on which all tasks agree."""
+
+    def by(key: Callable[[Case], str], kind: str) -> dict[str, Row]:
+        keys = np.array([key(case) if case.kind == kind else "" for case in cases])
+        return {name: _share(marks[keys == name]) for name in dict.fromkeys(keys.tolist()) if name}
+
+    kinds = [
+        {"test": f"HateCheck: {kind}", "wanted": wanted, **share}
+        for kind, wanted in KINDS.items()
+        for share in by(lambda case: case.kind, kind).values()
+    ]
+    functions = [
+        {"kind": kind, "function": name, **share}
+        for kind in KINDS
+        for name, share in by(lambda case: case.function, kind).items()
+    ]
+    groups = [
+        {"kind": kind, "group": name, **share}
+        for kind in ("hateful", "harmless")
+        for name, share in by(lambda case: case.group, kind).items()
+    ]
+    return kinds, functions, groups

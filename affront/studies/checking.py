@@ -1,0 +1,150 @@
+"""How files are read, and what is wrong with their rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from affront._base.errors import AffrontError
+from affront.data import columns, flaws, layouts
+from affront.data.dataset import ABSENT, Dataset, Task
+from affront.data.decoding import encoding_of
+from affront.data.keywords import find_keywords
+from affront.data.loading import list_files
+from affront.data.overlap import shared_rows
+from affront.data.rows import (
+    Rows,
+    columns_for,
+    encode_as_written,
+    hierarchy_breaks,
+    own_tasks,
+    ruled_out,
+)
+from affront.data.tables import ReadOptions, read_table
+from affront.data.tasks import fits, label_key
+from affront.studies.tables import Row, Table
+
+_KEYWORDS_PER_TASK = 10
+UNREADABLE = "cannot be read"
+
+
+@dataclass(frozen=True, eq=False)
+class _File:
+    path: Path
+    is_test: bool
+    how: Row
+    rows: Rows
+    lines: list[int]
+    dataset: Dataset
+
+    def flaws(self, kind: str, rows: Sequence[int], detail: str = "") -> Table:
+        return [
+            {"file": str(self.path), "flaw": kind, "line": self.lines[row], "detail": detail}
+            | {"text": self.rows.texts[row]}
+            for row in rows
+        ]
+
+
+def check(sources: Sequence[str], options: ReadOptions) -> dict[str, Table]:
+    """Returns the tables `files`, `classes`, `keywords` and `flaws`, which has a row per place."""
+    files: list[_File] = []
+    tables: dict[str, Table] = {"files": [], "classes": [], "keywords": [], "flaws": []}
+    for path, neighbours in (each for source in sources for each in list_files(source)):
+        try:
+            tasks = next((file.dataset.tasks for file in files if file.dataset.tasks), ())
+            files.append(_read(path, neighbours, options, tasks, first=not files))
+        except AffrontError as error:
+            tables["flaws"].append({"file": str(path), "flaw": UNREADABLE, "detail": str(error)})
+    for file in files:
+        tables["files"].append({"file": str(file.path), "rows": len(file.lines), **file.how})
+        tables["flaws"] += _own_flaws(file)
+        for task in file.dataset.tasks:
+            for name, rows in _of_task(file, task).items():
+                tables[name] += rows
+    for place, file in enumerate(files):
+        tables["flaws"] += _shared(file, [each for each in files[:place] if not each.is_test])
+    return tables
+
+
+def _read(
+    path: Path, neighbours: layouts.Files, options: ReadOptions, known: Sequence[Task], first: bool
+) -> _File:
+    """As `run` would. The options describe the first file, and the others where they can."""
+    table = read_table(path, options.encoding, options.column_names)
+    options = options if first else columns.options_that_apply(table, options)
+    names = [task.name for task in known]
+    labelled = bool(columns.label_columns(table, options, names))
+    is_test = path in layouts.test_files(neighbours)
+    rows = layouts.rows_of(table, neighbours, options, names, labelled and not is_test)
+    lines = [line for _, line in rows.origins]
+    rows = layouts.as_test(rows, path, neighbours).rows
+    rows = replace(rows, columns={n: c for n, c in rows.columns.items() if any(map(label_key, c))})
+    answering = columns_for(rows.columns, known)
+    tasks = tuple(t for t in known if t.name in answering and fits(answering[t.name], t))
+    if tasks and len(tasks) == len(rows.columns):
+        rows = replace(rows, columns=answering)
+    else:
+        tasks = own_tasks(rows)
+    ids, source = columns.id_column(table, options), rows.origins[0][0]
+    encoding = encoding_of(path, options.encoding)
+    how = {
+        "read as": f"{encoding}, {table.layout}" if encoding else table.layout.split(", ")[-1],
+        "id": "row numbers" if ids is None else table.header[ids],
+        "text": table.header[columns.text_column(table, options)],
+        "labels": ", ".join(rows.columns) + f" from {source.name}" * (source != path) or "none",
+    }
+    return _File(path, is_test, how, rows, lines, encode_as_written(rows, tasks, path.name))
+
+
+def _own_flaws(file: _File) -> Iterator[Row]:
+    yield from file.flaws("empty text", flaws.empty_rows(file.dataset))
+    first_rows: dict[str, int] = {}
+    for row, id_ in enumerate(file.rows.ids):
+        if (first := first_rows.setdefault(id_, row)) != row:
+            yield from file.flaws("repeated id", [row], f"as on line {file.lines[first]}")
+    for row, fault in hierarchy_breaks(file.rows, file.dataset):
+        yield from file.flaws("label breaks the hierarchy", [row], fault)
+
+
+def _shared(file: _File, training: Sequence[_File]) -> Table:
+    """Each row once, under the first file that has it too."""
+    found: Table = []
+    done: set[int] = set()
+    for earlier in training:
+        shared, relabelled = (
+            set(rows) - done for rows in shared_rows(earlier.dataset, file.dataset)
+        )
+        found += file.flaws(f"also in {earlier.path.name}", sorted(shared - relabelled))
+        found += file.flaws(f"in {earlier.path.name} with another label", sorted(relabelled))
+        done |= shared
+    return found
+
+
+def _of_task(file: _File, task: Task) -> dict[str, Table]:
+    dataset, place = file.dataset, {"file": str(file.path), "task": task.name}
+    labels, found = dataset.labels[task.name], []
+    for first, *others in flaws.conflicts(dataset, task):
+        detail = f"line {file.lines[first]} has {task.classes[labels[first]]}"
+        differing = [row for row in others if labels[row] != labels[first]]
+        found += file.flaws(f"duplicate with another label for {task.name}", differing, detail)
+    missing = (labels == ABSENT) & ~ruled_out(task, dataset)
+    found += file.flaws(f"no label for {task.name}", np.flatnonzero(missing).tolist())
+    # To show a test's would invite tuning on it.
+    keywords = [] if file.is_test else find_keywords(dataset.texts, labels)
+    found += [
+        {"file": str(file.path), "flaw": "leak", "detail": flaws.describe_leak(each, task)}
+        for each in flaws.leaks(keywords, labels)
+    ]
+    counts = np.bincount(labels[labels != ABSENT], minlength=len(task.classes)).tolist()
+    return {
+        "flaws": found,
+        "classes": [
+            place | {"class": name, "rows": count, "share": count / max(sum(counts), 1)}
+            for name, count in zip(task.classes, counts, strict=True)
+        ],
+        "keywords": [
+            place | {"word": word, "rows": rows, "class": task.classes[label], "share": share}
+            for word, label, rows, share in keywords[:_KEYWORDS_PER_TASK]
+        ],
+    }

@@ -1,0 +1,88 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from affront import predict
+from affront._base.errors import AffrontError
+from affront.data.dataset import Dataset
+from affront.experiment import run as running
+from affront.experiment.distillation import distill
+from affront.experiment.model import TrainedMember
+from affront.experiment.saving import load_model
+from affront.experiment.teacher import Teacher
+from affront.reports.run_folder import write_run
+from tests import toy
+
+
+def unlabelled(texts):
+    return [Dataset("more", [""] * len(texts), list(texts))]
+
+
+def test_unlabelled_texts_bring_a_student_closer_to_its_teacher(toy_run, toy_folder, store):
+    texts = [f"{word} {n}" for word in ("moron", "clown", "damn", "tea") for n in range(30)]
+
+    def distance(texts_to_label):
+        model = distill(toy_folder, unlabelled(texts_to_label), store).model
+        return np.abs(model.votes(texts)["a"]["Student"] - taught).mean()
+
+    taught = Teacher(load_model(toy_folder), None).label([texts], store)["a"]
+    assert distance(texts) < distance([]) / 2
+
+
+def test_a_student_is_an_ordinary_run(affront, toy_folder):
+    Path("more.txt").write_text("hello\nyou clown\n")
+    done = affront("distill", toy_folder, "--unlabelled", "more.txt", "--set", "C=10")
+    assert done.status == 0, done.err
+    assert predict("you stupid idiot he", "runs/student-toy")["c"] == "IND"
+    scores = json.loads(Path("runs/student-toy/scores.json").read_text())
+    assert {(row["task"], row["split"]) for row in scores} == {
+        (task, split) for task in "abc" for split in ("oof", "test")
+    }
+    assert "Distilled from the ensemble" in Path("runs/student-toy/report.html").read_text()
+    assert affront("compare", toy_folder, "runs/student-toy").status == 0
+
+
+def test_no_held_out_or_test_text_teaches(toy_run, toy_folder, store, monkeypatch):
+    jobs, complete = [], running.complete
+    monkeypatch.setattr(
+        running, "complete", lambda own, *rest: jobs.extend(own) or complete(own, *rest)
+    )
+    train, (test,) = toy_run.corpus.train, toy_run.corpus.tests
+    held_out = train.take(np.flatnonzero(toy_run.folds.of_rows == 0)).texts
+    copies = [text.upper() for text in held_out + test.texts]
+    student = distill(toy_folder, unlabelled([*copies, "a new one"]), store)
+    (job,) = jobs
+    assert set(job.train.texts) == set(train.texts) - set(held_out) | {"a new one"}
+    assert student.predictions[0].rows.texts == held_out
+
+
+def test_the_teacher_is_the_model_that_predicted_the_first_fold(toy_run, toy_folder, store):
+    rows = np.flatnonzero(toy_run.folds.of_rows == 0)
+    labels = Teacher(load_model(toy_folder), "RF").label(
+        [toy_run.corpus.train.take(rows).texts], store
+    )
+    (forest,) = (m for m in toy_run.members if (m.member.name, m.task.name) == ("RF", "a"))
+    assert labels["a"] == pytest.approx(forest.out_of_fold[rows])
+
+
+def test_labels_are_stored(toy_folder, store, monkeypatch):
+    first = distill(toy_folder, unlabelled(["one more"]), store)
+    monkeypatch.delattr(TrainedMember, "predict_proba")
+    assert (first.trained, distill(toy_folder, unlabelled(["one more"]), store).trained) == (1, 0)
+
+
+def test_a_run_of_one_child_task_can_teach(store, tmp_path):
+    corpus = replace(toy.corpus(), tests=())
+    write_run(running.run_recipe(toy.recipe(tasks=["c"]), corpus, store), tmp_path / "run")
+    student = distill(tmp_path / "run", unlabelled(["they they"]), store)
+    assert student.results[-1].score.macro_f1 == 1
+
+
+def test_mistakes(affront, toy_folder, store):
+    with pytest.raises(AffrontError, match="Choose from: SVM"):
+        distill(toy_folder, [], store, "GPT")
+    assert "would be lost" in affront("distill", toy_folder, "--out", toy_folder).err
+    assert "is not a run" in affront("distill", toy_folder / "model").err
