@@ -64,15 +64,18 @@ def whole_file(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def whole_folder(path: Path) -> Iterator[Path]:
-    """Yield an empty draft folder, which replaces `path` if the block finishes."""
+def whole_folder(path: Path, replace: bool = True) -> Iterator[Path]:
+    """Yield an empty draft folder, which becomes `path` if the block finishes.
+
+    Without `replace`, that fails if `path` holds anything by then.
+    """
     path = path.resolve()
     with _workplace(path) as place:
         draft, old = place / "new", place / "old"
         draft.mkdir()
         yield draft
         try:
-            if path.exists():
+            if replace and path.exists():
                 path.rename(old)
             draft.rename(path)
         finally:

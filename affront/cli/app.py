@@ -1,5 +1,6 @@
 """The `affront` command, and how it reports trouble."""
 
+import errno
 import logging
 import sys
 from collections.abc import Sequence
@@ -49,7 +50,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         log.error("%s", error)
         sys.exit(2)
     except OSError as error:
-        log.error("%s%s.", f"{error.filename}: " if error.filename else "", error.strerror or error)
+        file = error.filename2 or error.filename
+        log.error("%s%s.", f"{file}: " if file else "", error.strerror or error)
+        if error.errno == errno.ENOSPC:
+            log.info("Free some space, or use --out, --store or AFFRONT_CACHE. A rerun resumes.")
         sys.exit(2)
     finally:
         log.removeHandler(handler)

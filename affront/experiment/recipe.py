@@ -46,6 +46,7 @@ class MemberEntry(BaseModel):
 
 class LexiconFiles(Strict):
     builtin: bool = True
+    language: str = Field("en", pattern="^[a-z]{2,3}$")
     lists: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
     spellings: tuple[str, ...] = ()
@@ -54,7 +55,7 @@ class LexiconFiles(Strict):
         lists, allow, spellings = (
             [*map(Path, f)] for f in (self.lists, self.allow, self.spellings)
         )
-        return load_lexicon(lists, allow, spellings, self.builtin)
+        return load_lexicon(lists, allow, spellings, self.builtin, self.language)
 
 
 class DomainTuning(Strict):

@@ -46,10 +46,11 @@ class Store:
 
 def _write(folder: Path, state: State, record: Mapping[str, Any]) -> None:
     # Another run that shares the store may have got there first, and may be reading it now.
+    existed = folder.exists()
     if _intact_record(folder, warn=False) is not None:
         return
     try:
-        with whole_folder(folder) as draft:
+        with whole_folder(folder, replace=existed) as draft:
             save_state(state, draft)
             sealed = {"record": record, "checksum": _checksum(draft, record)}
             (draft / "entry.json").write_text(json.dumps(sealed), encoding="utf-8")

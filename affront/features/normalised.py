@@ -13,7 +13,7 @@ Preset = Literal["nlpr", "guir", "none"]
 
 @dataclass(frozen=True)
 class Normaliser:
-    """A preset, with the lexicon that supplies NLPR's spellings. Hashable, for use in keys."""
+    """A preset, with the lexicon that supplies the spellings and the language. Hashable."""
 
     preset: Preset
     lexicon: Lexicon
@@ -24,4 +24,4 @@ class Normaliser:
     def _normalise(self, text: str) -> str:
         if self.preset == "nlpr":
             return normalise_nlpr(text, self.lexicon.respell)
-        return normalise_guir(text) if self.preset == "guir" else text
+        return normalise_guir(text, self.lexicon.language) if self.preset == "guir" else text

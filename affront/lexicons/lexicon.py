@@ -11,6 +11,7 @@ from affront._base.files import digest
 from affront.lexicons.entries import Entry, Hit
 from affront.lexicons.lists import DATA, read_entries, read_spellings, read_terms, tier_of
 from affront.lexicons.matcher import Matcher
+from affront.text.hashtags import ENGLISH
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,6 +22,7 @@ class Lexicon:
     entries: tuple[Entry, ...]
     allowed: tuple[str, ...] = ()
     spellings: tuple[tuple[str, str], ...] = ()
+    language: str = ENGLISH
 
     def find(self, text: str) -> list[Hit]:
         """The hits in order. They never overlap: the longest phrase wins."""
@@ -36,6 +38,7 @@ class Lexicon:
             "entries": [list(entry) for entry in self.entries],
             "allowed": list(self.allowed),
             "spellings": [list(pair) for pair in self.spellings],
+            **({} if self.language == ENGLISH else {"language": self.language}),
         }
 
     @classmethod
@@ -45,6 +48,7 @@ class Lexicon:
             tuple(Entry(*entry) for entry in data["entries"]),
             tuple(data["allowed"]),
             tuple((variant, canonical) for variant, canonical in data["spellings"]),
+            data.get("language", ENGLISH),
         )
 
     @cached_property
@@ -79,6 +83,7 @@ def load_lexicon(
     allow: Sequence[Path] = (),
     spellings: Sequence[Path] = (),
     builtin: bool = True,
+    language: str = ENGLISH,
 ) -> Lexicon:
     """The built-in lists, then the user's. A file's name is its tier, and later files win."""
     if builtin:
@@ -106,4 +111,5 @@ def load_lexicon(
         tuple(entries.values()),
         tuple(sorted(allowed)),
         tuple(sorted(variants.items())),
+        language,
     )

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from safetensors import SafetensorError
 
 from affront._base.devices import best_device
 from affront._base.errors import AffrontError, require_extra
@@ -75,7 +76,10 @@ def adapt(
     pretraining, figures = _train(checkpoint, texts, settings, scratch)
 
     with output_folder(out, "adaptation") as draft:
-        pretraining.model.save_pretrained(draft)
+        try:
+            pretraining.model.save_pretrained(draft)
+        except SafetensorError as error:
+            raise AffrontError(f"Could not write {out}: {error}.") from None
         pretraining.tokenizer.save_pretrained(draft)
         record = {
             "checkpoint": checkpoint,

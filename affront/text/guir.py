@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 
 from affront.text.characters import LETTER, ZERO_WIDTH_JOINER, mend
-from affront.text.hashtags import segment_hashtag
+from affront.text.hashtags import ENGLISH, segment_hashtag
 from affront.text.words import LINK_OR_PLACEHOLDER, USER_NAME
 
 USER = "@USER"
@@ -23,20 +23,19 @@ _LONG_PUNCTUATION = re.compile(r"[^\w\s]{8}")
 _REPEATED_PUNCTUATION = re.compile(r"([^\w\s])\1{3,}")
 
 
-def normalise_guir(text: str) -> str:
+def normalise_guir(text: str, language: str = ENGLISH) -> str:
     """Tokens with one space between them: emoji named, hashtags segmented, links as `http`."""
-    tokens = " ".join(filter(None, map(_normalise_chunk, mend(text).split())))
+    chunks = (_normalise_chunk(chunk, language) for chunk in mend(text).split())
+    tokens = " ".join(filter(None, chunks))
     return _MORE_THAN_THREE_USERS.sub(f"{USER} {USER} {USER}", tokens)
 
 
 @lru_cache(maxsize=2**17)
-def _normalise_chunk(chunk: str) -> str:
+def _normalise_chunk(chunk: str, language: str) -> str:
     if not chunk.isascii():
-        import emoji
-
-        named = (emoji.replace_emoji(piece, _emoji_name) for piece in _FEW_JOINERS.findall(chunk))
-        chunk = "".join(named).replace(ZERO_WIDTH_JOINER, "")
-    chunk = _MARKUP.sub(_reword, chunk)
+        chunk = "".join(_name_emoji(piece, language) for piece in _FEW_JOINERS.findall(chunk))
+        chunk = chunk.replace(ZERO_WIDTH_JOINER, "")
+    chunk = _MARKUP.sub(lambda match: _reword(match, language), chunk)
     chunk = _LONG_PUNCTUATION.sub(r"\g<0> ", _REPEATED_PUNCTUATION.sub(r"\1\1\1", chunk))
     return " ".join(
         token
@@ -45,14 +44,23 @@ def _normalise_chunk(chunk: str) -> str:
     )
 
 
-def _emoji_name(characters: str, data: dict[str, str]) -> str:
-    name = data.get("en", "").strip(":").replace("_", " ")
-    return f" {name} "
+def _name_emoji(text: str, language: str) -> str:
+    """Where the emoji package has no name in the language, the emoji stays."""
+    import emoji
+
+    if language in emoji.LANGUAGES:
+        emoji.config.load_language(language)
+
+    def name(characters: str, data: dict[str, str]) -> str:
+        unnamed = "" if language == ENGLISH else characters
+        return f" {data.get(language, unnamed).strip(':').replace('_', ' ')} "
+
+    return emoji.replace_emoji(text, name)
 
 
-def _reword(match: re.Match[str]) -> str:
+def _reword(match: re.Match[str], language: str) -> str:
     if match.lastgroup == "hashtag":
-        return f" {' '.join(segment_hashtag(match['hashtag']))} "
+        return f" {' '.join(segment_hashtag(match['hashtag'], language))} "
     return " http " if match.lastgroup == "link" else f" {USER} "
 
 

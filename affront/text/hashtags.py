@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from wordsegment import Segmenter
 
+ENGLISH = "en"
+
 _SCORE = attrgetter("log_probability")
 _MARKED_WORD = re.compile(r"U+(?!l)|U?l+|d+")
 
@@ -22,12 +24,14 @@ def marked_words(tag: str) -> Iterator[tuple[int, int]]:
     return (match.span() for match in _MARKED_WORD.finditer(shape))
 
 
-def segment_hashtag(tag: str) -> list[str]:
-    """The lower-case words of a hashtag, given without its #."""
-    if tag.isascii():
+def segment_hashtag(tag: str, language: str = ENGLISH) -> list[str]:
+    """The lower-case words of a hashtag, given without its #. The word counts are English."""
+    if tag.isascii() and language == ENGLISH:
         parts = re.findall("[a-z]+|[0-9]+", tag.lower())
     else:
         parts = [tag[start:end].lower() for start, end in marked_words(tag)]
+    if language != ENGLISH:
+        return parts
     return [word for part in parts for word in _segment(part)]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from affront.data.dataset import Corpus
+from affront.experiment import store as storing
 from affront.experiment import workers
 from affront.experiment.run import run_recipe
 from affront.experiment.store import Store
@@ -30,7 +31,13 @@ def test_the_combiner_names_other_members_and_new_test_sets_need_no_training(sto
 
 @pytest.mark.parametrize(
     "change",
-    [{"seed": 1}, {"regime": "unb"}, {"normaliser": "guir"}, {"lexicon": {"builtin": False}}],
+    [
+        {"seed": 1},
+        {"regime": "unb"},
+        {"normaliser": "guir"},
+        {"lexicon": {"builtin": False}},
+        {"lexicon": {"language": "da"}},
+    ],
 )
 def test_whatever_shapes_a_fit_is_in_its_key(store, change):
     trained(store)
@@ -79,3 +86,15 @@ def test_a_damaged_entry_is_made_again(store, caplog, pattern, refits):
     assert after.trained == refits
     assert "damaged" in caplog.text
     assert np.array_equal(before.predictions[0].votes, after.predictions[0].votes)
+
+
+def test_of_two_runs_that_store_one_fit_the_later_leaves_the_earlier_alone(store, monkeypatch):
+    def overtaken(state, folder):
+        monkeypatch.undo()
+        store.put_fit("key", {"by": "earlier"}, {})
+        store.put_predictions("key", "texts", {"a": np.ones(1)})
+        storing.save_state(state, folder)
+
+    monkeypatch.setattr(storing, "save_state", overtaken)
+    store.put_fit("key", {"by": "later"}, {})
+    assert store.predictions("key", "texts")["a"] == 1

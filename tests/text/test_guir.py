@@ -44,3 +44,11 @@ def test_hashtags_split_as_wordsegment_splits_them():
 def test_splitting_on_spaces_gives_the_tokens(text):
     normalised = normalise_guir(text)
     assert normalised == " ".join(normalised.split())
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [("da", "godmorgen hold nu op 😂"), ("es", "godmorgen hold nu op cara llorando de risa")],
+)
+def test_another_language_gets_no_english_words(language, expected):
+    assert normalise_guir("#godmorgen #HoldNuOp😂", language) == expected

@@ -59,8 +59,13 @@ class Checkpoint:
             for group, members in groups.items()
             for name, tensor in members.items()
         }
-        with whole_file(self.path) as draft:
-            save_file(tensors, draft, {"fit": self.fingerprint, "standing": json.dumps(figures)})
+        metadata = {"fit": self.fingerprint, "standing": json.dumps(figures)}
+        try:
+            with whole_file(self.path) as draft:
+                save_file(tensors, draft, metadata)
+        except (OSError, SafetensorError) as error:
+            # The disk is full, or another run finished this fit and cleared the folder.
+            log.warning("Could not save %s (%s); training goes on.", self.path, error)
 
     def resume(self) -> Standing:
         """Restore the network and the optimiser if this fit has been saved before."""
