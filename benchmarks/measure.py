@@ -3,6 +3,7 @@
 python benchmarks/measure.py affront run guir-lite --train olid
 """
 
+import subprocess
 import sys
 import time
 from collections.abc import Sequence
@@ -21,15 +22,15 @@ class Cost:
         return f"{self.seconds:.0f} s, peak memory {self.gigabytes:.2f} GB"
 
 
-def measure(command: Sequence[str]) -> Cost:
+def measure(command: Sequence[str], quiet: bool = False) -> Cost:
     """Memory is the sum of resident sizes, which counts shared pages once per process."""
     started, peak = time.perf_counter(), 0
-    process = psutil.Popen(command)
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL if quiet else None)
     while process.poll() is None:
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
-        time.sleep(0.2)
+        time.sleep(0.1)
     if process.returncode:
         sys.exit(process.returncode)
     return Cost(time.perf_counter() - started, peak / 1e9)

@@ -11,6 +11,9 @@ from affront._base.errors import AffrontError
 from affront._base.files import digest, path_digest
 from affront._base.progress import log
 
+# In a lower precision, a text's scores would vary with the batch that it fell into.
+MODEL_OPTIONS = {"dtype": "float32", "trust_remote_code": False}
+
 _WEIGHTS = "model*.safetensors"
 # Code and pickled weights are never fetched.
 _WANTED = [
@@ -73,14 +76,37 @@ def load_tokenizer(name: str) -> Any:
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     except (OSError, ValueError) as error:
-        raise unreadable_checkpoint(name, error) from error
+        raise _unreadable(name, error) from error
     # Without its files, transformers builds a tokenizer that finds every word unknown.
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise AffrontError(f"{name} has no tokenizer. Save the model's tokenizer into that folder.")
     return tokenizer
 
 
-def unreadable_checkpoint(name: str, error: Exception) -> AffrontError:
+def load_model(name: str, auto_class: Any, **options: Any) -> tuple[Any, set[str]]:
+    """In float32, with the names of the weights that the checkpoint lacks, which are random."""
+    from safetensors import SafetensorError
+
+    quiet_transformers()
+    folder = checkpoint_folder(name)
+    try:
+        model, report = auto_class.from_pretrained(
+            folder, use_safetensors=True, output_loading_info=True, **MODEL_OPTIONS, **options
+        )
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise _unreadable(name, error) from error
+    return model, set(report["missing_keys"])
+
+
+def require_weights(name: str, missing: set[str]) -> None:
+    if missing:
+        raise AffrontError(
+            f"The checkpoint {name} lacks {len(missing)} weights, such as {min(missing)}. "
+            "Name a complete one."
+        )
+
+
+def _unreadable(name: str, error: Exception) -> AffrontError:
     reason = str(error).strip().partition("\n")[0]
     return AffrontError(
         f"Cannot load the checkpoint {name}: {reason}\n"
@@ -118,7 +144,7 @@ def _content(file: Path) -> object:
     try:
         settings = json.loads(file.read_bytes())
     except ValueError as error:
-        raise unreadable_checkpoint(str(file.parent), error) from error
+        raise _unreadable(str(file.parent), error) from error
     return {key: value for key, value in settings.items() if key not in _PROVENANCE}
 
 

@@ -1,5 +1,6 @@
 """The ids and texts of a table's rows, or of what a Python caller passes."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +10,12 @@ import numpy as np
 from affront._base.errors import AffrontError
 from affront.data import columns, other_corpora
 from affront.data.ids import warn_of_damage
+from affront.data.names import TEXT_NAMES
 from affront.data.rows import numbered
 from affront.data.tables import ReadOptions, Table, read_table, stream_table
 
 MAX_TEXT_LENGTH = 1_000_000
+_NUMBER = re.compile(r"[\d\s.,+-]*")
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,11 @@ def last_needed(table: Table, options: ReadOptions) -> int:
 def ids_and_texts(
     table: Table, options: ReadOptions, corpus: str | None, rows_before: int = 0
 ) -> tuple[list[str], list[str]]:
-    texts = table.column(columns.text_column(table, options))
+    place = columns.text_column(table, options)
+    texts = table.column(place)
+    guessed = not options.text_column and place not in columns.present(table, TEXT_NAMES)
+    if guessed and not rows_before and texts and all(map(_NUMBER.fullmatch, texts)):
+        raise columns.which_column(table, "the text", "--text-column")
     for line, text in zip(table.lines, texts, strict=True):
         if len(text) > MAX_TEXT_LENGTH:
             raise _too_long(f"{table.path}, line {line}", text)

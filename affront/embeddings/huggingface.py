@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
 
 from affront._base import hub
 from affront._base.devices import best_device
-from affront._base.errors import AffrontError
 from affront.embeddings.base import FrozenEncoder, batches_by_length
 from affront.features.normalised import Normaliser
 
@@ -116,26 +114,10 @@ def _load_encoder(checkpoint: str) -> Any:
     import torch
     from transformers import AutoModel
 
-    folder = hub.checkpoint_folder(checkpoint)
-    try:
-        # In a lower precision, a text's vector would vary with the batch that it fell into.
-        # Loading draws the unused pooler's weights, which must not move a member's generator.
-        with torch.random.fork_rng(devices=[]):
-            model, report = AutoModel.from_pretrained(
-                folder,
-                dtype=torch.float32,
-                use_safetensors=True,
-                trust_remote_code=False,
-                output_loading_info=True,
-            )
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise hub.unreadable_checkpoint(checkpoint, error) from error
-    missing = sorted(
-        name for name in report["missing_keys"] if not name.startswith(("pooler.", "decoder."))
+    # Loading draws the unused pooler's weights, which must not move a member's generator.
+    with torch.random.fork_rng(devices=[]):
+        model, missing = hub.load_model(checkpoint, AutoModel)
+    hub.require_weights(
+        checkpoint, {n for n in missing if not n.startswith(("pooler.", "decoder."))}
     )
-    if missing:
-        raise AffrontError(
-            f"{checkpoint} lacks {len(missing)} of its encoder's weights, such as {missing[0]}. "
-            "Name a complete checkpoint."
-        )
     return (model.get_encoder() if model.config.is_encoder_decoder else model).eval()

@@ -15,7 +15,6 @@ from unittest import mock
 from joblib import effective_n_jobs
 
 from affront._base.errors import AffrontError, require_extra
-from affront._base.files import whole_folder
 from affront._base.state import State
 from affront.experiment.jobs import Failure, Job, Outcome
 from affront.experiment.store import Store
@@ -82,9 +81,9 @@ def read_folder(folder: Path) -> Files:
 def run_remotely(run: Run, job: Job, state: State | None, **folders: Files) -> Outcome | Failure:
     with tempfile.TemporaryDirectory() as temporary:
         for key, files in folders.items():
-            with whole_folder(Path(temporary, key)) as draft:
-                for name, content in files.items():
-                    (draft / name).write_bytes(content)
+            Path(temporary, key).mkdir()
+            for name, content in files.items():
+                Path(temporary, key, name).write_bytes(content)
         moved = {key: str(Path(temporary, key)) for key in folders}
         blueprint = replace(job.blueprint, settings=job.blueprint.settings.model_copy(update=moved))
         return run(replace(job, blueprint=blueprint), state, Path(temporary, "scratch"))
@@ -96,7 +95,8 @@ def _execute(run: Run, group: list[Pending], store: Store) -> Iterator[Outcome |
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     wanted = demands(group[0].job, nodes)
     # Ray repeats a task whose worker dies, and a repeated job gives the same numbers.
-    task = ray.remote(run_remotely).options(max_retries=3, **wanted)
+    # Only a GPU that is asked for here, and not through `options`, is freed after each task.
+    task = ray.remote(max_retries=3, **wanted)(run_remotely)
     sent = cache(lambda folder: ray.put(read_folder(folder)))
     # Each job carries its texts and features, so only a few more are sent than can run.
     at_once = 2 * max(1, int(sum(node.get("CPU", 0) for node in nodes) // wanted["num_cpus"]))

@@ -226,9 +226,8 @@ class FromScratch(Member[S]):
 
         lengths = np.array([len(text) for text in tokens])
         logits = self._logits(tokens, joined)
-        return probabilities(lambda batch: [logits(batch)], lengths, [len(self.tasks[0].classes)])[
-            0
-        ]
+        n_classes = [len(self.tasks[0].classes)]
+        return probabilities(lambda batch: [logits(batch)], lengths, n_classes)[0]
 
 
 class LSTM(FromScratch[LSTMSettings]):

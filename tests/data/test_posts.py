@@ -123,3 +123,10 @@ def test_a_line_past_the_limit_is_refused_by_its_number(streamed, tmp_path, monk
     (tmp_path / "a.txt").write_text("fine\n" * 30 + "a" * 1000)
     with pytest.raises(AffrontError, match="line 31 is longer than 200"):
         streamed(tmp_path / "a.txt")
+
+
+def test_a_column_of_numbers_is_not_taken_for_the_missing_text(tmp_path):
+    (tmp_path / "posts.csv").write_text("id,likes\n1,3\n2,\n")
+    with pytest.raises(AffrontError, match="--text-column"):
+        read_posts(tmp_path / "posts.csv", ReadOptions())
+    assert read_posts(tmp_path / "posts.csv", ReadOptions("likes")).texts == ["3", ""]

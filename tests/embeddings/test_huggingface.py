@@ -63,7 +63,7 @@ def test_missing_weights_are_not_replaced_by_random_ones(copy, as_typed):
     weights = load_file(copy / "model.safetensors")
     kept = {name: array for name, array in weights.items() if ".layer.1." not in name}
     save_file(kept, copy / "model.safetensors")
-    with pytest.raises(AffrontError, match="lacks 16 of its encoder's weights"):
+    with pytest.raises(AffrontError, match="lacks 16 weights"):
         SentenceEncoder(str(copy), as_typed).transform(Texts(["you"]))
 
 

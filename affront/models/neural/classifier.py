@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from transformers.activations import NewGELUActivation
 
-from affront._base.hub import encode, load_tokenizer
+from affront._base.hub import encode, load_tokenizer, require_weights
 from affront._base.kernels import fast_kernels
 from affront._base.state import State
 from affront.models.neural import pretrained
@@ -53,7 +53,7 @@ class Classifier(nn.Module):
     ) -> "Classifier":
         tokenizer = load_tokenizer(name)
         body, missing = pretrained.load_model(name)
-        pretrained.require_weights(name, {key for key in missing if not key.startswith("pooler")})
+        require_weights(name, {key for key in missing if not key.startswith("pooler")})
         return cls(body, tokenizer, n_classes, pooling)
 
     @classmethod

@@ -7,46 +7,28 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import torch
-from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.initialization import no_init_weights
 
+from affront._base import hub
 from affront._base.errors import AffrontError
-from affront._base.hub import checkpoint_folder, quiet_transformers, unreadable_checkpoint
 from affront._base.state import State
 
 # What a model of BERT-base's size can train on in one pass with about 2 GB of activations.
 TOKENS_AT_ONCE = 2048
 
 # On texts as short as tweets the fused kernels gain nothing, and with dropout a CPU has none.
-_OPTIONS = {"attn_implementation": "eager", "dtype": torch.float32, "trust_remote_code": False}
+_ATTENTION = {"attn_implementation": "eager"}
 _NAMES_SOMETHING = re.compile(
     r"^_|auto_map|implementation|backbone|_(files?|path)$|^(vocab|merges)$"
 )
 
 
 def load_model(name: str, auto_class: Any = AutoModel) -> tuple[Any, set[str]]:
-    """The model, and the names of the weights that the checkpoint lacks, which are random."""
-    quiet_transformers()
-    folder = checkpoint_folder(name)
-    try:
-        model, report = auto_class.from_pretrained(
-            folder, use_safetensors=True, output_loading_info=True, **_OPTIONS
-        )
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise unreadable_checkpoint(name, error) from error
+    model, missing = hub.load_model(name, auto_class, **_ATTENTION)
     if model.config.is_encoder_decoder:
         raise AffrontError(f"{name} is an encoder-decoder. Name a model like BERT or GPT.")
-    return model, set(report["missing_keys"])
-
-
-def require_weights(name: str, missing: set[str]) -> None:
-    if missing:
-        raise AffrontError(
-            f"The checkpoint {name} lacks {len(missing)} weights, such as {min(missing)}. "
-            "Name a complete one."
-        )
+    return model, missing
 
 
 def token_limit(config: Any, tokenizer: Any, max_tokens: int) -> int:
@@ -62,9 +44,11 @@ def config_state(model: Any) -> State:
 
 def empty_model(config: State) -> Any:
     """The architecture that `config_state` described, with its weights yet to be filled in."""
-    quiet_transformers()
+    hub.quiet_transformers()
     with no_init_weights():
-        return AutoModel.from_config(AutoConfig.for_model(**_inert(config)), **_OPTIONS)
+        return AutoModel.from_config(
+            AutoConfig.for_model(**_inert(config)), **hub.MODEL_OPTIONS, **_ATTENTION
+        )
 
 
 def tokenizer_state(tokenizer: Any) -> State:
