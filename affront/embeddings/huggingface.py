@@ -10,6 +10,7 @@ import numpy as np
 
 from affront._base import hub
 from affront._base.devices import best_device
+from affront._base.errors import unknown
 from affront.embeddings.base import FrozenEncoder, batches_by_length
 from affront.features.normalised import Normaliser
 
@@ -17,11 +18,22 @@ _MAX_SENTENCE_TOKENS = 256
 
 Reduce = Callable[[np.ndarray], np.ndarray]
 
-# By the flag in sentence-transformers' pooling configuration. With none of them, the mean.
+# sentence-transformers' poolings, in its order, by their flags. Newer checkpoints give the names.
+_POOLING_NAMES = {
+    "pooling_mode_cls_token": "cls",
+    "pooling_mode_max_tokens": "max",
+    "pooling_mode_mean_tokens": "mean",
+    "pooling_mode_mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
+    "pooling_mode_weightedmean_tokens": "weightedmean",
+    "pooling_mode_lasttoken": "lasttoken",
+}
 _POOLINGS: dict[str, Reduce] = {
-    "pooling_mode_cls_token": lambda states: states[0],
-    "pooling_mode_lasttoken": lambda states: states[-1],
-    "pooling_mode_max_tokens": lambda states: states.max(axis=0),
+    "cls": lambda states: states[0],
+    "max": lambda states: states.max(axis=0),
+    "mean": lambda states: states.mean(axis=0),
+    "mean_sqrt_len_tokens": lambda states: states.sum(axis=0) / len(states) ** 0.5,
+    "weightedmean": lambda states: np.average(states, 0, np.arange(len(states), dtype="f") + 1),
+    "lasttoken": lambda states: states[-1],
 }
 
 
@@ -71,9 +83,12 @@ class TokenEncoder(FrozenEncoder):
 
 def _pooling(checkpoint: str) -> Reduce:
     file = hub.checkpoint_folder(checkpoint) / "1_Pooling" / "config.json"
-    flags = json.loads(file.read_bytes()) if file.is_file() else {}
-    chosen = (pooling for flag, pooling in _POOLINGS.items() if flags.get(flag))
-    return next(chosen, lambda states: states.mean(axis=0))
+    config = json.loads(file.read_bytes()) if file.is_file() else {}
+    flagged = [name for flag, name in _POOLING_NAMES.items() if config.get(flag)]
+    names = np.atleast_1d(config.get("pooling_mode", flagged or "mean")).tolist()
+    if strange := [name for name in names if name not in _POOLINGS]:
+        raise unknown(f"pooling in {checkpoint}", strange[0], _POOLINGS)
+    return lambda states: np.concatenate([_POOLINGS[name](states) for name in names])
 
 
 def _last_layer(

@@ -41,11 +41,27 @@ def test_padded_batches_agree_with_plain_transformers(tiny, as_typed, tmp_path):
     np.testing.assert_allclose(tokens[0][:, 0], expected, atol=2e-3)
 
 
-def test_the_checkpoints_own_pooling_is_used(copy, as_typed):
+@pytest.mark.parametrize(
+    ("config", "pool"),
+    [
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, lambda s: s[0]),
+        ({"pooling_mode": "lasttoken"}, lambda s: s[-1]),
+        ({"pooling_mode": ["max", "mean"]}, lambda s: np.r_[s.max(0), s.mean(0)]),
+        ({"pooling_mode_weightedmean_tokens": True}, lambda s: np.arange(1, len(s) + 1) @ s),
+    ],
+)
+def test_the_checkpoints_own_pooling_is_used(copy, as_typed, config, pool):
     (copy / "1_Pooling").mkdir()
-    (copy / "1_Pooling" / "config.json").write_text(json.dumps({"pooling_mode_cls_token": True}))
+    (copy / "1_Pooling" / "config.json").write_text(json.dumps(config))
     [vector] = SentenceEncoder(str(copy), as_typed).transform(Texts(["you idiot"]))
-    np.testing.assert_allclose(vector, unit(plain_states(copy, "you idiot")[0]), atol=1e-5)
+    np.testing.assert_allclose(vector, unit(pool(plain_states(copy, "you idiot"))), atol=1e-5)
+
+
+def test_an_unknown_pooling_is_not_taken_for_the_mean(copy, as_typed):
+    (copy / "1_Pooling").mkdir()
+    (copy / "1_Pooling" / "config.json").write_text(json.dumps({"pooling_mode": "median"}))
+    with pytest.raises(AffrontError, match="median"):
+        SentenceEncoder(str(copy), as_typed).transform(Texts(["you idiot"]))
 
 
 def test_each_distinct_normalised_text_is_encoded_once(bert, nlpr, monkeypatch):
