@@ -1,18 +1,21 @@
 """A run's first fold as a teacher: its probabilities for any texts, kept in the store."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from affront._base.errors import AffrontError, unknown
+from affront._base.devices import best_device, has_bf16
+from affront._base.errors import AffrontError, require_extra, unknown
 from affront._base.files import digest, path_digest
 from affront._base.progress import progress
 from affront._base.state import STATE_FILES
 from affront.experiment.model import Model, TrainedMember
 from affront.experiment.store import Store
 from affront.features.texts import Texts
+from affront.models.pretrained import PretrainedSettings
 
 _MEAN_PART = 4096
 
@@ -83,6 +86,19 @@ def _stored(
 ) -> dict[str, np.ndarray]:
     name = digest(texts)
     if (found := store.predictions(key, name)) is None:
-        found = member.predict_proba(Texts(texts))
+        with _training_precision(member):
+            found = member.predict_proba(Texts(texts))
         store.put_predictions(key, name, found)
     return found
+
+
+def _training_precision(member: TrainedMember) -> AbstractContextManager:
+    """Soft labels can spare their third digit, and an encoder is twice as fast in bf16."""
+    settings = member.blueprint.settings
+    if not (isinstance(settings, PretrainedSettings) and settings.bf16):
+        return nullcontext()
+    require_extra("neural", member.name)
+    import torch
+
+    device = best_device()
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device))

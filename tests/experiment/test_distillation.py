@@ -11,7 +11,7 @@ from affront.data.dataset import Dataset
 from affront.experiment import run as running
 from affront.experiment.distillation import distill
 from affront.experiment.model import TrainedMember
-from affront.experiment.saving import load_model
+from affront.experiment.saving import load_model, save_model
 from affront.experiment.teacher import Teacher
 from affront.reports.run_folder import write_run
 from tests import toy
@@ -86,3 +86,16 @@ def test_mistakes(affront, toy_folder, store):
         distill(toy_folder, [], store, "GPT")
     assert "would be lost" in affront("distill", toy_folder, "--out", toy_folder).err
     assert "is not a run" in affront("distill", toy_folder / "model").err
+
+
+def test_a_fine_tuned_teacher_labels_as_it_predicts_but_for_rounding(store, tmp_path):
+    pytest.importorskip("torch")
+    from tests.tiny import tiny_roberta
+
+    member = {"notation": "MT", "checkpoint": str(tiny_roberta(tmp_path / "tiny")), "folds": 1}
+    recipe = toy.recipe(member | {"epochs": 2, "learning_rate": 0.005})
+    save_model(running.run_recipe(recipe, toy.corpus(), store).model, tmp_path / "model")
+    model, texts = load_model(tmp_path / "model"), ["you stupid idiot", "a lovely day", ""]
+    labels = Teacher(model, model.members[0].name).label([texts], store)
+    for task, votes in model.votes(texts).items():
+        assert labels[task] == pytest.approx(*votes.values(), abs=0.02)
