@@ -61,16 +61,13 @@ def hash_features(texts: Sequence[Sequence[str]], entries: Mapping[str, Entry]) 
     pairs = _short(_mix(_mix(hashes[words[:-1]], 0), hashes[words[1:]]))
     pair_rows, pairs = _distinct(rows[1:][adjacent], pairs[adjacent])
     rows, words = _distinct(rows, words)
-    scale = np.bincount(rows, minlength=len(texts)).clip(1) ** -LENGTH_POWER
+    scale = np.bincount(rows, minlength=len(texts)).clip(1) ** -0.5
     return Hashed(
         len(numbers),
         Cells(rows, words, scale[rows]),
         _of_words(list(numbers), hashes, entries),
-        Cells(pair_rows, pairs, scale[pair_rows] * PAIR),
+        Cells(pair_rows, pairs, scale[pair_rows]),
     )
-
-
-LENGTH_POWER, PAIR, CHAR = 0.5, 1.0, 1.0
 
 
 def _of_words(words: list[str], hashes: np.ndarray, entries: Mapping[str, Entry]) -> Cells:
@@ -104,7 +101,7 @@ def _character_ngrams(words: list[str]) -> Cells:
             rows.append(owners[n - 1 :][inside])
             columns.append(_short(rolling[inside]))
     owner = np.concatenate(rows)
-    return Cells(owner, np.concatenate(columns), CHAR * np.bincount(owner)[owner] ** -0.5)
+    return Cells(owner, np.concatenate(columns), np.bincount(owner)[owner] ** -0.5)
 
 
 def _hashes(words: list[str]) -> np.ndarray:
