@@ -1,27 +1,61 @@
+import email
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 from zipfile import ZipFile
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
+SKIPPED = shutil.ignore_patterns("__pycache__", ".*")
 
 
-def test_the_wheel_holds_every_file_of_the_package(tmp_path):
-    # A copy, since a build leaves folders behind, and reuses the lists of files in them.
-    skipped = shutil.ignore_patterns("__pycache__", ".*")
-    shutil.copytree(ROOT / "affront", tmp_path / "affront", ignore=skipped)
+def files_under(folder):
+    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """A copy, since a build leaves folders behind, and reuses the lists of files in them."""
+    folder = tmp_path_factory.mktemp("source")
+    shutil.copytree(ROOT / "affront", folder / "affront", ignore=SKIPPED)
     for name in ["setup.cfg", "pyproject.toml", "README.md", "LICENSE"]:
-        shutil.copy(ROOT / name, tmp_path)
-    files = {
-        path.relative_to(tmp_path).as_posix()
-        for path in (tmp_path / "affront").rglob("*")
-        if path.is_file()
-    }
+        shutil.copy(ROOT / name, folder)
+    return folder
 
+
+@pytest.fixture(scope="module")
+def installed(source, tmp_path_factory):
     build = "from setuptools import build_meta; build_meta.build_wheel('dist')"
-    subprocess.run([sys.executable, "-c", build], cwd=tmp_path, check=True, capture_output=True)
-
-    (wheel,) = (tmp_path / "dist").glob("*.whl")
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    (wheel,) = (source / "dist").glob("*.whl")
+    folder = tmp_path_factory.mktemp("installed")
     with ZipFile(wheel) as archive:
-        assert {name for name in archive.namelist() if name.startswith("affront/")} == files
+        archive.extractall(folder)
+    return folder
+
+
+def test_the_wheel_holds_every_file_of_the_package(source, installed):
+    assert files_under(installed / "affront") == files_under(source / "affront")
+
+
+def test_the_plain_install_asks_for_no_heavy_library(installed):
+    (metadata,) = installed.glob("*.dist-info/METADATA")
+    required = email.message_from_bytes(metadata.read_bytes()).get_all("Requires-Dist")
+    heavy = [line for line in required if line.startswith(("torch", "tensorflow", "ray", "transf"))]
+    assert heavy
+    assert all("extra ==" in line for line in heavy)
+
+
+def test_run_and_predict_work_from_the_wheel_outside_the_checkout(installed, tmp_path):
+    def python(*arguments):
+        places = {"PYTHONPATH": str(installed), "PYTHONDONTWRITEBYTECODE": "1"}
+        options = {"cwd": tmp_path, "env": os.environ | places, "input": "you stupid idiot\n"}
+        return subprocess.check_output([sys.executable, *arguments], text=True, **options)
+
+    assert python("-c", "import affront; print(affront.__file__)").startswith(str(installed))
+    python("-m", "affront", "run", "--member", "SVM+F", "--task", "a", "--out", "mine")
+    for model in ([], ["--model", "mine"]):
+        assert python("-m", "affront", "predict", "-", *model).splitlines()[1].startswith("1,OFF,")
