@@ -46,7 +46,7 @@ class MemberEntry(BaseModel):
 
 class LexiconFiles(Strict):
     builtin: bool = True
-    language: str = Field("en", pattern="^[a-z]{2,3}$")
+    language: str = Field(default="en", pattern="^[a-z]{2,3}$")
     lists: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
     spellings: tuple[str, ...] = ()
