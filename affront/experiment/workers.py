@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 
 from joblib import Parallel, delayed, effective_n_jobs
@@ -11,6 +12,7 @@ from affront._base.state import State, load_state
 from affront.experiment.jobs import Failure, Job, Outcome, run_job
 from affront.experiment.kinds import member_type
 from affront.experiment.store import Store
+from affront.features.texts import Texts
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,7 @@ def complete(
     """
     # Members that differ in name alone have one key, and train once.
     jobs = list({job.key: job for job in jobs}.values())
-    pending = [work for job in jobs if (work := _pending(job, store))]
+    pending = _with_a_pool_for_predicting([w for job in jobs if (w := _pending(job, store))])
     trained = {work.job.key for work in pending if not work.fitted}
     log.info("%d fits: %d stored, %d to train", len(jobs), len(jobs) - len(trained), len(trained))
     pending = _after_first_stages(pending, store, executor, failures)
@@ -101,13 +103,28 @@ def _pending(job: Job, store: Store) -> Pending | None:
     )
 
 
+def _with_a_pool_for_predicting(pending: list[Pending]) -> list[Pending]:
+    """Stored fits get a pool of their targets alone, so no training text is encoded for them."""
+    targets = {name: texts for w in pending if w.fitted for name, texts in w.job.targets.items()}
+    pool = Texts(chain(*targets.values()))
+    spans = pairwise(accumulate(map(len, targets.values()), initial=0))
+    own = {name: pool.take(slice(*span)) for name, span in zip(targets, spans, strict=True)}
+    return [
+        replace(work, job=replace(work.job, targets={name: own[name] for name in work.job.targets}))
+        if work.fitted
+        else work
+        for work in pending
+    ]
+
+
 def _results(
     group: list[Pending], store: Store, executor: Executor, keep_going: bool
 ) -> Iterator[Outcome | Failure]:
     ready = []
     for work in group:
         try:
-            work.job.blueprint.build().prepare(work.job.train.texts)
+            texts = next(iter(work.job.targets.values())) if work.fitted else work.job.train.texts
+            work.job.blueprint.build().prepare(texts)
             ready.append(work)
         except Exception as error:
             if not keep_going:

@@ -10,6 +10,7 @@ from affront.experiment import store as storing
 from affront.experiment import workers
 from affront.experiment.run import run_recipe
 from affront.experiment.store import Store
+from affront.features.normalised import Normaliser
 from tests import toy
 
 CORPUS = toy.corpus(noise=0.3)
@@ -27,6 +28,19 @@ def test_the_combiner_names_other_members_and_new_test_sets_need_no_training(sto
     elsewhere = Corpus(replace(CORPUS.train, name="moved"), (toy.hierarchy(12, seed=5),))
     assert trained(store, "SVM", corpus=elsewhere) == 0
     assert trained(store, "SVM", tasks=["a", "b"]) == 3
+
+
+def test_stored_fits_read_only_the_new_test_texts_and_answer_alike(store, tmp_path, monkeypatch):
+    recipe = toy.recipe("SVM+F", "SVM", tasks=["a"])
+    corpus = Corpus(CORPUS.train, (*CORPUS.tests, toy.hierarchy(12, seed=5)))
+    fresh = run_recipe(recipe, corpus, Store(tmp_path / "other"))
+    run_recipe(recipe, Corpus(CORPUS.train), store)
+    read, normalise = set(), Normaliser._normalise
+    monkeypatch.setattr(Normaliser, "_normalise", lambda self, t: read.add(t) or normalise(self, t))
+    again = run_recipe(recipe, corpus, store)
+    assert read == {text for test in corpus.tests for text in test.texts}
+    for first, second in zip(fresh.members, again.members, strict=True):
+        assert np.vstack(second.tests) == pytest.approx(np.vstack(first.tests), abs=1e-6)
 
 
 @pytest.mark.parametrize(
