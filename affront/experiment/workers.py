@@ -66,8 +66,11 @@ def complete(
     light.sort(key=lambda work: -sum((y >= 0).sum() for y in work.job.train.labels.values()))
     # The light ones go first: workers are sent the pool's memory, which token states would swell.
     for description, group in [("Classical members", light), ("Neural members", heavy)]:
+        # Before the clock starts, or encoding the texts would count as the first fit's time.
+        ready, failed = _prepared(group, keep_going=failures is not None)
+        run = run_job if failures is None else _try_job
         with progress(description, len(group)) as advance:
-            for result in _results(group, store, executor, keep_going=failures is not None):
+            for result in chain(failed, executor(run, ready, store) if ready else ()):
                 if isinstance(result, Outcome):
                     _keep(result, store)
                 elif failures is None:
@@ -117,10 +120,8 @@ def _with_a_pool_for_predicting(pending: list[Pending]) -> list[Pending]:
     ]
 
 
-def _results(
-    group: list[Pending], store: Store, executor: Executor, keep_going: bool
-) -> Iterator[Outcome | Failure]:
-    ready = []
+def _prepared(group: list[Pending], keep_going: bool) -> tuple[list[Pending], list[Failure]]:
+    ready, failed = [], []
     for work in group:
         try:
             texts = next(iter(work.job.targets.values())) if work.fitted else work.job.train.texts
@@ -129,9 +130,8 @@ def _results(
         except Exception as error:
             if not keep_going:
                 raise
-            yield Failure.of(work.job, error)
-    if ready:
-        yield from executor(_try_job if keep_going else run_job, ready, store)
+            failed.append(Failure.of(work.job, error))
+    return ready, failed
 
 
 def _try_job(job: Job, state: State | None, scratch: Path) -> Outcome | Failure:
