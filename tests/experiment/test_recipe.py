@@ -68,7 +68,9 @@ def test_a_wrong_recipe_is_refused_with_its_cause(tmp_path, toml, message):
     assert message in str(error.value)
 
 
-@pytest.mark.parametrize("name", ["quick", "nlpr", "nlpr-lite", "guir", "guir-lite"])
+@pytest.mark.parametrize(
+    "name", ["quick", "best-hateval", "nlpr", "nlpr-lite", "guir", "guir-lite"]
+)
 def test_the_filled_in_recipe_gives_the_same_plan(name, tmp_path):
     plan = make_plan(load_recipe(name), OLID_TASKS)
     (tmp_path / "filled.toml").write_text(plan.to_toml())

@@ -5,7 +5,7 @@ from affront.reports.findings import Findings, write_findings
 from affront.reports.plots import Plot, intervals
 from affront.reports.sheets import Sheet, as_csv, as_latex, as_markdown
 
-TEXTS = ["=1+1", " @USER hi", "-2", r"[a] \input{x} 5% $&_", "a|b\n<script>\x1b[2J", r"$\frac$"]
+TEXTS = ["=1+1", " @USER hi", "-2+3", r"[a] \input{x} 5% $&_", "a|b\n<script>\x1b[2J", r"$\frac$"]
 SHEET = Sheet("odd", "Odd", [{"text": text, "score": -0.12345, "none": None} for text in TEXTS])
 
 
@@ -13,6 +13,11 @@ def test_a_spreadsheet_gets_no_formula_and_every_digit():
     _, *rows = csv.reader(io.StringIO(as_csv(SHEET).decode("utf-8-sig"), newline=""))
     assert [row[0] for row in rows] == [*(f"'{text}" for text in TEXTS[:3]), *TEXTS[3:]]
     assert rows[0][1:] == ["-0.12345", ""]
+
+
+def test_a_text_that_is_a_plain_number_stays_one():
+    sheet = Sheet("likes", "Likes", [{"text": "-2"}])
+    assert as_csv(sheet).decode("utf-8-sig").split() == ["text", "-2"]
 
 
 def test_latex_and_markdown_get_no_commands():
