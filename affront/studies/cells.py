@@ -30,6 +30,7 @@ class Cell:
     corpus: Corpus
     size: int | None
     is_ensemble: bool
+    has_own_regime: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +123,7 @@ def _cells_of(point: Point, corpus: Corpus) -> Iterator[Cell]:
             "normaliser": point.normaliser or "default",
             "seed": recipe.seed,
         }
-        yield Cell(label, plan, corpus, point.size, point.ensemble is not None)
+        yield Cell(label, plan, corpus, point.size, point.ensemble is not None, not point.regime)
 
 
 def _check_axes(point: Point, plan: Plan, task: str) -> None:

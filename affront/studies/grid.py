@@ -134,14 +134,20 @@ def _pairs(contrast: Contrast, cells: list[Cell]) -> list[tuple[Cell, Cell]]:
         raise unknown(f"{contrast.axis} in contrasts", value, values)
     alike: dict[tuple[object, ...], dict[str, Cell]] = {}
     for cell in cells:
-        others = tuple(value for key, value in cell.label.items() if key != contrast.axis)
-        alike.setdefault(others, {})[str(cell.label[contrast.axis])] = cell
-    return [
+        free = [{contrast.axis}]
+        # A regime that a member brings with it is part of that member.
+        if contrast.axis == "member" and cell.has_own_regime:
+            free.append({"member", "regime"})
+        for axes in free:
+            others = tuple(item for item in cell.label.items() if item[0] not in axes)
+            alike.setdefault(others, {})[str(cell.label[contrast.axis])] = cell
+    pairs = [
         (group[first], group[second])
         for group in alike.values()
         for first, second in wanted or combinations(group, 2)
         if first in group and second in group
     ]
+    return list(dict.fromkeys(pairs))
 
 
 def _contrast(axis: str, first: _Scored, second: _Scored) -> Row | None:
@@ -154,4 +160,5 @@ def _contrast(axis: str, first: _Scored, second: _Scored) -> Row | None:
     found = difference_columns(
         gold, first.predicted[rows], second.predicted[rows], len(task.classes)
     )
-    return label | {axis: None} | sides | found
+    differing = {key: None for key in label if label[key] != second.cell.label[key]}
+    return label | differing | sides | found

@@ -74,6 +74,17 @@ contrasts = [{ axis = "member", pairs = [["cheap", "SVM"]] }, { axis = "regime" 
     ]
 
 
+def test_members_with_regimes_of_their_own_are_contrasted_once(run):
+    tables = run("""
+tasks = ["a"]
+members = ["SVM", "word1-L2", { notation = "SVM", name = "own", regime = "unb" }]
+contrasts = [{ axis = "member" }]
+""")
+    assert [(row["first"], row["second"], row["regime"]) for row in tables["contrasts"]] == [
+        ("SVM", "word1-L2", "balanced"), ("SVM", "own", None), ("word1-L2", "own", None),
+    ]  # fmt: skip
+
+
 @pytest.mark.parametrize("step", ["prepare", "fit"])
 def test_a_failed_cell_is_recorded_and_only_it_is_tried_again(run, monkeypatch, caplog, step):
     text = 'tasks = ["a"]\nmembers = [{notation = "RF", trees = 5}, "SVM"]'
