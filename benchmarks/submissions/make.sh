@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Writes the files beside it. Run it from the project's root, with the corpora under AFFRONT_DATA.
+# hate_matched.txt has its thresholds set on the unlabelled test texts; no other file does.
+set -euo pipefail
+out=benchmarks/submissions
+
+affront run best --train olid
+for task in a b c; do
+    options=(--model runs/best-olid --task "$task" --format offenseval)
+    affront submit "$AFFRONT_DATA/olid/testset-level$task.tsv" "${options[@]}" \
+        --out "$out/olid_$task.csv"
+    affront submit "$AFFRONT_DATA/offenseval2020/test_${task}_tweets.tsv" "${options[@]}" \
+        --out "$out/offenseval2020_$task.csv"
+done
+
+affront run best-hateval --train tweeteval-hate --match-shares
+texts=$AFFRONT_DATA/tweeteval/hate/test_text.txt
+options=(--model runs/best-hateval-tweeteval-hate --task hs --format tweeteval)
+affront submit "$texts" "${options[@]}" --out "$out/hate.txt"
+affront submit "$texts" "${options[@]}" --match-shares --out "$out/hate_matched.txt"
