@@ -10,7 +10,7 @@ from affront.experiment.kinds import member_type
 from affront.experiment.notation import STRUCTURAL, parse_notation
 from affront.experiment.recipe import Recipe, anchored
 
-_ENTRY_KEYS = ("folds", "regime")
+_ENTRY_KEYS = ("folds", "regime", "seed")
 
 
 def override(recipe: Recipe, settings: Mapping[str, Any] | None = None, **changes: Any) -> Recipe:

@@ -32,6 +32,7 @@ class MemberPlan:
     settings: Settings
     regimes: dict[str, Regime]
     folds: int
+    seed: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,7 @@ class Plan:
                 "notation": member.notation.text,
                 "tasks": list(member.regimes),
                 "folds": member.folds,
+                "seed": member.seed,
                 **member.settings.model_dump(exclude=set(STRUCTURAL), exclude_none=True),
                 "regimes": member.regimes,
             }
@@ -104,10 +106,9 @@ def _plan_member(
         for task in tasks
         if not entry.tasks or task.name in entry.tasks
     }
-    name = entry.name or _default_name(notation, settings)
-    return MemberPlan(
-        name, notation, settings, regimes, min(entry.folds or recipe.folds, recipe.folds)
-    )
+    name = entry.name or _default_name(notation, settings, entry.seed)
+    folds = min(entry.folds or recipe.folds, recipe.folds)
+    return MemberPlan(name, notation, settings, regimes, folds, entry.seed)
 
 
 def _settings(entry: MemberEntry, notation: Notation, recipe: Recipe) -> Settings:
@@ -131,14 +132,15 @@ def _settings(entry: MemberEntry, notation: Notation, recipe: Recipe) -> Setting
     return validate(settings_type, inherited | written | notation.settings, notation.text)
 
 
-def _default_name(notation: Notation, settings: Settings) -> str:
+def _default_name(notation: Notation, settings: Settings, seed: int) -> str:
     fields = type(settings).model_fields
-    weights = [
+    marks = [
         Path(value).name.removesuffix(".zip").removesuffix(".vec").removesuffix(".bin")
         for key in _NAMED_WEIGHTS
         if key in fields and (value := getattr(settings, key)) != fields[key].default
     ]
-    return f"{notation.text} ({', '.join(weights)})" if weights else notation.text
+    marks += [f"seed {seed}"] if seed else []
+    return f"{notation.text} ({', '.join(marks)})" if marks else notation.text
 
 
 def _check_members(task: Task, names: list[str]) -> None:

@@ -42,6 +42,8 @@ class MemberEntry(BaseModel):
     regimes: dict[str, Regime] = {}
     # How many of the folds it runs on, from the first.
     folds: PositiveInt | None = None
+    # Another one fits the member anew on the same folds, so that a combiner can average the two.
+    seed: int = Field(0, ge=0, lt=2**32)
 
 
 class LexiconFiles(Strict):

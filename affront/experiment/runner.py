@@ -92,7 +92,7 @@ def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
 def _job(member: MemberPlan, blueprint: Blueprint, splits: Splits, fold: int) -> Job:
     split = splits.split(fold, member_type(blueprint.kind).needs_dev)
     regimes = {task.name: member.regimes[task.name] for task in blueprint.tasks}
-    seed = int(np.random.default_rng([splits.seed, fold]).integers(2**31))
+    seed = int(np.random.default_rng([splits.seed, fold, member.seed]).integers(2**31))
     targets = {part.digest: part.texts for part in (split.held_out, *splits.tests)}
     inputs = {**_inputs(blueprint, split), "regimes": regimes, "seed": seed}
     if getattr(blueprint.settings, "unlabelled", ()):

@@ -1,5 +1,6 @@
 """What a run's numbers must be able to promise."""
 
+import tomllib
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from affront._base.errors import AffrontError
 from affront.data.dataset import ABSENT, Corpus, Task
+from affront.experiment.recipe import Recipe
 from affront.experiment.run import conclude, run_recipe, set_up
 from affront.experiment.workers import complete, on_this_machine
 from affront.models.base import Member, Settings
@@ -72,6 +74,21 @@ def test_a_member_on_one_fold_limits_every_score_to_that_fold(store):
     run = run_recipe(recipe, toy.corpus(90), store)
     assert run.trained == 3 + 1
     assert {r.score.confusion.sum() for r in run.results if r.split == "oof"} == {30}
+
+
+def test_a_members_seed_refits_it_on_the_same_folds(store):
+    corpus = Corpus(toy.no_signal(200, 0.4))
+    (alone,) = run_recipe(toy.recipe(FOREST, folds=2), corpus, store).predictions
+    recipe = toy.recipe(FOREST, FOREST | {"seed": 1}, folds=2)
+    run = run_recipe(recipe, corpus, store)
+    (both,) = run.predictions
+    assert (both.members, run.trained) == (["RF+F", "RF+F (seed 1)"], 2)
+    assert np.array_equal(both.votes[:, 0], alone.votes[:, 0])
+    assert not np.allclose(both.votes[:, 0], both.votes[:, 1])
+    first, second = (fits.jobs[0] for fits in set_up(recipe, corpus, store).fits)
+    assert first.targets.keys() == second.targets.keys()
+    written = Recipe.model_validate(tomllib.loads(run.plan.to_toml()))
+    assert run_recipe(written, corpus, store).trained == 0
 
 
 def test_extra_rows_train_but_are_never_scored_and_lose_their_duplicates(store, tmp_path):
