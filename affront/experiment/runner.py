@@ -42,11 +42,8 @@ class MemberResult:
     out_of_fold: np.ndarray
     tests: list[np.ndarray]
     records: list[dict[str, Any]]
-
-    @property
-    def seconds(self) -> float:
-        """The time that its fits took when they were made, added up over the folds."""
-        return sum(record["seconds"] for record in self.records)
+    # The time that its fits took when they were made: all folds, and once their first stage.
+    seconds: float
 
 
 def plan_fits(
@@ -75,6 +72,10 @@ def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
         assert predictions is not None, "collect() follows complete()"
         return predictions[task.name]
 
+    records = [store.record(job.key) or {} for job in fits.jobs]
+    seconds = sum(record["seconds"] for record in records)
+    if (first := fits.jobs[0].first_stage) and (record := store.record(first.key)):
+        seconds += record["seconds"]
     results = []
     for task in fits.blueprint.tasks:
         out_of_fold = np.full((len(splits.train), len(task.classes)), np.nan)
@@ -84,8 +85,7 @@ def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
             np.mean([stored(job, test.digest, task) for job in fits.jobs], axis=0)
             for test in splits.tests
         ]
-        records = [store.record(job.key) or {} for job in fits.jobs]
-        results.append(MemberResult(fits.member, task, out_of_fold, tests, records))
+        results.append(MemberResult(fits.member, task, out_of_fold, tests, records, seconds))
     return results
 
 

@@ -55,6 +55,8 @@ def test_the_folds_share_a_first_stage_that_learns_the_soft_labels(member, store
     run = run_recipe(recipe, corpus, store)
     assert len(list((store.folder / "fits").iterdir())) == 3
     assert "SOLID" in run.findings[-1]
+    records = [store.record(fit.name) for fit in (store.folder / "fits").iterdir()]
+    assert run.members[0].seconds == pytest.approx(sum(record["seconds"] for record in records))
 
     job = set_up(recipe, corpus, store).fits[0].jobs[0]
     first, second = (load_state(store.fit_folder(each.key)) for each in (job.first_stage, job))
