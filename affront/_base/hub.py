@@ -15,21 +15,19 @@ from affront._base.progress import log
 MODEL_OPTIONS = {"dtype": "float32", "trust_remote_code": False}
 
 _WEIGHTS = "model*.safetensors"
+_VOCABULARIES = ["tokenizer.json", "vocab.json", "vocab.txt", "*.model"]
 # Code and pickled weights are never fetched.
 _WANTED = [
     _WEIGHTS,
     "model.safetensors.index.json",
     "config.json",
     "1_Pooling/config.json",
-    "tokenizer.json",
+    *_VOCABULARIES,
     "tokenizer_config.json",
     "special_tokens_map.json",
     "added_tokens.json",
-    "vocab.json",
-    "vocab.txt",
     "merges.txt",
     "bpe.codes",
-    "*.model",
 ]
 # Where and by what a checkpoint was saved says nothing of what it computes.
 _PROVENANCE = {"_name_or_path", "name_or_path", "transformers_version", "is_local"}
@@ -148,6 +146,12 @@ def _content(file: Path) -> object:
     return {key: value for key, value in settings.items() if key not in _PROVENANCE}
 
 
+def _is_whole(folder: Path) -> bool:
+    """The cache is shared, and another program may have fetched only a part of the checkpoint."""
+    needs = (["config.json"], [_WEIGHTS], _VOCABULARIES)
+    return all(any(any(folder.glob(pattern)) for pattern in either) for either in needs)
+
+
 @cache
 def _snapshot(name: str) -> Path:
     from huggingface_hub import snapshot_download
@@ -157,7 +161,7 @@ def _snapshot(name: str) -> Path:
     # The cache comes first, so a run neither waits for the network nor changes under an update.
     try:
         folder = Path(snapshot_download(name, allow_patterns=_WANTED, local_files_only=True))
-        if any(folder.glob(_WEIGHTS)):
+        if _is_whole(folder):
             return folder
     except HFValidationError:
         raise AffrontError(

@@ -76,6 +76,18 @@ def test_without_a_network_only_cached_names_load(bert, monkeypatch):
         hub.checkpoint_folder("tests/absent")
 
 
+@pytest.mark.parametrize("pattern", ["config.json", "model.*", "token*"])
+def test_a_partly_cached_name_is_fetched_whole(bert, copy, monkeypatch, pattern):
+    for file in copy.glob(pattern):
+        file.unlink()
+
+    def download(name, allow_patterns, local_files_only=False):
+        return copy if local_files_only else bert
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    assert hub.checkpoint_folder(f"tests/without-{pattern}") == Path(bert)
+
+
 def test_the_device_can_be_named(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.delenv("AFFRONT_DEVICE", raising=False)
