@@ -1,4 +1,4 @@
-"""What `+F` would add in the heads of `MT`, on OLID's first fold.
+"""What `+F` would add in the heads of `MT` on MiniLM, on OLID's first fold.
 
     python benchmarks/search/features_in_head.py
 
@@ -18,8 +18,15 @@ from affront.features.shared import FeatureOptions, SharedFeatures
 from affront.metrics.paired import paired_difference
 from affront.models.multitask import MultiTask
 
-# At the encoder's rate a new weight could move by 0.01 in all. This makes the features' rate 0.001.
-FEATURE_SCALE = 25
+# At the encoder's rate a new weight could move by 0.03 in all. This makes the features' rate 0.001.
+FEATURE_SCALE = 10
+ENCODER = {
+    "notation": "MT",
+    "checkpoint": "sentence-transformers/all-MiniLM-L6-v2",
+    "learning_rate": 1e-4,
+    "regime": "sqrt",
+    "folds": 1,
+}
 
 
 class Row(list):
@@ -61,14 +68,13 @@ class MultiTaskWithFeatures(MultiTask):
 
 def out_of_fold(train):
     """Each task's answers by the encoder alone, and with best's classical members beside it."""
-    encoder = {"notation": "MT", "regime": "sqrt", "folds": 1}
     classical = [
-        {"notation": "SVM+F", "regime": "weighted", "C": 0.05},
-        {"notation": "RF+F", "regime": "weighted", "trees": 100},
+        {"notation": "SVM+F", "regime": "weighted", "C": 0.05, "folds": 1},
+        {"notation": "RF+F", "regime": "weighted", "trees": 100, "folds": 1},
     ]
     recipes = {
-        "alone": {"members": [encoder]},
-        "with SVM+F and RF+F": {"members": [encoder, *classical], "combiner": "greedy"},
+        "alone": {"members": [ENCODER]},
+        "with SVM+F and RF+F": {"members": [ENCODER, *classical], "combiner": "greedy"},
     }
     return {
         f"{found.task.name}, {name}": found
