@@ -58,6 +58,12 @@ def checkpoint_digest(name: str) -> str:
     return digest({file.relative_to(folder).as_posix(): _content(file) for file in files})
 
 
+def checkpoint_revision(name: str) -> str | None:
+    """The commit of a checkpoint on Hugging Face, or None for a folder."""
+    # The cache names each snapshot's folder after its commit.
+    return None if Path(name).expanduser().is_dir() else checkpoint_folder(name).name
+
+
 def quiet_transformers() -> None:
     """Stop its load reports and bars. Weights that a new head lacks are no news to the user."""
     from transformers.utils import logging as its_logging
