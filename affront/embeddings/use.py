@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
+from affront._base.archives import unpack_tar
 from affront._base.downloads import fetch
 from affront._base.errors import AffrontError
 from affront._base.files import cache_folder, digest, path_digest, whole_folder
@@ -101,11 +102,12 @@ def _unpacked(address: str) -> Path:
     query = f"{'&' if '?' in address else '?'}tf-hub-format=compressed"
     archive = fetch(address + query, f"use/{folder.name}.tar.gz")
     try:
-        with whole_folder(folder) as draft, tarfile.open(archive) as tar:
-            tar.extractall(draft, filter="data")
+        with whole_folder(folder) as draft:
+            unpack_tar(archive, draft)
     except (tarfile.TarError, EOFError, zlib.error) as error:
+        reason = str(error).partition("\n")[0].rstrip(":")
         raise AffrontError(
-            f"{archive}, from {address}, is not a complete model archive. "
+            f"{archive}, from {address}, is not a complete model archive ({reason}). "
             "Delete it and check the address, or set `use_model` to an unpacked model's folder."
         ) from error
     return folder

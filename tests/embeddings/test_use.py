@@ -6,6 +6,7 @@ import torch
 
 from affront._base.errors import AffrontError
 from affront.embeddings.choice import SentenceOptions, sentence_embedding
+from affront.embeddings.use import saved_model_folder
 from affront.features.texts import Texts
 
 
@@ -36,6 +37,15 @@ def test_an_address_is_downloaded_once(use, as_typed, server):
             encoder(f"{server.url}/4", as_typed).resources() == encoder(use, as_typed).resources()
         )
     assert server.requests == ["/4?tf-hub-format=compressed"]
+
+
+def test_an_archive_unpacks_on_a_python_whose_tarfile_has_no_filter(server, monkeypatch, tmp_path):
+    extractall = tarfile.TarFile.extractall
+    monkeypatch.setattr(tarfile.TarFile, "extractall", lambda tar, path: extractall(tar, path))
+    (tmp_path / "saved_model.pb").write_text("a graph")
+    with tarfile.open(server.folder / "4", "w:gz") as archive:
+        archive.add(tmp_path / "saved_model.pb", "saved_model.pb")
+    assert (saved_model_folder(f"{server.url}/4") / "saved_model.pb").read_text() == "a graph"
 
 
 @pytest.mark.usefixtures("use")
