@@ -18,7 +18,7 @@ import numpy as np
 
 from affront._base.downloads import fetch
 from affront._base.errors import AffrontError
-from affront._base.files import path_digest
+from affront._base.files import digest, path_digest
 from affront._base.progress import progress
 from affront.embeddings.base import words_of
 from affront.embeddings.subwords import ngram_buckets
@@ -33,6 +33,8 @@ _BIN_MAGIC = 793712314
 # Magic, version, twelve settings, the sampling threshold, then the dictionary's five sizes.
 _BIN_HEADER = struct.Struct("<2i12id3i2q")
 _BIN_MATRIX_HEADER = struct.Struct("<?2q")
+_NEWEST_BIN_VERSION = 12
+_SUPERVISED = 3
 
 T = TypeVar("T")
 
@@ -63,7 +65,13 @@ class PretrainedSource:
     normaliser: Normaliser
 
     def resources(self) -> dict[str, str]:
-        return {"vectors": path_digest(self._file())}
+        file = self._file()
+        with file.open("rb") as opened:
+            start = opened.read(_BIN_HEADER.size).ljust(_BIN_HEADER.size, b"\0")
+        # A model that was saved with those n-grams mixed in must not get other vectors in silence.
+        if _names_unused_ngrams(_BIN_HEADER.unpack(start)):
+            return {"vectors": digest([path_digest(file), "whole words"])}
+        return {"vectors": path_digest(file)}
 
     def read(self, texts: Texts) -> PretrainedVectors:
         """The vectors of every word in the pool, in one pass over the file."""
@@ -160,13 +168,21 @@ def _blocks_of_lines(file: IO[bytes], name: str, size: int) -> Iterator[list[byt
             advance(len(block))
 
 
+def _names_unused_ngrams(header: tuple) -> bool:
+    """A classifier of version 11 learned no character n-grams, whatever its settings say."""
+    magic, version, kind, buckets, longest = (header[field] for field in (0, 1, 9, 10, 12))
+    return (magic, version, kind) == (_BIN_MAGIC, 11, _SUPERVISED) and min(buckets, longest) > 0
+
+
 def _read_bin(path: Path, words: set[str]) -> PretrainedVectors:
     """fastText's own loader would take both matrices whole: 7 GB for its largest models."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         header = _BIN_HEADER.unpack(data.read(_BIN_HEADER.size))
         if header[0] != _BIN_MAGIC:
             raise ValueError("it is not a fastText model")
-        buckets, shortest, longest = header[10:13]
+        if header[1] > _NEWEST_BIN_VERSION:
+            raise ValueError(f"its format has version {header[1]}, which is too new")
+        buckets, shortest, longest = (0, 0, 0) if _names_unused_ngrams(header) else header[10:13]
         entry_count, word_count, _, _, pruned = header[15:]
 
         def entries() -> Iterator[tuple[bytes, int]]:

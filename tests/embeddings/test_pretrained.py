@@ -7,6 +7,7 @@ import pytest
 from sklearn.preprocessing import normalize
 
 from affront._base.errors import AffrontError
+from affront._base.files import path_digest
 from affront.embeddings import pretrained
 from affront.embeddings.pretrained import PretrainedSource, read_vectors
 from affront.features.texts import Texts
@@ -63,6 +64,31 @@ def test_a_bin_file_gives_the_directions_that_fasttext_gives(model, tmp_path):
     expected = normalize([model[word] for word in words])
     np.testing.assert_allclose(normalize(table.of(words)), expected, atol=1e-5)
     assert [word for word in words if word not in table] == ["foolish", "naïveté", "жук"]
+
+
+def with_version(path, version):
+    content = path.read_bytes()
+    path.write_bytes(content[:4] + version.to_bytes(4, "little") + content[8:])
+    return path
+
+
+@pytest.mark.parametrize("version", [11, 12])
+def test_only_a_newer_classifier_has_subwords(tmp_path, as_typed, version):
+    corpus = write(tmp_path / "corpus.txt", "__label__x you fool\n__label__y nice day\n" * 5)
+    path = tmp_path / "model.bin"
+    options = {"dim": 6, "bucket": 500, "minn": 2, "maxn": 4, "thread": 1, "verbose": 0}
+    fasttext.train_supervised(str(corpus), **options).save_model(str(path))
+    model = fasttext.load_model(str(with_version(path, version)))
+    words = ["you", "fool", "foolish"]
+    found = read_vectors(path, set(words)).of(words)
+    np.testing.assert_allclose(normalize(found), normalize([model[w] for w in words]), atol=1e-5)
+    assert found[2].any() == (version == 12)
+    # Models that were saved with the subwords of version 11 hold the file's plain digest.
+    resources = PretrainedSource(str(path), as_typed).resources()
+    assert (resources["vectors"] == path_digest(path)) == (version == 12)
+
+    with pytest.raises(AffrontError, match="version 13"):
+        read_vectors(with_version(path, 13), {"you"})
 
 
 @pytest.mark.parametrize("kept", [0, 20, 100, 300])
