@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from typing import Any
 
 import torch
@@ -42,8 +43,19 @@ def _onednn_pays() -> bool:
         torch.backends.mkl.is_available()
         and torch.backends.cpu.get_cpu_capability() == "AVX512"
         and "Intel" not in processor
-        and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+        and _product_works()
     )
+
+
+@cache
+def _product_works() -> bool:
+    """Its operator is private, so any version of torch may drop or change it."""
+    rows = torch.tensor([[1.0, 2.0], [3.0, 4.0]], dtype=torch.float32)
+    try:
+        products = [_product(rows, rows, rows[0]).tolist(), _product(rows.T, rows.T).tolist()]
+    except (AttributeError, TypeError, RuntimeError):
+        return False
+    return products == [[[6, 13], [12, 27]], [[10, 14], [14, 20]]]
 
 
 def _dropout(

@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
 torch = pytest.importorskip("torch")
 
+from affront._base import kernels  # noqa: E402
 from affront._base.kernels import fast_kernels  # noqa: E402
 from affront.models.neural.loop import seeded  # noqa: E402
 
@@ -12,6 +15,13 @@ LAYERS = {
     "no rows": lambda x, w, b: torch.nn.functional.linear(x[:0], w, b),
     "GPT's": lambda x, w, b: torch.addmm(b, x.flatten(0, 1), w.T.contiguous()),
 }
+
+
+@pytest.fixture(autouse=True)
+def _untried_operator():
+    kernels._product_works.cache_clear()
+    yield
+    kernels._product_works.cache_clear()
 
 
 def pretend(monkeypatch, processor, capability):
@@ -45,6 +55,20 @@ def test_linear_layers_leave_mkl_only_where_it_ignores_avx512(
     with torch.profiler.profile() as profile, fast_kernels(CPU):
         torch.nn.Linear(7, 4)(torch.ones(3, 7))
     assert any(event.name.startswith("mkldnn::") for event in profile.events()) == rerouted
+
+
+@pytest.mark.parametrize(
+    "operators",
+    [{}, {"_linear_pointwise": lambda rows: rows}, {"_linear_pointwise": lambda x, w, *_: x @ w}],
+    ids=["gone", "other arguments", "other meaning"],
+)
+def test_a_changed_private_operator_leaves_torchs_own_route(operators, monkeypatch):
+    pretend(monkeypatch, "AMD EPYC", "AVX512")
+    monkeypatch.setattr(torch.ops, "mkldnn", SimpleNamespace(**operators))
+    layer, rows = torch.nn.Linear(4, 4), torch.ones(3, 4)
+    with fast_kernels(CPU):
+        found = layer(rows)
+    assert torch.equal(found, layer(rows))
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5])
