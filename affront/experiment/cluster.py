@@ -1,39 +1,34 @@
 """Jobs on a Ray cluster. Only the driver touches the store and the user's files."""
 
 import logging
-import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 from joblib import effective_n_jobs
 
 from affront._base.errors import AffrontError, require_extra
 from affront._base.state import State
 from affront.experiment.jobs import Failure, Job, Outcome
+from affront.experiment.local_ray import kept_to_this_machine
 from affront.experiment.store import Store
 from affront.experiment.workers import Executor, Pending, Run, is_heavy
 
 Files = dict[str, bytes]
 
-_LOCAL_SETTINGS = {
-    "RAY_USAGE_STATS_ENABLED": "0",
-    # Despite its name, this keeps Ray on the loopback interface on every system.
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-}
+_RESOURCES = {"num_cpus": "CPU", "num_gpus": "GPU"}
 
 
 @contextmanager
 def on_ray(address: str, workers: int | None = None) -> Iterator[Executor]:
     """`address` is Ray's: `local` starts a cluster of `workers` CPUs, and `auto` finds one."""
     require_extra("ray", "--ray")
-    with mock.patch.dict(os.environ, _LOCAL_SETTINGS if address == "local" else {}):
+    with kept_to_this_machine() if address == "local" else nullcontext():
         import ray
 
         if ray.is_initialized():
@@ -41,10 +36,7 @@ def on_ray(address: str, workers: int | None = None) -> Iterator[Executor]:
             return
         quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
         if address == "local":
-            # Ray's API server asks cloud providers' metadata services where it runs, even with
-            # the dashboard and usage statistics off. Tasks do not need that server.
-            with mock.patch("ray._private.services.start_api_server", return_value=("", None)):
-                ray.init(address, num_cpus=effective_n_jobs(workers or -1), **quiet)
+            ray.init(address, num_cpus=effective_n_jobs(workers or -1), **quiet)
         else:
             try:
                 ray.init(address, **quiet)
@@ -65,6 +57,12 @@ def demands(job: Job, nodes: list[dict[str, float]]) -> dict[str, float]:
     if any(node.get("GPU") for node in nodes):
         return {"num_cpus": 1, "num_gpus": 1}
     return {"num_cpus": min((node["CPU"] for node in nodes if node.get("CPU")), default=1)}
+
+
+def capacity(wanted: dict[str, float], nodes: list[dict[str, float]]) -> int:
+    """How many jobs with these demands can run at once. A job cannot span machines."""
+    needs = {_RESOURCES[option]: amount for option, amount in wanted.items()}
+    return int(sum(min(node.get(r, 0) // need for r, need in needs.items()) for node in nodes))
 
 
 def folders_to_send(job: Job) -> dict[str, Path]:
@@ -99,7 +97,7 @@ def _execute(run: Run, group: list[Pending], store: Store) -> Iterator[Outcome |
     task = ray.remote(max_retries=3, **wanted)(run_remotely)
     sent = cache(lambda folder: ray.put(read_folder(folder)))
     # Each job carries its texts and features, so only a few more are sent than can run.
-    at_once = 2 * max(1, int(sum(node.get("CPU", 0) for node in nodes) // wanted["num_cpus"]))
+    at_once = 2 * max(1, capacity(wanted, nodes))
     waiting, running = iter(group), dict[Any, Job]()
     while True:
         for work in islice(waiting, at_once - len(running)):

@@ -1,13 +1,16 @@
 import os
 import shutil
 import signal
+import sys
 from dataclasses import replace
+from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
 
 from affront import study
-from affront.experiment import workers
+from affront.experiment import cluster, workers
 from affront.experiment.cluster import demands, folders_to_send, read_folder, run_remotely
 from affront.experiment.jobs import run_job
 from affront.experiment.run import set_up
@@ -70,3 +73,19 @@ def test_a_neural_member_asks_for_a_gpu_if_the_cluster_has_one(store):
     assert demands(classical, with_gpu) == {"num_cpus": 1}
     assert demands(neural, with_gpu) == {"num_cpus": 1, "num_gpus": 1}
     assert demands(neural, without) == {"num_cpus": 4}
+
+
+def test_gpu_jobs_are_queued_by_the_number_of_gpus(store, monkeypatch):
+    classical = first_job("SVM", store)
+    neural = replace(classical, blueprint=replace(classical.blueprint, kind="GPT"))
+    ray = mock.Mock()
+    machines = [{"CPU": 64, "GPU": 2}, {"CPU": 1, "GPU": 4}, {"CPU": 32}]
+    ray.nodes.return_value = [{"Alive": True, "Resources": each} for each in machines]
+    submit = mock.Mock(side_effect=lambda *_: object())
+    ray.remote.return_value = lambda function: SimpleNamespace(remote=submit)
+    ray.wait = lambda running: (running[:1], running[1:])
+    monkeypatch.setitem(sys.modules, "ray", ray)
+    results = cluster._execute(run_job, [workers.Pending(neural, fitted=False)] * 20, store)
+    next(results)
+    assert submit.call_count == 2 * (2 + 1)
+    assert len(list(results)) == 19
