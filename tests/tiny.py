@@ -1,5 +1,6 @@
 """Tiny random models in the real formats, built offline. Each function returns where it wrote."""
 
+import io
 import json
 import string
 import subprocess
@@ -43,6 +44,75 @@ def tiny_roberta(folder):
     )
     tokenizer = RobertaTokenizer(vocab=vocabulary, merges=merges, model_max_length=128)
     return _save(folder, RobertaForMaskedLM, config, tokenizer)
+
+
+def tiny_bertweet(folder):
+    """Laid out as published: counts in bpe.codes, and the tokenizer named only in config.json."""
+    from transformers import RobertaConfig, RobertaForMaskedLM
+
+    words = [*WORDS, "@USER", "HTTPURL"]
+    merges = _merges([[*word[:-1], f"{word[-1]}</w>"] for word in words])
+    vocabulary = [*CHARACTERS, *(f"{c}@@" for c in CHARACTERS), *words]
+    config = RobertaConfig(
+        vocab_size=len(vocabulary) + 5,
+        max_position_embeddings=130,
+        type_vocab_size=1,
+        tokenizer_class="BertweetTokenizer",
+        **_ENCODER_SHAPE,
+    )
+    folder = _save(folder, RobertaForMaskedLM, config)
+    (folder / "vocab.txt").write_text("".join(f"{token} 9\n" for token in vocabulary))
+    (folder / "bpe.codes").write_text("".join(f"{left} {right} 9\n" for left, right in merges))
+    return folder
+
+
+def tiny_deberta(folder):
+    """Laid out as DeBERTa-v3 is published, with no tokenizer but a SentencePiece model."""
+    from sentencepiece import SentencePieceTrainer
+    from transformers import DebertaV2Config, DebertaV2Model
+
+    pieces = io.BytesIO()
+    SentencePieceTrainer.train(
+        sentence_iterator=iter([" ".join(WORDS)] * 9 + [" ".join(CHARACTERS), "CLSEP"]),
+        model_writer=pieces,
+        vocab_size=100,
+        hard_vocab_limit=False,
+        character_coverage=1,
+        minloglevel=2,
+        num_threads=1,
+        pad_id=0,
+        bos_id=1,
+        eos_id=2,
+        unk_id=3,
+        pad_piece="[PAD]",
+        bos_piece="[CLS]",
+        eos_piece="[SEP]",
+        unk_piece="[UNK]",
+    )
+    config = DebertaV2Config(
+        vocab_size=110,
+        relative_attention=True,
+        position_buckets=16,
+        position_biased_input=False,
+        pos_att_type="p2c|c2p",
+        norm_rel_ebd="layer_norm",
+        share_att_key=True,
+        **_ENCODER_SHAPE,
+    )
+    folder = _save(folder, DebertaV2Model, config)
+    (folder / "spm.model").write_bytes(pieces.getvalue())
+    (folder / "tokenizer_config.json").write_text('{"do_lower_case": false, "vocab_type": "spm"}')
+    return folder
+
+
+def tiny_xlm_roberta(folder):
+    """Like the real one, it lists its special tokens as the likeliest of its pieces."""
+    from transformers import XLMRobertaConfig, XLMRobertaModel, XLMRobertaTokenizer
+
+    vocabulary = [(token, 0.0) for token in ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]]
+    vocabulary += [(piece, -5.0) for piece in ["▁", *CHARACTERS, *(f"▁{word}" for word in WORDS)]]
+    config = XLMRobertaConfig(vocab_size=len(vocabulary), **_ENCODER_SHAPE)
+    return _save(folder, XLMRobertaModel, config, XLMRobertaTokenizer(vocab=vocabulary))
 
 
 def tiny_gpt(folder):
@@ -158,7 +228,7 @@ def _merges(words):
     return list(dict.fromkeys(pairs))
 
 
-def _save(folder, architecture, config, tokenizer):
+def _save(folder, architecture, config, tokenizer=None):
     import torch
 
     from affront._base.hub import quiet_transformers
@@ -167,5 +237,6 @@ def _save(folder, architecture, config, tokenizer):
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         architecture(config).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
+    if tokenizer is not None:
+        tokenizer.save_pretrained(folder)
     return Path(folder)

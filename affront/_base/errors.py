@@ -18,9 +18,12 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> AffrontError:
     return AffrontError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(valid)}.")
 
 
-def require_extra(extra: str, needed_by: str) -> None:
-    """Fail, naming the extra to install, unless its packages are there. Imports none of them."""
-    if not all(find_spec(module) for module in _EXTRA_MODULES[extra]):
+def require_extra(extra: str, needed_by: str, also: Iterable[str] = ()) -> None:
+    """Fail, naming the extra to install, unless its packages are there. Imports none of them.
+
+    `also` names those of its packages that only this use needs.
+    """
+    if not all(find_spec(module) for module in [*_EXTRA_MODULES[extra], *also]):
         raise AffrontError(
             f"{needed_by} needs the extra {extra!r}. "
             f"In affront's source folder, run: pip install '.[{extra}]'"

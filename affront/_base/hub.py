@@ -1,67 +1,87 @@
-"""Hugging Face checkpoints: finding them, naming their content, and tokenising for them."""
+"""Hugging Face checkpoints: finding them, naming their content, and loading them."""
 
 import json
-import logging
-from collections.abc import Sequence
-from functools import cache
+import shutil
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from affront._base.errors import AffrontError
-from affront._base.files import digest, path_digest
-from affront._base.progress import log
+from affront._base.checkpoint_files import CONFIG, POOLING, absent_weights, wanted_in_folder
+from affront._base.errors import AffrontError, require_extra
+from affront._base.files import cache_folder, digest, path_digest, whole_folder
+from affront._base.snapshots import snapshot
+from affront._base.tokenizer_files import BPE_CODES, has_merges, own_files, tokenizer_from
 
 # In a lower precision, a text's scores would vary with the batch that it fell into.
 MODEL_OPTIONS = {"dtype": "float32", "trust_remote_code": False}
 
-_WEIGHTS = "model*.safetensors"
-_VOCABULARIES = ["tokenizer.json", "vocab.json", "vocab.txt", "*.model"]
-# Code and pickled weights are never fetched.
-_WANTED = [
-    _WEIGHTS,
-    "model.safetensors.index.json",
-    "config.json",
-    "1_Pooling/config.json",
-    *_VOCABULARIES,
-    "tokenizer_config.json",
-    "special_tokens_map.json",
-    "added_tokens.json",
-    "merges.txt",
-    "bpe.codes",
-]
 # Where and by what a checkpoint was saved says nothing of what it computes.
 _PROVENANCE = {"_name_or_path", "name_or_path", "transformers_version", "is_local"}
+# Marks a copy that `checkpoint_as_recorded` made, whose tokenizer is loaded just as it is.
+_AS_RECORDED = "as-recorded"
 
 
 def checkpoint_folder(name: str) -> Path:
     """The folder of a local checkpoint, or of one on Hugging Face, which is downloaded once."""
-    folder = Path(name).expanduser()
-    if not folder.is_dir():
-        folder = _snapshot(name)
-    if not (folder / "config.json").is_file():
+    folder = Path(name).expanduser() if _is_folder(name) else snapshot(name).folder
+    if not (folder / CONFIG).is_file():
         raise AffrontError(
-            f"{name} is not a Hugging Face checkpoint: it has no config.json. "
+            f"{name} is not a Hugging Face checkpoint: it has no {CONFIG}. "
             "Name a model, or a folder that save_pretrained wrote."
         )
-    if not any(folder.glob(_WEIGHTS)):
+    if not any(folder.glob("model*.safetensors")):
         raise AffrontError(
             f"{name} has no safetensors weights, and affront reads no pickled ones. "
             "Load it with transformers, call save_pretrained, and name that folder."
         )
+    if absent := absent_weights(folder):
+        raise AffrontError(
+            f"{name} has only a part of its weights: it lacks {absent[0]}. Copy it again, whole."
+        )
     return folder
+
+
+def checkpoint_revision(name: str) -> str | None:
+    """The commit that a checkpoint on Hugging Face is loaded from, or None for a folder."""
+    return None if _is_folder(name) else snapshot(name).commit
 
 
 def checkpoint_digest(name: str) -> str:
     """SHA-256 of the configuration, tokenizer and weights, wherever they lie."""
     folder = checkpoint_folder(name)
-    files = (file for pattern in _WANTED for file in folder.glob(pattern))
-    return digest({file.relative_to(folder).as_posix(): _content(file) for file in files})
+    return digest([_contents(folder), "mended"] if _needs_mending(folder) else _contents(folder))
 
 
-def checkpoint_revision(name: str) -> str | None:
-    """The commit of a checkpoint on Hugging Face, or None for a folder."""
-    # The cache names each snapshot's folder after its commit.
-    return None if Path(name).expanduser().is_dir() else checkpoint_folder(name).name
+def checkpoint_as_recorded(name: str, recorded: str) -> str:
+    """A folder whose digest is `recorded`, or `name` itself if its files cannot make one.
+
+    A model may have been trained while the cache held only some of the checkpoint's files, or
+    before its tokenizer was mended. It gets a copy of just the files that it read then.
+    """
+    folder = checkpoint_folder(name)
+    if checkpoint_digest(name) == recorded:
+        return str(folder)
+    contents = _contents(folder)
+    optional = [file for file in contents if file != CONFIG and not file.endswith(".safetensors")]
+    for count in range(len(optional) + 1):
+        for absent in combinations(optional, count):
+            present = {file: content for file, content in contents.items() if file not in absent}
+            if digest(present) == recorded:
+                return str(_copy(folder, list(present), cache_folder() / "checkpoints" / recorded))
+    return name
+
+
+def pooling_file(name: str) -> Path | None:
+    """Where sentence-transformers says how the checkpoint pools, or None if it does not say."""
+    folder = checkpoint_folder(name)
+    if (folder / POOLING).is_file():
+        return folder / POOLING
+    if not _is_folder(name) and (cause := snapshot(name).unchecked):
+        raise AffrontError(
+            f"The cached {name} lacks {POOLING}, and Hugging Face did not say whether it has one: "
+            f"{cause}.\nRun once with a network, or name {folder} to pool by the mean."
+        )
+    return None
 
 
 def quiet_transformers() -> None:
@@ -77,9 +97,18 @@ def load_tokenizer(name: str) -> Any:
 
     quiet_transformers()
     folder = checkpoint_folder(name)
+    if any(folder.glob("*.model")) and not (folder / "tokenizer.json").is_file():
+        require_extra("neural", f"The tokenizer of {name}", also=["sentencepiece"])
+    if _needs_mending(folder) and not has_merges((folder / BPE_CODES).read_bytes()):
+        raise AffrontError(
+            f"The {BPE_CODES} of {name} has lost its merges, and would split every word into "
+            "characters. Replace that file with the original checkpoint's."
+        )
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    except (OSError, ValueError) as error:
+        if _needs_mending(folder):
+            tokenizer = tokenizer_from(own_files(folder, tokenizer))
+    except Exception as error:  # The tokenizers library raises Exception itself.
         raise _unreadable(name, error) from error
     # Without its files, transformers builds a tokenizer that finds every word unknown.
     if len(tokenizer) <= len(tokenizer.all_special_ids):
@@ -110,6 +139,15 @@ def require_weights(name: str, missing: set[str]) -> None:
         )
 
 
+def _is_folder(name: str) -> bool:
+    return Path(name).expanduser().is_dir()
+
+
+def _needs_mending(folder: Path) -> bool:
+    """Whether `own_files` may give another tokenizer than transformers reads from the folder."""
+    return (folder / BPE_CODES).is_file() and not (folder / _AS_RECORDED).exists()
+
+
 def _unreadable(name: str, error: Exception) -> AffrontError:
     reason = str(error).strip().partition("\n")[0]
     return AffrontError(
@@ -118,32 +156,12 @@ def _unreadable(name: str, error: Exception) -> AffrontError:
     )
 
 
-def encode(tokenizer: Any, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
-    """Token ids with the special tokens added: at least one, and at most `max_tokens`.
-
-    An over-long text keeps its start and its end. A special token typed in a text is plain text.
-    """
-    if not texts:
-        return []
-    # The tokenizers library refuses lone surrogates, which truncated emoji leave in JSON.
-    encodable = [text.encode(errors="replace").decode() for text in texts]
-    rows = tokenizer(
-        encodable, split_special_tokens=True, truncation=False, padding=False, verbose=False
-    )["input_ids"]
-    limit = min(max_tokens, tokenizer.model_max_length)
-    nothing = tokenizer.unk_token_id or 0
-    return [start_and_end(ids, limit) or [nothing] for ids in rows]
-
-
-def start_and_end(tokens: list[Any], limit: int) -> list[Any]:
-    """At most `limit` tokens, with the middle cut: an insult often comes last."""
-    if len(tokens) <= limit:
-        return tokens
-    return tokens[: limit - limit // 2] + tokens[len(tokens) - limit // 2 :]
+def _contents(folder: Path) -> dict[str, object]:
+    return {file: _content(folder / file) for file in wanted_in_folder(folder)}
 
 
 def _content(file: Path) -> object:
-    if not file.name.endswith("config.json"):
+    if not file.name.endswith(CONFIG):
         return path_digest(file)
     try:
         settings = json.loads(file.read_bytes())
@@ -152,41 +170,11 @@ def _content(file: Path) -> object:
     return {key: value for key, value in settings.items() if key not in _PROVENANCE}
 
 
-def _is_whole(folder: Path) -> bool:
-    """The cache is shared, and another program may have fetched only a part of the checkpoint."""
-    needs = (["config.json"], [_WEIGHTS], _VOCABULARIES)
-    return all(any(any(folder.glob(pattern)) for pattern in either) for either in needs)
-
-
-@cache
-def _snapshot(name: str) -> Path:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError
-    from huggingface_hub.utils import disable_progress_bars, enable_progress_bars
-
-    # The cache comes first, so a run neither waits for the network nor changes under an update.
-    try:
-        folder = Path(snapshot_download(name, allow_patterns=_WANTED, local_files_only=True))
-        if _is_whole(folder):
-            return folder
-    except HFValidationError:
-        raise AffrontError(
-            f"{name} is neither a folder nor a Hugging Face name such as owner/model. "
-            "Check the path."
-        ) from None
-    except LocalEntryNotFoundError:
-        pass
-
-    log.info("Downloading %s from Hugging Face", name)
-    if log.isEnabledFor(logging.INFO):
-        enable_progress_bars()
-    else:
-        disable_progress_bars()
-    try:
-        return Path(snapshot_download(name, allow_patterns=_WANTED))
-    except Exception as error:  # Its HTTP client's errors share no base class with its own.
-        raise AffrontError(
-            f"{name} is not a folder, and Hugging Face did not supply it ({type(error).__name__}). "
-            f"Check the name and the network, or copy https://huggingface.co/{name} "
-            "into a folder and name that."
-        ) from error
+def _copy(folder: Path, files: list[str], copy: Path) -> Path:
+    if not copy.is_dir():
+        with whole_folder(copy) as draft:
+            for file in files:
+                (draft / file).parent.mkdir(exist_ok=True)
+                shutil.copyfile(folder / file, draft / file)
+            (draft / _AS_RECORDED).touch()
+    return copy

@@ -1,10 +1,12 @@
 """The settings that choose an embedding, and the embedding that they choose."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Literal, TypeVar
 
 from pydantic import BaseModel, Field, PositiveInt
 
 from affront._base.errors import require_extra
+from affront._base.hub import checkpoint_as_recorded
 from affront.embeddings.base import Embedding
 from affront.embeddings.custom import CustomSource
 from affront.embeddings.elmo import Elmo
@@ -19,6 +21,8 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 # The fields that say where files lie. The store's key holds `resources()` in their place.
 SENTENCE_LOCATIONS = ("sentence_encoder", "use_model")
 TOKEN_LOCATIONS = ("vectors", "unlabelled", "token_encoder", "elmo")
+
+Options = TypeVar("Options", bound=BaseModel)
 
 
 class SentenceOptions(BaseModel):
@@ -43,6 +47,19 @@ class TokenOptions(BaseModel):
     # Without it, the smaller the corpus, the more epochs.
     fasttext_epochs: PositiveInt | None = None
     fasttext_min_count: PositiveInt = 2
+
+
+def as_trained(options: Options, frozen: Mapping[str, str]) -> Options:
+    """The options under which a saved member reads its encoders as it did in training.
+
+    `frozen` has the digests that `frozen_resources` gave then.
+    """
+    encoders = {}
+    for role, part in [("sentence_encoder", "+S"), ("token_encoder", "+CTX")]:
+        if role in frozen and hasattr(options, role):
+            require_extra("neural", part)
+            encoders[role] = checkpoint_as_recorded(getattr(options, role), frozen[role])
+    return options.model_copy(update=encoders)
 
 
 def sentence_embedding(options: SentenceOptions, normaliser: Normaliser) -> Embedding | None:

@@ -11,6 +11,7 @@ import numpy as np
 from affront._base import hub
 from affront._base.devices import best_device
 from affront._base.errors import unknown
+from affront._base.tokenising import encode
 from affront.embeddings.base import FrozenEncoder, batches_by_length
 from affront.features.normalised import Normaliser
 
@@ -82,8 +83,8 @@ class TokenEncoder(FrozenEncoder):
 
 
 def _pooling(checkpoint: str) -> Reduce:
-    file = hub.checkpoint_folder(checkpoint) / "1_Pooling" / "config.json"
-    config = json.loads(file.read_bytes()) if file.is_file() else {}
+    file = hub.pooling_file(checkpoint)
+    config = json.loads(file.read_bytes()) if file else {}
     flagged = [name for flag, name in _POOLING_NAMES.items() if config.get(flag)]
     names = np.atleast_1d(config.get("pooling_mode", flagged or "mean")).tolist()
     if strange := [name for name in names if name not in _POOLINGS]:
@@ -105,7 +106,7 @@ def _last_layer(
     model = _load_encoder(checkpoint).to(device)
     # RoBERTa spends two of its positions on padding.
     positions = getattr(model.config, "max_position_embeddings", 0) - 2
-    ids = hub.encode(tokenizer, strings, positions if 0 < positions < max_tokens else max_tokens)
+    ids = encode(tokenizer, strings, positions if 0 < positions < max_tokens else max_tokens)
 
     reduced = {}
     with torch.inference_mode(), fast_kernels(device):

@@ -14,8 +14,14 @@ from affront._base.devices import best_device
 from affront._base.errors import AffrontError, require_extra
 from affront._base.files import cache_folder, digest
 from affront._base.folders import check_replaceable, output_folder
-from affront._base.hub import checkpoint_digest
+from affront._base.hub import (
+    checkpoint_digest,
+    checkpoint_folder,
+    checkpoint_revision,
+    load_tokenizer,
+)
 from affront._base.progress import log
+from affront._base.tokenizer_files import own_files, require_same_ids, write_files
 from affront._base.validation import validate
 from affront.features.normalised import Normaliser, Preset
 from affront.features.texts import Texts
@@ -80,10 +86,12 @@ def adapt(
             pretraining.model.save_pretrained(draft)
         except SafetensorError as error:
             raise AffrontError(f"Could not write {out}: {error}.") from None
-        pretraining.tokenizer.save_pretrained(draft)
+        write_files(own_files(checkpoint_folder(checkpoint), pretraining.tokenizer), draft)
+        require_same_ids(pretraining.tokenizer, load_tokenizer(str(draft)))
         record = {
             "checkpoint": checkpoint,
             "checkpoint_digest": base,
+            "checkpoint_revision": checkpoint_revision(checkpoint),
             "settings": settings.model_dump(),
             "figures": figures,
         }

@@ -21,7 +21,7 @@ class PretrainedSettings(Settings):
     locations: ClassVar[tuple[str, ...]] = ("checkpoint", "adapted")
     read_by_workers: ClassVar[tuple[str, ...]] = locations
 
-    # A name on Hugging Face, or a folder.
+    # A folder, or a name on Hugging Face: owner/model, or owner/model@revision.
     checkpoint: str
     # +Twd: the folder that `adapt` wrote, which takes the place of `checkpoint`.
     adapted: str | None = None

@@ -1,16 +1,15 @@
 import json
 import shutil
-from pathlib import Path
 
-import huggingface_hub
 import pytest
 import torch
-from huggingface_hub.errors import LocalEntryNotFoundError
+from transformers import AutoModel
 
-from affront._base import hub
+from affront._base import errors, hub
 from affront._base.devices import best_device
 from affront._base.errors import AffrontError
-from tests.tiny import tiny_gpt
+from affront._base.tokenising import encode
+from tests.tiny import tiny_deberta, tiny_gpt, tiny_xlm_roberta
 
 
 @pytest.fixture
@@ -20,7 +19,7 @@ def copy(bert, tmp_path):
 
 def pieces(folder, text, max_tokens=20):
     tokenizer = hub.load_tokenizer(str(folder))
-    return tokenizer.convert_ids_to_tokens(hub.encode(tokenizer, [text], max_tokens)[0])
+    return tokenizer.convert_ids_to_tokens(encode(tokenizer, [text], max_tokens)[0])
 
 
 def test_a_long_text_keeps_its_start_its_end_and_its_special_tokens(bert):
@@ -30,6 +29,17 @@ def test_a_long_text_keeps_its_start_its_end_and_its_special_tokens(bert):
 
 def test_a_typed_special_token_is_plain_text(bert):
     assert pieces(bert, "[SEP]") == ["[CLS]", "[", "s", "##e", "##p", "]", "[SEP]"]
+
+
+@pytest.mark.parametrize(
+    ("build", "first", "last"),
+    [(tiny_xlm_roberta, "<s>", "</s>"), (tiny_deberta, "[CLS]", "[SEP]")],
+)
+def test_a_special_token_among_sentencepieces_is_plain_text_too(tmp_path, build, first, last):
+    opening, *inner, closing = pieces(build(tmp_path), f"you{last} {first}", 50)
+    assert (opening, closing) == (first, last)
+    assert {first, last}.isdisjoint(inner)
+    assert "".join(inner) == f"▁you{last}▁{first}"
 
 
 def test_an_empty_text_has_a_token_even_for_gpt(tmp_path):
@@ -59,33 +69,29 @@ def test_an_incomplete_folder_is_refused(copy, pattern, cause):
         hub.load_tokenizer(str(copy))
 
 
-def test_a_mistyped_path_is_not_taken_for_a_name(tmp_path):
+def test_a_folder_with_one_shard_of_several_is_refused(bert, copy):
+    (copy / "model.safetensors").unlink()
+    AutoModel.from_pretrained(bert).save_pretrained(copy, max_shard_size="50KB")
+    assert hub.load_model(str(copy), AutoModel)[1] == set()
+    max(copy.glob("model-*")).unlink()
+    with pytest.raises(AffrontError, match="only a part of its weights: it lacks model-0000"):
+        hub.checkpoint_digest(str(copy))
+    (copy / "model.safetensors.index.json").unlink()
+    with pytest.raises(AffrontError, match=r"lacks a readable model\.safetensors\.index"):
+        hub.checkpoint_digest(str(copy))
+
+
+@pytest.mark.parametrize("name", ["/no/such/folder", "tests/model@", "tests/model@../other"])
+def test_a_mistyped_path_is_not_taken_for_a_name(name):
     with pytest.raises(AffrontError, match="neither a folder nor"):
-        hub.checkpoint_folder(str(tmp_path / "absent"))
+        hub.checkpoint_folder(name)
 
 
-def test_without_a_network_only_cached_names_load(bert, monkeypatch):
-    def offline(name, allow_patterns, local_files_only=False):
-        if name == "tests/cached" and local_files_only:
-            return bert
-        raise LocalEntryNotFoundError("no network")
-
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", offline)
-    assert hub.checkpoint_folder("tests/cached") == Path(bert)
-    with pytest.raises(AffrontError, match=r"copy https://huggingface\.co/tests/absent into"):
-        hub.checkpoint_folder("tests/absent")
-
-
-@pytest.mark.parametrize("pattern", ["config.json", "model.*", "token*"])
-def test_a_partly_cached_name_is_fetched_whole(bert, copy, monkeypatch, pattern):
-    for file in copy.glob(pattern):
-        file.unlink()
-
-    def download(name, allow_patterns, local_files_only=False):
-        return copy if local_files_only else bert
-
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
-    assert hub.checkpoint_folder(f"tests/without-{pattern}") == Path(bert)
+def test_a_sentencepiece_tokenizer_names_the_extra_that_it_needs(tmp_path, monkeypatch):
+    folder = str(tiny_deberta(tmp_path))
+    monkeypatch.setattr(errors, "find_spec", lambda module: module != "sentencepiece")
+    with pytest.raises(AffrontError, match="needs the extra 'neural'"):
+        hub.load_tokenizer(folder)
 
 
 def test_the_device_can_be_named(monkeypatch):

@@ -8,9 +8,11 @@ import torch
 from torch import nn
 from transformers.activations import NewGELUActivation
 
-from affront._base.hub import encode, load_tokenizer, require_weights
+from affront._base.hub import checkpoint_folder, load_tokenizer, require_weights
 from affront._base.kernels import fast_kernels
 from affront._base.state import State
+from affront._base.tokenising import encode
+from affront._base.tokenizer_files import Files, own_files, tokenizer_from
 from affront.models.neural import pretrained
 from affront.models.neural.batching import lengths_of, padded, probabilities
 
@@ -31,11 +33,17 @@ class Classifier(nn.Module):
     """
 
     def __init__(
-        self, body: Any, tokenizer: Any, n_classes: Sequence[int], pooling: Pooling = "token"
+        self,
+        body: Any,
+        tokenizer: Any,
+        tokenizer_files: Files,
+        n_classes: Sequence[int],
+        pooling: Pooling = "token",
     ) -> None:
         super().__init__()
         self.body = body
         self.tokenizer = tokenizer
+        self.tokenizer_files = tokenizer_files
         self.n_classes = n_classes
         self.pooling = pooling
         self.reads_first = tokenizer("")["input_ids"][:1] == [tokenizer.cls_token_id]
@@ -54,14 +62,16 @@ class Classifier(nn.Module):
         tokenizer = load_tokenizer(name)
         body, missing = pretrained.load_model(name)
         require_weights(name, {key for key in missing if not key.startswith("pooler")})
-        return cls(body, tokenizer, n_classes, pooling)
+        files = own_files(checkpoint_folder(name), tokenizer)
+        return cls(body, tokenizer, files, n_classes, pooling)
 
     @classmethod
     def from_state(
         cls, state: State, n_classes: Sequence[int], pooling: Pooling = "token"
     ) -> "Classifier":
         body = pretrained.empty_model(state["config"])
-        classifier = cls(body, pretrained.restore_tokenizer(state["tokenizer"]), n_classes, pooling)
+        files = pretrained.tokenizer_files(state["tokenizer"])
+        classifier = cls(body, tokenizer_from(files), files, n_classes, pooling)
         weights = state["weights"].items()
         classifier.load_state_dict({name: torch.from_numpy(array) for name, array in weights})
         return classifier.eval()
@@ -70,7 +80,7 @@ class Classifier(nn.Module):
         weights = self.state_dict().items()
         return {
             "config": pretrained.config_state(self.body),
-            "tokenizer": pretrained.tokenizer_state(self.tokenizer),
+            "tokenizer": pretrained.tokenizer_state(self.tokenizer, self.tokenizer_files),
             "weights": {name: _halved(tensor).cpu().numpy() for name, tensor in weights},
         }
 

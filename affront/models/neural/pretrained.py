@@ -1,27 +1,22 @@
 """Hugging Face models and tokenizers: from a checkpoint, into a member's state, and back."""
 
 import json
-import re
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel
 from transformers.initialization import no_init_weights
 
 from affront._base import hub
 from affront._base.errors import AffrontError
 from affront._base.state import State
+from affront._base.tokenizer_files import Files, inert, require_same_ids, tokenizer_from
 
 # What a model of BERT-base's size can train on in one pass with about 2 GB of activations.
 TOKENS_AT_ONCE = 2048
 
 # On texts as short as tweets the fused kernels gain nothing, and with dropout a CPU has none.
 _ATTENTION = {"attn_implementation": "eager"}
-_NAMES_SOMETHING = re.compile(
-    r"^_|auto_map|implementation|backbone|_(files?|path)$|^(vocab|merges)$"
-)
 
 
 def load_model(name: str, auto_class: Any = AutoModel) -> tuple[Any, set[str]]:
@@ -47,30 +42,15 @@ def empty_model(config: State) -> Any:
     hub.quiet_transformers()
     with no_init_weights():
         return AutoModel.from_config(
-            AutoConfig.for_model(**_inert(config)), **hub.MODEL_OPTIONS, **_ATTENTION
+            AutoConfig.for_model(**inert(config)), **hub.MODEL_OPTIONS, **_ATTENTION
         )
 
 
-def tokenizer_state(tokenizer: Any) -> State:
-    with TemporaryDirectory() as folder:
-        tokenizer.save_pretrained(folder)
-        files = sorted(file for file in Path(folder).iterdir() if file.is_file())
-        return {file.name: np.fromfile(file, dtype=np.uint8) for file in files}
+def tokenizer_state(tokenizer: Any, files: Files) -> State:
+    """`files` are those that `tokenizer` was loaded from."""
+    require_same_ids(tokenizer, tokenizer_from(files))
+    return {name: np.frombuffer(content, np.uint8) for name, content in files.items()}
 
 
-def restore_tokenizer(files: State) -> Any:
-    with TemporaryDirectory() as folder:
-        for name, content in files.items():
-            content.tofile(Path(folder) / Path(name).name)
-        for file in Path(folder).glob("*config.json"):
-            file.write_text(json.dumps(_inert(json.loads(file.read_bytes()))), encoding="utf-8")
-        return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-
-
-def _inert(settings: State) -> State:
-    """Without the keys by which a stranger's model could name code, a kernel or a file."""
-    return {
-        key: _inert(value) if isinstance(value, dict) and key.endswith("config") else value
-        for key, value in settings.items()
-        if not _NAMES_SOMETHING.search(key)
-    }
+def tokenizer_files(state: State) -> Files:
+    return {name: content.tobytes() for name, content in state.items()}

@@ -5,7 +5,7 @@ transformers = pytest.importorskip("transformers")
 import torch  # noqa: E402
 
 from affront.models.neural.classifier import Classifier  # noqa: E402
-from tests.tiny import tiny_bert, tiny_gpt, tiny_roberta  # noqa: E402
+from tests.tiny import tiny_bert, tiny_bertweet, tiny_deberta, tiny_gpt, tiny_roberta  # noqa: E402
 
 
 def tiny_distilbert(folder):
@@ -24,7 +24,15 @@ def _other_body(folder, model_type, **shape):
 
 @pytest.mark.parametrize(
     ("build", "position"),
-    [(tiny_bert, 0), (tiny_roberta, 0), (tiny_distilbert, 0), (tiny_gpt, -1), (tiny_gpt2, -1)],
+    [
+        (tiny_bert, 0),
+        (tiny_roberta, 0),
+        (tiny_distilbert, 0),
+        (tiny_bertweet, 0),
+        (tiny_deberta, 0),
+        (tiny_gpt, -1),
+        (tiny_gpt2, -1),
+    ],
 )
 def test_shortcuts_and_padding_leave_the_plain_models_output(tmp_path, build, position):
     folder = build(tmp_path)
@@ -40,3 +48,4 @@ def test_shortcuts_and_padding_leave_the_plain_models_output(tmp_path, build, po
     classifier.round_as_saved()
     loaded = Classifier.from_state(classifier.get_state(), [2, 3])
     assert torch.equal(loaded(rows)[1], classifier(rows)[1])
+    assert loaded.encode(["you are so nice"], max_tokens=20) == rows[:1]

@@ -18,6 +18,8 @@ def test_a_saved_state_cannot_name_code_or_files(tmp_path):
     settings |= dict.fromkeys(["vocab", "vocab_file", "tokenizer_file"], str(outside))
     settings |= {"auto_map": {"AutoTokenizer": ["evil.Tokenizer", None]}}
     state["tokenizer"]["tokenizer_config.json"] = np.frombuffer(json.dumps(settings).encode(), "u1")
+    stray = json.dumps({"vocab_file": str(outside), "tokenizer_file": str(outside)}).encode()
+    state["tokenizer"]["special_tokens_map.json"] = np.frombuffer(stray, "u1")
     restored = Classifier.from_state(state, [2])
     assert restored.encode(["you idiot"], 9) == network.encode(["you idiot"], 9)
     assert restored.body.config._attn_implementation == "eager"

@@ -1,0 +1,58 @@
+"""From texts to the token ids that a Hugging Face model reads."""
+
+from collections.abc import Sequence
+from typing import Any
+
+_SPECIAL_ROLES = ("bos", "eos", "cls", "sep", "pad", "mask")
+
+
+def encode(tokenizer: Any, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
+    """Token ids with the special tokens added: at least one, and at most `max_tokens`.
+
+    An over-long text keeps its start and its end. A special token typed in a text is plain text.
+    """
+    if not texts:
+        return []
+    # The tokenizers library refuses lone surrogates, which truncated emoji leave in JSON.
+    encodable = [text.encode(errors="replace").decode() for text in texts]
+    encoded = tokenizer(
+        encodable,
+        split_special_tokens=True,
+        return_special_tokens_mask=True,
+        truncation=False,
+        padding=False,
+        verbose=False,
+    )
+    rows = _spell_typed_specials(tokenizer, encoded["input_ids"], encoded["special_tokens_mask"])
+    limit = min(max_tokens, tokenizer.model_max_length)
+    nothing = tokenizer.unk_token_id or 0
+    return [start_and_end(ids, limit) or [nothing] for ids in rows]
+
+
+def start_and_end(tokens: list[Any], limit: int) -> list[Any]:
+    """At most `limit` tokens, with the middle cut: an insult often comes last."""
+    if len(tokens) <= limit:
+        return tokens
+    return tokens[: limit - limit // 2] + tokens[len(tokens) - limit // 2 :]
+
+
+def _spell_typed_specials(
+    tokenizer: Any, rows: list[list[int]], were_added: list[list[int]]
+) -> list[list[int]]:
+    """Put its characters in place of each special token that came from the text itself.
+
+    A SentencePiece vocabulary lists them among its pieces, which `split_special_tokens` ignores.
+    """
+    specials = {getattr(tokenizer, f"{role}_token") for role in _SPECIAL_ROLES}
+    spellings = {
+        tokenizer.convert_tokens_to_ids(token): tokenizer.convert_tokens_to_ids(list(token))
+        for token in specials - {None, tokenizer.unk_token}
+    }
+    return [
+        [
+            piece
+            for token, added in zip(ids, mask, strict=True)
+            for piece in ([token] if added else spellings.get(token, [token]))
+        ]
+        for ids, mask in zip(rows, were_added, strict=True)
+    ]
