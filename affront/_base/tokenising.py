@@ -1,9 +1,12 @@
 """From texts to the token ids that a Hugging Face model reads."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 _SPECIAL_ROLES = ("bos", "eos", "cls", "sep", "pad", "mask")
+# BERTweet's normaliser takes a minute for "a.a.a." of 10,000 characters with no space.
+_LONG_RUN = re.compile(r"\S{300}(?=\S)")
 
 
 def encode(tokenizer: Any, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
@@ -15,6 +18,8 @@ def encode(tokenizer: Any, texts: Sequence[str], max_tokens: int) -> list[list[i
         return []
     # The tokenizers library refuses lone surrogates, which truncated emoji leave in JSON.
     encodable = [text.encode(errors="replace").decode() for text in texts]
+    if getattr(tokenizer, "normalization", False):
+        encodable = [_LONG_RUN.sub(r"\g<0> ", text) for text in encodable]
     encoded = tokenizer(
         encodable,
         split_special_tokens=True,

@@ -20,7 +20,7 @@ BPE_CODES = "bpe.codes"
 
 _SETTINGS = "tokenizer_config.json"
 _NAMES_SOMETHING = re.compile(
-    r"^_|auto_map|implementation|backbone|_(files?|path)$|^(vocab|merges)$"
+    r"^_|auto_map|implementation|backbone|_(files?|path)$|^(vocab|merges|init_inputs)$"
 )
 _PROBES = [
     "@Sam_1 You are SO stupid, what an idiot!!! I can’t… https://example.com/a #NiceDay 🙃",

@@ -42,6 +42,13 @@ def test_a_saved_member_normalises_and_reads_whole_words(published):
     assert pieces(network, TWEET) == pieces(restored, TWEET) == NORMALISED
 
 
+def test_the_normaliser_is_given_no_long_run_that_would_stall_it(published):
+    network, seen = Classifier.from_checkpoint(published, [2]), []
+    network.tokenizer.normalizeTweet = lambda text: seen.append(text) or text
+    network.encode(["a." * 500], 50)
+    assert [len(run) for run in seen[0].split()] == [300, 300, 300, 100]
+
+
 def test_an_adapted_checkpoint_does_so_even_in_plain_transformers(published, tmp_path):
     adapt(TWEETS, published, tmp_path / "out")
     assert AutoTokenizer.from_pretrained(tmp_path / "out").tokenize(TWEET) == NORMALISED[1:-1]

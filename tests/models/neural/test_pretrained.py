@@ -17,6 +17,7 @@ def test_a_saved_state_cannot_name_code_or_files(tmp_path):
     settings = json.loads(state["tokenizer"]["tokenizer_config.json"].tobytes())
     settings |= dict.fromkeys(["vocab", "vocab_file", "tokenizer_file"], str(outside))
     settings |= {"auto_map": {"AutoTokenizer": ["evil.Tokenizer", None]}}
+    settings |= {"init_inputs": [str(outside)]}
     state["tokenizer"]["tokenizer_config.json"] = np.frombuffer(json.dumps(settings).encode(), "u1")
     stray = json.dumps({"vocab_file": str(outside), "tokenizer_file": str(outside)}).encode()
     state["tokenizer"]["special_tokens_map.json"] = np.frombuffer(stray, "u1")
