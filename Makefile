@@ -1,15 +1,25 @@
 PYTHON ?= python3
 VENV ?= .venv
+LOWEST ?= /tmp/affront-lowest
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint
+.PHONY: run test test-lowest lint
 
 run: $(VENV)/base.installed
 	$(BIN)/affront run
 
 test: $(VENV)/all.installed
 	$(BIN)/pytest
+
+# The tests that need no extra, with every dependency at its lower bound in setup.cfg.
+test-lowest:
+	$(PYTHON) -m venv $(LOWEST)
+	sed -n 's/^ *\([a-z0-9-]*\)>=/\1==/p' setup.cfg > $(LOWEST)/lowest.txt
+	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check \
+		--constraint $(LOWEST)/lowest.txt --editable . hypothesis openpyxl pandas pytest setuptools
+	$(LOWEST)/bin/python -m pytest -p tests.core_only \
+		--ignore tests/embeddings --ignore tests/models/neural --ignore tests/test_notebooks.py
 
 lint: $(VENV)/all.installed
 	$(BIN)/ruff check .

@@ -1,0 +1,19 @@
+"""A pytest plugin for `make test-lowest`: skip whatever needs an extra that is not installed."""
+
+import pytest
+
+_EXTRAS = {"torch", "transformers", "tokenizers", "sentencepiece", "fasttext", "h5py", "ray"}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except Exception as error:
+        absent = isinstance(error, ModuleNotFoundError) and error.name in _EXTRAS
+        if absent or "needs the extra" in str(error):
+            pytest.skip(str(error))
+        raise
+
+
+pytest_runtest_setup = pytest_runtest_call
