@@ -44,8 +44,12 @@ def paired_difference(
     moved = random.binomial(counts, 0.5, (RESAMPLES, len(counts))) @ (other - one)
     by_chance = f1(counts @ one + moved) - f1(counts @ other - moved)
     scores = float(f1(counts @ one)), float(f1(counts @ other))
-    as_extreme = np.count_nonzero(np.abs(by_chance) >= abs(scores[0] - scores[1]) - 1e-12)
-    return Difference(*scores, float(low), float(high), float((as_extreme + 1) / (RESAMPLES + 1)))
+    return Difference(*scores, float(low), float(high), p_value(by_chance, scores[0] - scores[1]))
+
+
+def p_value(by_chance: np.ndarray, difference: float) -> float:
+    as_extreme = np.count_nonzero(np.abs(by_chance) >= abs(difference) - 1e-12)
+    return float((as_extreme + 1) / (by_chance.size + 1))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

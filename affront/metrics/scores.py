@@ -1,5 +1,6 @@
 """Macro-F1 and its bootstrap interval, computed on confusion counts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,10 @@ class Score:
     low: float
     high: float
     confusion: np.ndarray
+
+    @property
+    def predicts_one_class(self) -> bool:
+        return bool(np.count_nonzero(self.confusion.sum(0)) == 1)
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,11 @@ def macro_f1_of(confusion: np.ndarray) -> np.ndarray:
     hits, gold, predicted = _totals(confusion)
     mentions = gold + predicted
     return (2 * hits / np.maximum(mentions, 1)).sum(-1) / np.maximum((mentions > 0).sum(-1), 1)
+
+
+def absent_classes(classes: Sequence[str], gold_counts: np.ndarray) -> list[str]:
+    """Those without a gold row. The score says nothing of how well a system finds them."""
+    return [name for name, rows in zip(classes, gold_counts, strict=True) if not rows]
 
 
 def macro_f1(gold: np.ndarray, predicted: np.ndarray, n_classes: int) -> float:
