@@ -1,5 +1,6 @@
 """A combiner with its decision offsets, and the cross-fitting that scores them honestly."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from affront._base.state import State
 from affront.ensemble.combiners import CombinerName, make_combiner
 from affront.ensemble.decisions import decide, fit_offsets
+from affront.metrics.calibration import safe_log
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,18 +32,25 @@ class HeldOut:
 
 
 class Decider:
-    """Takes a rows × members × classes array to decisions."""
+    """Takes a rows × members × classes array to decisions. `shrink` is as in `fit_offsets`."""
 
     held_out_: HeldOut | None = None
 
-    def __init__(self, combiner: CombinerName, C: float | None = None) -> None:
+    def __init__(self, combiner: CombinerName, C: float | None = None, shrink: bool = True) -> None:
         self.combiner = combiner
         self.C = C
+        self.shrink = shrink
+
+    def twin(self, combiner: CombinerName | None = None) -> "Decider":
+        """One that has learned nothing yet, with the same rule or another combiner."""
+        return Decider(combiner or self.combiner, self.C, self.shrink)
 
     def fit(self, probabilities: np.ndarray, labels: np.ndarray) -> "Decider":
         self.combiner_ = make_combiner(self.combiner, self.C)
         self.combiner_.fit(probabilities, labels)
-        self.offsets_ = fit_offsets(self.combiner_.predict_proba(probabilities), labels)
+        self.offsets_ = fit_offsets(
+            self.combiner_.predict_proba(probabilities), labels, self.shrink
+        )
         return self
 
     def decide(self, probabilities: np.ndarray) -> Decisions:
@@ -58,10 +67,35 @@ class Decider:
         decided = np.empty_like(labels)
         for fold in np.unique(folds):
             held = folds == fold
-            twin = Decider(self.combiner, self.C).fit(probabilities[~held], labels[~held])
+            twin = self.twin().fit(probabilities[~held], labels[~held])
             decisions = twin.decide(probabilities[held])
             combined[held], decided[held] = decisions.probabilities, decisions.labels
         return Decisions(combined, decided)
+
+    def each_alone(
+        self, votes: np.ndarray, labels: np.ndarray, folds: np.ndarray, tests: Sequence[np.ndarray]
+    ) -> list[np.ndarray]:
+        """Treat each member as an ensemble of one, under this rule.
+
+        For `votes`, cross-fitted, and then for each of `tests`, it returns an array of their shape:
+        the log probabilities plus the offsets, whose highest is the member's answer.
+        """
+
+        def scores(twin: Decider, own: np.ndarray) -> np.ndarray:
+            return safe_log(twin.decide(own).probabilities) + twin.offsets_
+
+        found = [np.empty(each.shape) for each in (votes, *tests)]
+        for member in range(votes.shape[1]):
+            own = votes[:, [member]]
+            for held in (folds == fold for fold in np.unique(folds)):
+                found[0][held, member] = scores(
+                    self.twin().fit(own[~held], labels[~held]), own[held]
+                )
+            if tests:
+                twin = self.twin().fit(own, labels)
+                for test, answers in zip(tests, found[1:], strict=True):
+                    answers[:, member] = scores(twin, test[:, [member]])
+        return found
 
     def get_state(self) -> State:
         return {

@@ -10,14 +10,31 @@ _GRID = _STEP * np.arange(-300, 301)
 # Macro-F1 is a jagged function of an offset, and its highest tooth is mostly luck.
 _SMOOTHING = 0.15
 _SWEEPS = 3
+# A class with fewer rows cannot be trusted to set its own offset.
+_ENOUGH_ROWS = 40
 
 
 def decide(probabilities: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return (safe_log(probabilities) + offsets).argmax(1)
 
 
-def fit_offsets(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Offsets to the log probabilities, found one class at a time."""
+def fit_offsets(probabilities: np.ndarray, labels: np.ndarray, shrink: bool = True) -> np.ndarray:
+    """Offsets to the log probabilities. With `shrink`, small classes have less say in theirs.
+
+    They are drawn towards half the log of how much rarer the class is than the commonest, and not
+    towards zero, under which a rare class would hardly ever be chosen.
+    """
+    searched = _search(probabilities, labels)
+    rows = np.bincount(labels, minlength=len(searched))
+    if not shrink or rows.min() >= _ENOUGH_ROWS:
+        return searched
+    trust = np.minimum(rows / _ENOUGH_ROWS, 1)
+    by_rarity = np.log(rows.max() / np.maximum(rows, 1)) / 2
+    return trust * (searched - searched[rows.argmax()]) + (1 - trust) * by_rarity
+
+
+def _search(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The offsets that maximise macro-F1, found one class at a time."""
     from scipy.ndimage import gaussian_filter1d
 
     scores = safe_log(probabilities)

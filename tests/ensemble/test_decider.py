@@ -78,3 +78,16 @@ def test_greedy_voting_sees_through_a_members_confidence_and_class_shares():
     plain, found = (Decider("greedy").fit(p, labels).combiner_ for p in (probabilities, distorted))
     assert found.weights_ == pytest.approx(plain.weights_, abs=0.03)
     assert min(found.weights_[:2]) > 0.25 > 0.05 > found.weights_[2]
+
+
+def test_a_class_of_a_few_rows_gets_steadier_and_better_offsets():
+    probabilities, labels = votes([1.5], rows=6000, shares=(0.9, 0.1))
+    calibrated = Decider("vote").fit(probabilities, labels).decide(probabilities).probabilities
+    scores = {True: [], False: []}
+    for rows in np.arange(6000).reshape(-1, 60):
+        for shrink, own in scores.items():
+            offsets = fit_offsets(calibrated[rows], labels[rows], shrink)
+            own.append(macro_f1(labels, decide(calibrated, offsets), 2))
+    assert np.mean(scores[True]) > np.mean(scores[False]) + 0.01
+    assert np.std(scores[True]) < np.std(scores[False]) / 2
+    assert np.array_equal(*(fit_offsets(calibrated, labels, shrink) for shrink in scores))
