@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from affront._base.progress import log
 from affront.data.duplicates import duplicate_groups
 
 # The label of a row to which a task does not apply, or whose gold label is not known.
@@ -33,6 +34,7 @@ class Dataset:
 
     Parents come before their children in `tasks`, and every task has an array in `labels`.
     `soft` has a model's probabilities for some tasks: rows × classes, NaN in a row without them.
+    `reading` says in words from which files and columns the rows were read.
     """
 
     name: str
@@ -41,6 +43,7 @@ class Dataset:
     tasks: tuple[Task, ...] = ()
     labels: Mapping[str, np.ndarray] = field(default_factory=dict)
     soft: Mapping[str, np.ndarray] = field(default_factory=dict)
+    reading: str = ""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -94,3 +97,8 @@ class Corpus:
 
     train: Dataset
     tests: tuple[Dataset, ...] = ()
+
+    def say_what_was_read(self) -> None:
+        for role, rows in [("training", self.train), *(("test", test) for test in self.tests)]:
+            if rows.reading:
+                log.info("Read %s %s rows from %s.", f"{len(rows):,}", role, rows.reading)

@@ -8,7 +8,11 @@ from affront._base.errors import AffrontError
 from affront.data.sources import read_blocks
 
 MAX_LINE_LENGTH = 10_000_000
+# A JSON document is often saved as one line.
+MAX_JSON_LINE_LENGTH = 200_000_000
 PIECE_BYTES = 2**21
+# In order of preference. Nearly any bytes are valid in the last.
+_ENCODINGS = ("utf_8", "utf_16", "cp1252")
 # The encoding is told from the first block, so a file that is read whole gets a large one.
 _WHOLE_BYTES = 2**27
 
@@ -26,7 +30,8 @@ def read_pieces(path: Path, encoding: str | None, size: int) -> Iterator[tuple[s
         text = rest + text if rest or lines else text.removeprefix("\ufeff")
         # The last characters may be the start of a line end.
         end = end or line_end(text.rstrip("\r"))
-        _check_line_lengths(text, end or "\n", lines, path)
+        limit = MAX_JSON_LINE_LENGTH if suffix == ".json" else MAX_LINE_LENGTH
+        _check_line_lengths(text, end or "\n", limit, lines, path)
         cut = text.rfind(end) + 1 if end else 0
         if cut:
             yield text[:cut], suffix
@@ -57,18 +62,18 @@ def split_lines(text: str) -> list[str]:
     return [line.rstrip("\r") for line in lines]
 
 
-def _check_line_lengths(text: str, end: str, lines_before: int, path: Path) -> None:
-    if len(text) > MAX_LINE_LENGTH:
+def _check_line_lengths(text: str, end: str, limit: int, lines_before: int, path: Path) -> None:
+    if len(text) > limit:
         for number, line in enumerate(text.split(end), lines_before + 1):
-            if len(line) > MAX_LINE_LENGTH:
+            if len(line) > limit:
                 raise AffrontError(
-                    f"{path}, line {number} is longer than {MAX_LINE_LENGTH:,} characters. "
+                    f"{path}, line {number} is longer than {limit:,} characters. "
                     "Give each text a line of its own."
                 )
 
 
 def _decoded(path: Path, encoding: str | None, size: int) -> Iterator[tuple[str, str]]:
-    decoder = None
+    decoder, lines = None, 0
     try:
         for block, suffix in read_blocks(path, size):
             if isinstance(block, bytes):
@@ -79,14 +84,19 @@ def _decoded(path: Path, encoding: str | None, size: int) -> Iterator[tuple[str,
                     )()
                 )
                 block = decoder.decode(block)
+                lines += block.count("\n")
             yield block, suffix
         if decoder:
             decoder.decode(b"", final=True)
     except (LookupError, UnicodeError) as error:
+        place = str(path)
+        if isinstance(error, UnicodeDecodeError):
+            lines += error.object[: error.start].count(b"\n")
+            place += f", line {lines + 1}"
         if encoding:
-            raise AffrontError(f"Cannot read {path} with --encoding {encoding}: {error}") from None
+            raise AffrontError(f"Cannot read {place} with --encoding {encoding}: {error}") from None
         raise AffrontError(
-            f"{path} does not go on in the encoding in which it starts. "
+            f"{place} does not go on in the encoding in which it starts. "
             "Name its encoding, such as --encoding cp1252."
         ) from None
 
@@ -99,14 +109,18 @@ def _named(encoding: str) -> str:
 
 def _found(head: bytes, is_whole: bool, path: Path) -> str:
     from charset_normalizer import from_bytes
+    from ftfy.badness import is_bad
 
     if not is_whole:
         # Before such a pair of bytes, a character ends in every one of the encodings.
         evens = range(len(head) // 2 * 2 - 2, 0, -2)
         head = head[: next((at for at in evens if head[at : at + 2].isascii()), None)]
-    match = from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
-        raise AffrontError(
-            f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding: --encoding."
-        )
-    return match.encoding
+    for encoding in _ENCODINGS:
+        match = from_bytes(head, cp_isolation=[encoding]).best()
+        # UTF-8 with one stray byte would pass for Windows-1252, with its other letters garbled.
+        if match is not None and not (encoding == "cp1252" and is_bad(str(match))):
+            return encoding
+    raise AffrontError(
+        f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding. "
+        "If it should be UTF-8, --encoding utf-8 shows the line that is not."
+    )

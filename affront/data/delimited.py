@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Set
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -23,8 +24,18 @@ _HEAD_LINES = 30
 _HEAD_CHARACTERS = 200_000
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 
-# The default, 128 KiB, is less than a long post.
-csv.field_size_limit(2**31 - 1)
+# A lone column has no separator, and the csv module needs one.
+_NO_SEPARATOR = "\x1f"
+
+
+@contextmanager
+def long_cells() -> Iterator[None]:
+    """The csv module's limit, 128 KiB, is less than a long post. Being global, it is put back."""
+    before = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
 
 
 @dataclass(frozen=True)
@@ -36,9 +47,14 @@ class Shape:
     known_names: int
 
 
+def head_lines(text: str) -> list[str]:
+    return split_lines(text[:_HEAD_CHARACTERS])[:_HEAD_LINES]
+
+
+@long_cells()
 def find_shape(text: str, names: Set[str]) -> Shape:
-    """Take as the header the early line that holds most of `names`, else the first full line."""
-    head = split_lines(text[:_HEAD_CHARACTERS])[:_HEAD_LINES]
+    """The header is the first line that holds one of `names`, unless that line is a title."""
+    head = head_lines(text)
     cuts = {separator: [_cells(line, separator) for line in head] for separator in _SEPARATORS}
     best = None
     for index in range(len(head)):
@@ -46,9 +62,13 @@ def find_shape(text: str, names: Set[str]) -> Shape:
             (len(names & set(map(name_key, rows[index]))), len(rows[index]), separator)
             for separator, rows in cuts.items()
         )
-        rows = cuts[separator]
+        *above, filled = map(_filled, cuts[separator][: index + 1])
         # A post may be the one word "comment". That makes no title of the rows above it.
-        believable = known > 1 or all(_filled(row) < _filled(rows[index]) for row in rows[:index])
+        believable = (
+            all(cells < filled for cells in above)
+            or (known > 1 and above[best.first_line - 1 if best else 0] < filled)
+            or (known == filled > 1 and not best)
+        )
         if believable and known > (best.known_names if best else 0):
             best = Shape(separator if width > 1 else None, index + 1, known)
     if best:
@@ -60,10 +80,26 @@ def find_shape(text: str, names: Set[str]) -> Shape:
     return Shape(separator, 1, 0)
 
 
-def split_records(pieces: Iterator[str], shape: Shape, path: Path) -> Iterator[list[Record]]:
+@long_cells()
+def separator_for(text: str, width: int) -> str | None:
+    """The one that cuts most of the first rows into `width` cells, if any does."""
+
+    def share_that_fits(separator: str) -> float:
+        quoting: Any = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
+        head = io.StringIO(text[:_HEAD_CHARACTERS], newline="")
+        rows = [row for row in csv.reader(head, delimiter=separator, quoting=quoting) if row]
+        return sum(filled_width(row) <= width <= len(row) for row in rows) / max(len(rows), 1)
+
+    best = max(_SEPARATORS, key=share_that_fits)
+    return best if share_that_fits(best) >= 0.5 else None
+
+
+def split_records(
+    pieces: Iterator[str], shape: Shape, path: Path, has_header: bool = True
+) -> Iterator[list[Record]]:
     """The records from the shape's first line on, a list for each piece of whole lines.
 
-    Every list starts with the first record. Empty rows are left out of a table.
+    Every list starts with the header, if there is one. Empty rows are left out of a table.
     """
     text, line = next(pieces), shape.first_line
     end = line_end(text)
@@ -71,10 +107,11 @@ def split_records(pieces: Iterator[str], shape: Shape, path: Path) -> Iterator[l
         log.warning("%s: the header is on line %d; skipped what is above.", path, line)
         text = text.split(end, line - 1)[-1]
     for piece in pieces:
-        stops = _record_ends(text, shape.separator or ",", end)
+        stops = _record_ends(text, shape.separator or _NO_SEPARATOR, end)
         blank = f" \r\n{shape.separator or ''}"
         if header := next((text[:stop] for stop in stops if text[:stop].strip(blank)), ""):
             yield _records(text[: stops[-1]], shape.separator, line, path)
+            header = header if has_header else ""
             line += text.count(end, len(header), stops[-1])
             text = header + text[stops[-1] :]
         text += piece
@@ -86,6 +123,7 @@ def filled_width(cells: list[str]) -> int:
     return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
 
 
+@long_cells()
 def _records(text: str, separator: str | None, first_line: int, path: Path) -> list[Record]:
     if separator is None:
         return _single_column(text, first_line, path)
@@ -94,6 +132,7 @@ def _records(text: str, separator: str | None, first_line: int, path: Path) -> l
     return _not_empty(_quoted(text, separator, first_line, path))
 
 
+@long_cells()
 def _record_ends(text: str, separator: str, end: str) -> list[int]:
     """Where the text can be cut without cutting a quoted cell, which the next piece may close."""
     stream, stops = io.StringIO(text, newline=""), [0]
@@ -164,12 +203,11 @@ def _tab_separated(text: str, first_line: int, path: Path) -> list[Record]:
 
 def _single_column(text: str, first_line: int, path: Path) -> list[Record]:
     """A spreadsheet quotes the cells of a lone column. A person does not, commas or no."""
-    plain = [(number, [line]) for number, line in enumerate(split_lines(text), first_line)]
     try:
-        quoted = [(line, cells or [""]) for line, cells in _quoted(text, ",", first_line, path)]
+        quoted = _quoted(text, _NO_SEPARATOR, first_line, path)
+        return [(line, [_NO_SEPARATOR.join(cells)]) for line, cells in quoted]
     except AffrontError:
-        return plain
-    return plain if _misfits(quoted) else quoted
+        return [(number, [line]) for number, line in enumerate(split_lines(text), first_line)]
 
 
 def _misfits(records: list[Record]) -> int:

@@ -6,12 +6,30 @@ from affront._base.errors import AffrontError
 from affront.data.dataset import ABSENT, Dataset
 
 _DEV_SHARE = 0.1
+# Rounding up for small classes may take the share this far.
+_LARGEST_DEV_SHARE = 0.11
 
 
 def leaf_labels(dataset: Dataset) -> np.ndarray:
     """A number per row for its labels on all tasks together, such as OFF-TIN-GRP."""
     labels = np.column_stack([dataset.labels[task.name] for task in dataset.tasks])
     return np.unique(labels, axis=0, return_inverse=True)[1].ravel()
+
+
+def rarest_classes(dataset: Dataset) -> np.ndarray:
+    """Like `leaf_labels`, but leaves share a number if the rarest of their classes is the same.
+
+    That changes nothing in a hierarchy, and merges the hundreds of leaves of independent tasks.
+    """
+    labels = np.column_stack([dataset.labels[task.name] for task in dataset.tasks])
+    leaves, of_rows = np.unique(labels, axis=0, return_inverse=True)
+    sizes = [
+        np.bincount(y - ABSENT)[own - ABSENT] for y, own in zip(labels.T, leaves.T, strict=True)
+    ]
+    task = np.where(leaves.T == ABSENT, np.inf, sizes).argmin(0)
+    rarest = np.column_stack([task, leaves[np.arange(len(leaves)), task]])
+    _, first_leaf, merged = np.unique(rarest, axis=0, return_index=True, return_inverse=True)
+    return first_leaf[merged.ravel()][of_rows.ravel()]
 
 
 def assign_folds(labels: np.ndarray, groups: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
@@ -33,10 +51,13 @@ def assign_folds(labels: np.ndarray, groups: np.ndarray, n_folds: int, seed: int
 def set_aside(labels: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
     """A mask of about a tenth of the rows, in whole groups, that leaves no class without rows."""
     groups, strata, _ = _stratify_groups(labels, groups)
-    chosen = [
-        members[: min(max(1, round(_DEV_SHARE * len(members))), len(members) - 1)]
-        for members in _shuffled_strata(strata, seed)
-    ]
+    by_stratum = _shuffled_strata(strata, seed)
+    sizes = np.array([len(members) for members in by_stratum])
+    counts = np.minimum(np.maximum(1, np.round(_DEV_SHARE * sizes)), sizes - 1).astype(int)
+    # One row from each of many small classes is more than a tenth, so some of them give none.
+    excess = counts.sum() - int(np.ceil(_LARGEST_DEV_SHARE * sizes.sum()))
+    counts[np.argsort(_DEV_SHARE * sizes - counts, kind="stable")[: max(excess, 0)]] -= 1
+    chosen = [members[:count] for members, count in zip(by_stratum, counts, strict=True)]
     return np.isin(groups, np.concatenate(chosen))
 
 
@@ -50,22 +71,22 @@ def draw_stratified(labels: np.ndarray, size: int, seed: int) -> np.ndarray:
 
 def check_class_sizes(dataset: Dataset, n_folds: int) -> None:
     """Refuse data in which some fold would have to do without a class."""
+    other_tasks = " Or pick other tasks with --task." * (len(dataset.tasks) > 1)
     for task in dataset.tasks:
         labels = dataset.labels[task.name]
         if len(task.classes) < 2 or (labels == ABSENT).all():
             raise AffrontError(
                 f"Task {task.name!r} of {dataset.name} needs labelled rows of two classes or more. "
-                "Add some, or pick other tasks with --task."
+                f"Add some.{other_tasks}"
             )
         for label, name in enumerate(task.classes):
             size = len(np.unique(dataset.groups[labels == label]))
             if size < n_folds:
-                fewer_folds = f"use --folds {size}, " if size >= 2 else ""
+                fewer_folds = f"set --folds to {size}, " if size >= 2 else ""
                 raise AffrontError(
                     f"Class {name!r} of task {task.name!r} has {size} distinct "
                     f"text{'s' * (size != 1)}, too few for {n_folds} folds. "
-                    f"Add rows, {fewer_folds}merge the class into another, "
-                    "or pick other tasks with --task."
+                    f"Add rows, {fewer_folds}or merge the class into another.{other_tasks}"
                 )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from affront._base.downloads import fetch
 from affront._base.errors import AffrontError
 from affront.data.columns import present, whole_rows
-from affront.data.tables import read_table
+from affront.data.tables import ReadOptions, read_table
 from affront.data.tasks import label_key
 
 _URL = (
@@ -42,7 +42,7 @@ class Case(NamedTuple):
 
 def load_hatecheck(path: Path | None = None) -> list[Case]:
     """The published suite, or the user's file with the same columns."""
-    table = read_table(path or _published(), names=_COLUMNS)
+    table = read_table(path or _published(), ReadOptions(label_columns=_COLUMNS))
     found = present(table, _COLUMNS)
     if len(found) < len(_COLUMNS):
         raise AffrontError(f"{table.path} needs HateCheck's columns: {', '.join(_COLUMNS)}.")

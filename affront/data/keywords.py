@@ -49,14 +49,13 @@ def find_keywords(texts: Iterable[str], labels: np.ndarray) -> list[Keyword]:
     return list(surest.values())[:_MOST]
 
 
-def keyword_folds(train: Dataset, n_folds: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """A fold per row, and a rows × folds mask of the rows that hold one of a fold's keywords.
+def keyword_folds(train: Dataset, n_folds: int, seed: int) -> tuple[np.ndarray, list[list[str]]]:
+    """A fold per row, and the keywords of each fold.
 
-    A row goes with its surest keyword on the first task. The mask bars the rows that went
-    elsewhere from teaching a fold its other keywords.
+    A row goes with its surest keyword on the first task.
     """
-    holds = _keyword_table(train.texts, train.labels[train.tasks[0].name])
-    n_keywords = holds.shape[1]
+    words = [each.word for each in find_keywords(train.texts, train.labels[train.tasks[0].name])]
+    holds, n_keywords = keyword_table(train.texts, words), len(words)
     if n_keywords < n_folds:
         raise AffrontError(
             f"{train.name} has {n_keywords} keywords, too few to hold out in {n_folds} folds. "
@@ -67,20 +66,24 @@ def keyword_folds(train: Dataset, n_folds: int, seed: int) -> tuple[np.ndarray, 
     keyword = surest[train.groups]
     groups = np.where(keyword < n_keywords, keyword, n_keywords + train.groups)
     folds = assign_folds(leaf_labels(train), groups, n_folds, seed)
-    barred = np.column_stack(
-        [
-            holds[:, np.unique(keyword[(folds == fold) & (keyword < n_keywords)])].any(1)
-            for fold in range(n_folds)
-        ]
-    )
-    return folds, barred
+    return folds, [
+        [words[at] for at in np.unique(keyword[(folds == fold) & (keyword < n_keywords)])]
+        for fold in range(n_folds)
+    ]
+
+
+def confined_words(texts: Sequence[str], inside: np.ndarray) -> list[str]:
+    """The words that are frequent enough to be keywords, and occur only in the rows `inside`."""
+    words, present = _presence(texts)
+    within, outside = (np.asarray(present[rows].sum(0)).ravel() for rows in (inside, ~inside))
+    return [words[at] for at in np.flatnonzero((within >= _MIN_ROWS) & (outside == 0))]
 
 
 def neutral_weights(texts: Sequence[str], labels: np.ndarray) -> np.ndarray:
     """Weights under which rows with a keyword have the same class shares as all rows."""
     from sklearn.linear_model import LogisticRegression
 
-    holds = _keyword_table(texts, labels)
+    holds = keyword_table(texts, [each.word for each in find_keywords(texts, labels)])
     if not holds.size:
         return np.ones(len(labels))
     _, labels, counts = np.unique(labels, return_inverse=True, return_counts=True)
@@ -90,9 +93,8 @@ def neutral_weights(texts: Sequence[str], labels: np.ndarray) -> np.ndarray:
     return weights / weights.mean()
 
 
-def _keyword_table(texts: Sequence[str], labels: np.ndarray) -> np.ndarray:
-    """Rows × keywords, the surest first: which row holds which."""
-    keywords = [keyword.word for keyword in find_keywords(texts, labels)]
+def keyword_table(texts: Sequence[str], keywords: Sequence[str]) -> np.ndarray:
+    """Rows × keywords: which row holds which."""
     holds = [[word in own for word in keywords] for own in map(_words, texts)]
     return np.array(holds, dtype=bool).reshape(len(texts), len(keywords))
 

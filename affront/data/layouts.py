@@ -10,6 +10,7 @@ from affront.data import columns, other_corpora
 from affront.data.decoding import read_text, split_lines
 from affront.data.ids import require_joinable_ids, warn_of_damage
 from affront.data.label_files import load_labels
+from affront.data.names import SPLIT_NAMES
 from affront.data.posts import ids_and_texts, last_needed
 from affront.data.rows import Rows
 from affront.data.sources import WORKBOOKS, plain_name
@@ -18,7 +19,7 @@ from affront.data.tables import ReadOptions, Table, read_table
 # A corpus's files by `plain_name`. Some may be the user's copies and others downloads.
 Files = dict[str, Path]
 
-_TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", *WORKBOOKS)
+_TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", *WORKBOOKS)
 # Excel keeps a lock file beside an open workbook.
 _HIDDEN = (".", "~$")
 _TRAIN = re.compile(r"(?<![a-z])train")
@@ -51,6 +52,16 @@ def files_in(folder: Path) -> Files:
     return files_by_name(path for path in folder.glob("*") if path.is_file())
 
 
+def tables_in(files: Files) -> list[Path]:
+    """The files that may hold rows or labels."""
+    named = (_TRAIN, _DEVELOPMENT, _TEST, _ONLY_LABELS)
+    return [
+        path
+        for name, path in files.items()
+        if name.endswith(_TABLES) or (name.endswith(".txt") and any(p.search(name) for p in named))
+    ]
+
+
 def training_files(files: Files, source: object) -> list[Path]:
     """The training file and any development file, since folds take the place of the latter."""
     if parts := [path for name, path in files.items() if _PARTS.search(name)]:
@@ -61,7 +72,7 @@ def training_files(files: Files, source: object) -> list[Path]:
     tests = test_files(files)
     found = found or [
         path
-        for name, path in files.items()
+        for name, path in _candidates(files).items()
         if name.endswith(_TABLES) and path not in tests and not _ONLY_LABELS.search(name)
     ]
     if len(found) == 1:
@@ -85,7 +96,7 @@ def read_rows(
     task_names: Iterable[str] = (),
     training: bool = False,
 ) -> Rows:
-    table = read_table(path, options.encoding, options.column_names)
+    table = read_table(path, options, may_be_blind=not training)
     return rows_of(table, files, options, task_names, training)
 
 
@@ -110,13 +121,34 @@ def rows_of(
     else:
         labels = other_corpora.own_labels(corpus, table) or labels
     soft = other_corpora.soft_labels(corpus, table, texts)
-    rows = Rows(ids, texts, [(path, line) for line in table.lines], labels, corpus, soft)
+    origins, readings = (
+        [(path, line) for line in table.lines],
+        {path: _reading(table, options, labels)},
+    )
+    rows = Rows(ids, texts, origins, labels, corpus, soft, readings, _split(table, found.values()))
     split = _TWEETEVAL.fullmatch(plain_name(path))
     if split and (gold := files.get(f"{split[1]}_labels.txt")):
         rows = _with_tweeteval_labels(rows, gold, _tweeteval_name(path, files))
     if training and not rows.columns:
         raise columns.which_column(table, "the labels", "--label-column")
     return rows
+
+
+def _reading(table: Table, options: ReadOptions, labels: Iterable[str]) -> str:
+    ids, text = columns.id_column(table, options), columns.text_column(table, options)
+    found = [n for n, name in enumerate(table.header) if columns.task_name(name) in labels]
+    return columns.describe(table, ids, text, found)
+
+
+def _split(table: Table, labels: Iterable[int]) -> tuple[str, frozenset[int]] | None:
+    for index in columns.present(table, SPLIT_NAMES):
+        cells = table.column(index)
+        marks = {cell for cell in set(cells) if _TEST.search(cell.casefold())}
+        if marks and index not in labels:
+            return table.header[index], frozenset(
+                n for n, cell in enumerate(cells) if cell in marks
+            )
+    return None
 
 
 def as_test(rows: Rows, path: Path, files: Files) -> TestRows:
@@ -141,10 +173,17 @@ def safe_name(name: str) -> str:
     return re.sub(r"[^\w-]+", "_", name).strip("_-")[:60] or "data"
 
 
+def _candidates(files: Files) -> Files:
+    """Beside other tables, a .json file is as likely to hold settings or results as rows."""
+    others = {name: path for name, path in files.items() if not name.endswith(".json")}
+    has_rows = any(n.endswith(_TABLES) and not _ONLY_LABELS.search(n) for n in others)
+    return others if has_rows or any(map(_TWEETEVAL.fullmatch, others)) else files
+
+
 def _matching(files: Files, pattern: re.Pattern[str]) -> list[Path]:
     return [
         path
-        for name, path in files.items()
+        for name, path in _candidates(files).items()
         if name.endswith((*_TABLES, ".txt"))
         and pattern.search(name)
         and not _ONLY_LABELS.search(name)
@@ -168,7 +207,8 @@ def _with_gold(rows: Rows, path: Path, task_name: str) -> Rows:
         for name, column in gold.columns.items()
     }
     origins = [(path, position[id_] + 1) for id_ in rows.ids]
-    return replace(rows, columns=labels, origins=origins)
+    readings = rows.readings | {path: gold.reading}
+    return replace(rows, columns=labels, origins=origins, readings=readings)
 
 
 def _tweeteval_name(path: Path, files: Files) -> str:
@@ -190,4 +230,5 @@ def _with_tweeteval_labels(rows: Rows, path: Path, corpus: str) -> Rows:
     if corpus == "offensive":
         labels = [{"0": "NOT", "1": "OFF"}.get(label, label) for label in labels]
     name = {"hate": "hs", "offensive": "a"}.get(corpus, "label")
-    return replace(rows, columns={name: labels}, origins=[(path, line) for _, line in rows.origins])
+    origins, readings = [(path, line) for _, line in rows.origins], {path: "a label on each line"}
+    return replace(rows, columns={name: labels}, origins=origins, readings=rows.readings | readings)

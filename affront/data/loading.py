@@ -43,14 +43,20 @@ def load_texts(path: Path, options: ReadOptions = NO_OPTIONS) -> Dataset:
 def load_corpus(source: str | Path, options: ReadOptions = NO_OPTIONS) -> Corpus:
     """Training rows and their tasks. A name or a folder brings its test sets along."""
     found = _locate(source)
-    rows = _training_rows(found, options)
+    rows, marked = _training_rows(found, options)
     train = encode(rows, own_tasks(rows), found.name)
     unlabelled = np.flatnonzero(np.all([own == ABSENT for own in train.labels.values()], axis=0))
     if len(unlabelled):
         first = rows.place(int(unlabelled[0]))
         log.warning("Rows without a label teach nothing: %d, from %s.", len(unlabelled), first)
-    paths = [] if found.file else layouts.test_files(found.files)
-    return Corpus(train, tuple(_test_sets(found, paths, train.tasks, options)))
+    tests = (
+        []
+        if found.file
+        else _test_rows(layouts.test_files(found.files), found, train.tasks, options)
+    )
+    tests += [layouts.TestRows(f"{found.name}_test", own) for own in marked]
+    _name_unread_tables(found, [rows, *(test.rows for test in tests)])
+    return Corpus(train, tuple(_test_sets(found, tests, train.tasks)))
 
 
 def load_tests(
@@ -61,7 +67,9 @@ def load_tests(
     paths = [found.file] if found.file else layouts.test_files(found.files)
     if not paths:
         raise AffrontError(f"{source} holds no file with 'test' in its name. Name the file itself.")
-    if tests := _test_sets(found, paths, tasks, options):
+    read = _test_rows(paths, found, tasks, options)
+    _name_unread_tables(found, [test.rows for test in read])
+    if tests := _test_sets(found, read, tasks):
         return tests
     raise AffrontError(f"{source} tests none of the tasks {_listed(tasks)}. Choose another file.")
 
@@ -81,13 +89,15 @@ def with_tests(
 def load_extra(source: str | Path, tasks: tuple[Task, ...]) -> Dataset:
     """More training rows, with labels for those of `tasks` that the source can serve."""
     found = _locate(source)
-    rows = _training_rows(found, NO_OPTIONS, tasks)
+    rows, marked = _training_rows(found, NO_OPTIONS, tasks)
     columns = with_implied_parents(rows.columns)
     if rows.corpus in other_corpora.MEANINGS:
         # These corpora are nobody's benchmark here, so their labelled test files train too.
         paths = [] if found.file else layouts.test_files(found.files)
-        tests = [layouts.read_rows(path, found.files, NO_OPTIONS) for path in paths]
-        rows = other_corpora.merge([rows, *(test for test in tests if test.columns)])
+        tests = [*marked, *(layouts.read_rows(path, found.files, NO_OPTIONS) for path in paths)]
+        if tests := [test for test in tests if test.columns]:
+            log.info("%s is extra data, so its labelled test rows train too.", source)
+        rows = other_corpora.merge([rows, *tests])
         columns = other_corpora.shared_task_labels(rows) | {
             task.name: rows.columns[task.name]
             for task in tasks
@@ -99,6 +109,7 @@ def load_extra(source: str | Path, tasks: tuple[Task, ...]) -> Dataset:
             f"{source} has no labels for any of the tasks {_listed(tasks)}. "
             "Leave it out, or name its label column after the task and use the task's classes."
         )
+    log.info("Read extra rows from %s.", extra.reading)
     if rows.corpus == "solid" and is_available("offenseval2020"):
         # That test was drawn from SOLID, and a model may be given it long after its run.
         tested = load_tests("offenseval2020", OLID_TASKS)
@@ -147,29 +158,64 @@ def _file_name(path: Path) -> str:
     return layouts.safe_name(Path(plain_name(path)).stem)
 
 
-def _training_rows(source: _Source, options: ReadOptions, tasks: Sequence[Task] = ()) -> Rows:
+def _training_rows(
+    source: _Source, options: ReadOptions, tasks: Sequence[Task] = ()
+) -> tuple[Rows, list[Rows]]:
+    """The rows to train on, and those that a split column marks as a test."""
     paths = [source.file] if source.file else layouts.training_files(source.files, source.given)
-    names = [task.name for task in tasks]
-    if len(paths) > 1:
-        log.info("%s: training on %s", source.given, ", ".join(path.name for path in paths))
-    return other_corpora.merge(
-        [layouts.read_rows(path, source.files, options, names, training=True) for path in paths]
-    )
+    parts, tests = [], []
+    for path in paths:
+        rows = layouts.read_rows(
+            path, source.files, options, [t.name for t in tasks], training=True
+        )
+        rest, marked = rows.apart()
+        if rows.split and rest.ids:
+            kept = "%s: %r marks %d rows as test rows. They were kept out of the training rows."
+            log.warning(kept, path, rows.split[0], len(marked.ids))
+            rows = rest
+            tests.append(marked)
+        elif rows.split:
+            log.warning("%s: training on rows that %r all marks as test rows.", path, rows.split[0])
+        parts.append(rows)
+    return other_corpora.merge(parts), tests
+
+
+def _test_rows(
+    paths: list[Path], source: _Source, tasks: tuple[Task, ...], options: ReadOptions
+) -> list[layouts.TestRows]:
+    tests = []
+    for path in paths:
+        rows = layouts.read_rows(path, source.files, options, [task.name for task in tasks])
+        rest, marked = rows.apart()
+        if rows.split and rest.ids:
+            log.warning(
+                "%s: only the rows that %r marks as test rows are tested.", path, rows.split[0]
+            )
+            rows = marked
+        tests.append(layouts.as_test(rows, path, source.files))
+    return tests
+
+
+def _name_unread_tables(source: _Source, parts: list[Rows]) -> None:
+    read = {path for rows in parts for path in rows.readings}
+    unread = [path.name for path in layouts.tables_in(source.files) if path not in read]
+    # Wikipedia Talk's reader opens the annotations itself.
+    if unread and not source.file and parts[0].corpus != "wikipedia":
+        log.warning("%s: did not read %s.", source.given, ", ".join(unread))
 
 
 def _test_sets(
-    source: _Source, paths: list[Path], tasks: tuple[Task, ...], options: ReadOptions
+    source: _Source, read: list[layouts.TestRows], tasks: tuple[Task, ...]
 ) -> list[Dataset]:
     tests: dict[str, Dataset] = {}
-    for path in paths:
-        rows = layouts.read_rows(path, source.files, options, [task.name for task in tasks])
-        test = layouts.as_test(rows, path, source.files)
+    for test in read:
         name = source.name if test.name == "test" and not source.file else test.name
         if name in tests:
             name = f"{name}_{len(tests) + 1}"
         if dataset := _test_set(test, tasks, name):
             tests[name] = dataset
         elif not source.file:
+            path = next(iter(test.rows.readings))
             log.warning("%s tests none of the tasks %s; left it out.", path, _listed(tasks))
     return list(tests.values())
 

@@ -12,8 +12,9 @@ TEXT_NAMES = (
 ID_NAMES = ("id", "tweet_id", "text_id", "comment_id", "post_id", "message_id", "rev_id", "id_str")
 LABEL_NAMES = (
     *("label", "labels", "class", "category", "target", "insult"),
-    *("gold", "prediction", "predicted"),
+    *("gold", "hard_label", "prediction", "predicted"),
 )
+SPLIT_NAMES = ("split", "subset", "set", "partition")
 
 _SEPARATORS = re.compile(r"[\s_-]+")
 

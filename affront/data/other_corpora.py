@@ -111,14 +111,7 @@ def merge(parts: Sequence[Rows]) -> Rows:
     kept = sorted(
         {ids[row]: row for row in sorted(range(len(ids)), key=depth.__getitem__)}.values()
     )
-    return Rows(
-        [ids[row] for row in kept],
-        [rows.texts[row] for row in kept],
-        [rows.origins[row] for row in kept],
-        {name: [rows.columns[name][row] for row in kept] for name in names},
-        rows.corpus,
-        rows.soft,
-    )
+    return replace(rows, ids=ids, columns={name: rows.columns[name] for name in names}).take(kept)
 
 
 def _solid_scores(table: Table) -> tuple[str, list[list[float]]]:

@@ -1,21 +1,19 @@
 """The ids and texts of a table's rows, or of what a Python caller passes."""
 
-import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from affront._base.errors import AffrontError
 from affront.data import columns, other_corpora
 from affront.data.ids import warn_of_damage
-from affront.data.names import TEXT_NAMES
 from affront.data.rows import numbered
 from affront.data.tables import ReadOptions, Table, read_table, stream_table
 
 MAX_TEXT_LENGTH = 1_000_000
-_NUMBER = re.compile(r"[\d\s.,+-]*")
 
 
 @dataclass(frozen=True)
@@ -29,17 +27,19 @@ class Posts:
 
 
 def read_posts(path: Path, options: ReadOptions) -> Posts:
-    return next(_posts([read_table(path, options.encoding, options.column_names)], options))
+    return next(_posts([read_table(path, options)], options))
 
 
 def stream_posts(path: Path, options: ReadOptions) -> Iterator[Posts]:
     """In parts of bounded size."""
-    return _posts(stream_table(path, options.encoding, options.column_names), options)
+    return _posts(stream_table(path, options), options)
 
 
 def _posts(tables: Iterable[Table], options: ReadOptions) -> Iterator[Posts]:
     before, corpus, warned = 0, None, False
     for table in tables:
+        # The first part settles it, since a later one may happen to hold only numbers.
+        options = replace(options, text_column=table.header[columns.text_column(table, options)])
         table = columns.whole_rows(table, last_needed(table, options))
         corpus = corpus if before else other_corpora.recognise(table)
         ids, texts = ids_and_texts(table, options, corpus, before)
@@ -56,11 +56,7 @@ def last_needed(table: Table, options: ReadOptions) -> int:
 def ids_and_texts(
     table: Table, options: ReadOptions, corpus: str | None, rows_before: int = 0
 ) -> tuple[list[str], list[str]]:
-    place = columns.text_column(table, options)
-    texts = table.column(place)
-    guessed = not options.text_column and place not in columns.present(table, TEXT_NAMES)
-    if guessed and not rows_before and texts and all(map(_NUMBER.fullmatch, texts)):
-        raise columns.which_column(table, "the text", "--text-column")
+    texts = table.column(columns.text_column(table, options))
     for line, text in zip(table.lines, texts, strict=True):
         if len(text) > MAX_TEXT_LENGTH:
             raise _too_long(f"{table.path}, line {line}", text)
@@ -74,10 +70,17 @@ def ids_and_texts(
     return ids, texts
 
 
-def as_texts(values: Iterable[str], name: str) -> list[str]:
+def as_texts(values: Any, name: str) -> list[str]:
     """A Python caller's argument `name` as a list, once it is checked."""
-    if isinstance(values, str) or getattr(values, "ndim", 1) != 1 or not np.iterable(values):
-        raise AffrontError(f"{name} must be a list of strings, or one column of them.")
+    if tuple(getattr(values, "shape", ()))[1:] == (1,):
+        values = np.asarray(values)[:, 0]
+    is_flat = len(getattr(values, "shape", [0])) == 1 and np.iterable(values)
+    # A dict would give its keys, and a set has no order in which to answer.
+    if not is_flat or isinstance(values, str | bytes | Mapping | set | frozenset):
+        raise AffrontError(
+            f"{name} must be a list of strings, or one column of them, not this "
+            f"{type(values).__name__}."
+        )
     texts = list(values)
     for row, text in enumerate(texts):
         if not isinstance(text, str):

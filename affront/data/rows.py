@@ -26,7 +26,11 @@ SoftLabels = dict[str, dict[str, list[float]]]
 
 @dataclass(frozen=True)
 class Rows:
-    """`origins` holds each row's file and line, for messages. `corpus` names a known layout."""
+    """`origins` holds each row's file and line, for messages. `corpus` names a known layout.
+
+    `readings` says in words what was read from each file. `split` is the name of a column that
+    marks some rows as a test set, and those rows.
+    """
 
     ids: list[str]
     texts: list[str]
@@ -34,6 +38,24 @@ class Rows:
     columns: Columns
     corpus: str | None = None
     soft: SoftLabels = field(default_factory=dict)
+    readings: dict[Path, str] = field(default_factory=dict)
+    split: tuple[str, frozenset[int]] | None = None
+
+    def take(self, rows: Sequence[int]) -> "Rows":
+        return replace(
+            self,
+            ids=[self.ids[row] for row in rows],
+            texts=[self.texts[row] for row in rows],
+            origins=[self.origins[row] for row in rows],
+            columns={name: [own[row] for row in rows] for name, own in self.columns.items()},
+            split=None,
+        )
+
+    def apart(self) -> tuple["Rows", "Rows"]:
+        """The rows that `split` leaves for training, and its test rows."""
+        tested = self.split[1] if self.split else frozenset()
+        rest = [row for row in range(len(self.ids)) if row not in tested]
+        return self.take(rest), self.take(sorted(tested))
 
     def place(self, row: int) -> str:
         path, line = self.origins[row]
@@ -63,6 +85,7 @@ def join(parts: Sequence[Rows]) -> Rows:
         },
         parts[0].corpus,
         {name: soft for part in parts for name, soft in part.soft.items()},
+        {path: reading for part in parts for path, reading in part.readings.items()},
     )
 
 
@@ -154,7 +177,8 @@ def encode_as_written(rows: Rows, tasks: Sequence[Task], name: str) -> Dataset:
         for task in tasks
         if (known := rows.soft.get(task.name)) and task.classes == KNOWN_TASKS[task.name].classes
     }
-    dataset = Dataset(name, rows.ids, rows.texts, tuple(tasks), labels, soft)
+    reading = " and ".join(f"{path} ({columns})" for path, columns in rows.readings.items())
+    dataset = Dataset(name, rows.ids, rows.texts, tuple(tasks), labels, soft, reading)
     for task in tasks:
         # HatEval's files have 0 where a subtask does not apply.
         if task in HATEVAL_TASKS and task.parent and task.parent[0] in rows.columns:

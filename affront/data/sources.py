@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import sys
 import zipfile
 import zlib
@@ -28,7 +29,7 @@ def plain_name(path: Path) -> str:
 def read_blocks(path: Path, size: int) -> Iterator[tuple[bytes | str, str]]:
     """Blocks of `size` bytes, each with the suffix that tells the format: `.csv` for `a.csv.gz`.
 
-    A workbook or a Parquet file comes as the text of a CSV file.
+    A workbook or a Parquet file comes as the text of a CSV file, or with nested fields as JSON.
     """
     try:
         with ExitStack() as stack:
@@ -77,7 +78,7 @@ def _blocks(
     if suffix in WORKBOOKS:
         return ((_as_csv(rows), ".csv") for rows in _workbook(content, path))
     if suffix == ".parquet":
-        return ((_as_csv(rows), ".csv") for rows in _parquet(content, path))
+        return _parquet(content, path)
     return ((block, suffix) for block in iter(lambda: content.read(size), b""))
 
 
@@ -96,16 +97,21 @@ def _workbook(content: IO[bytes], path: Path) -> Iterator[list[list[Any]]]:
         yield rows[start : start + _ROWS_AT_ONCE]
 
 
-def _parquet(content: IO[bytes], path: Path) -> Iterator[list[Any]]:
-    from pyarrow import ArrowException, parquet
+def _parquet(content: IO[bytes], path: Path) -> Iterator[tuple[str, str]]:
+    from pyarrow import ArrowException, parquet, types
 
     try:
         file = parquet.ParquetFile(content, pre_buffer=False)
-        header = [file.schema_arrow.names]
-        for batch in file.iter_batches(_ROWS_AT_ONCE):
-            yield [*header, *zip(*(column.to_pylist() for column in batch.columns), strict=True)]
+        header, batches = [file.schema_arrow.names], file.iter_batches(_ROWS_AT_ONCE)
+        if any(map(types.is_nested, file.schema_arrow.types)):
+            for batch in batches:
+                yield "".join(map(_as_json_line, batch.to_pylist())), ".jsonl"
+            return
+        for batch in batches:
+            rows = zip(*(column.to_pylist() for column in batch.columns), strict=True)
+            yield _as_csv([*header, *rows]), ".csv"
             header = []
-        yield header
+        yield _as_csv(header), ".csv"
     except ArrowException as error:
         raise AffrontError(f"Cannot read {path} as Parquet: {error}") from None
 
@@ -114,6 +120,11 @@ def _as_csv(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_cell, row) for row in rows)
     return text.getvalue()
+
+
+def _as_json_line(row: dict[str, Any]) -> str:
+    cells = {k: v if isinstance(v, dict | list | None) else str(_cell(v)) for k, v in row.items()}
+    return json.dumps(cells, default=str) + "\n"
 
 
 def _cell(value: Any) -> Any:

@@ -1,7 +1,5 @@
-"""Tables of strings from CSV, TSV, JSON Lines or one text per line, whole or in parts."""
+"""Tables of strings from CSV, TSV, JSON or one text per line, whole or in parts."""
 
-import json
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -9,33 +7,56 @@ from pathlib import Path
 
 from affront._base.errors import AffrontError
 from affront._base.progress import log
-from affront.data.decoding import PIECE_BYTES, read_pieces, read_text, split_lines
+from affront.data import json_rows
+from affront.data.decoding import PIECE_BYTES, line_end, read_pieces, read_text, split_lines
 from affront.data.delimited import Record, Shape, filled_width, find_shape, split_records
-from affront.data.names import KNOWN_NAMES, name_key
+from affront.data.headerless import check_plain_lines, fasttext_row, is_fasttext, shape_and_names
+from affront.data.names import ID_NAMES, KNOWN_NAMES, TEXT_NAMES, name_key
 
-_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _SEPARATED_BY = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", None: "one column"}
-_OPENS_AN_OBJECT = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
-_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
-# Numbers stay as written: a tweet's id does not fit in a float.
-_JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
+LINES = "a text on each line"
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user says about a file. Whatever is left unsaid is found from the file."""
+    """What the user says about a file. `columns` are the names for one that has no header."""
 
     text_column: str | None = None
     id_column: str | None = None
     label_columns: tuple[str, ...] = ()
     encoding: str | None = None
+    columns: tuple[str, ...] = ()
 
     @property
     def column_names(self) -> list[str]:
         return [name for name in (self.text_column, self.id_column, *self.label_columns) if name]
 
+    @property
+    def known_names(self) -> frozenset[str]:
+        """The keys of the names by which a header is known."""
+        names = (*self.column_names, *self.columns)
+        return KNOWN_NAMES | {name_key(own) for n in names for own in (n, n.partition(".")[0])}
+
 
 NO_OPTIONS = ReadOptions()
+
+
+def read_options(
+    text_column: str | None = None,
+    id_column: str | None = None,
+    label_columns: str | Iterable[str] | None = None,
+    encoding: str | None = None,
+    columns: str | Iterable[str] | None = None,
+) -> ReadOptions:
+    """From a command's flags or a function's arguments."""
+    labels = [label_columns] if isinstance(label_columns, str) else label_columns
+    listed = columns.split(",") if isinstance(columns, str) else columns
+    names = tuple(name.strip() for name in (() if listed is None else listed))
+    if "" in names or len(set(map(name_key, names))) < len(names):
+        raise AffrontError("--columns takes a name of its own for each column, such as text,label.")
+    return ReadOptions(
+        text_column, id_column, tuple(() if labels is None else labels), encoding, names
+    )
 
 
 @dataclass(frozen=True)
@@ -43,7 +64,8 @@ class Table:
     """Rows as wide as the header, and the line on which each starts.
 
     `short` gives the number of cells that a row had before it was filled with empty ones.
-    `layout` says in words how the file was cut.
+    `layout` says in words how the file was cut. In JSON, `nested` has the columns that hold
+    objects or lists, and `fields` the dotted names within the first row's.
     """
 
     path: Path
@@ -52,6 +74,8 @@ class Table:
     lines: list[int]
     short: dict[int, int] = field(default_factory=dict)
     layout: str = ""
+    nested: frozenset[str] = frozenset()
+    fields: tuple[str, ...] = ()
 
     def column(self, index: int) -> list[str]:
         return [row[index] for row in self.rows]
@@ -66,54 +90,123 @@ class Table:
         return found[0] if found else None
 
 
-def read_table(path: Path, encoding: str | None = None, names: Iterable[str] = ()) -> Table:
-    """Read a table. `names` are columns to expect, besides the usual, when finding the header."""
-    return next(_tables(iter([read_text(path, encoding)]), path, names))
+def read_table(path: Path, options: ReadOptions = NO_OPTIONS, may_be_blind: bool = False) -> Table:
+    """With `may_be_blind`, a file without a header may have only its ids and texts."""
+    return next(_tables(iter([read_text(path, options.encoding)]), path, options, may_be_blind))
 
 
-def stream_table(path: Path, encoding: str | None, names: Iterable[str]) -> Iterator[Table]:
-    """Likewise, in parts of bounded size. In JSON Lines, a later part may bring more columns."""
-    return _tables(read_pieces(path, encoding, PIECE_BYTES), path, names)
+def stream_table(path: Path, options: ReadOptions) -> Iterator[Table]:
+    """In parts of bounded size. In JSON Lines, a later part may bring more columns."""
+    return _tables(read_pieces(path, options.encoding, PIECE_BYTES), path, options, False)
 
 
-def _tables(pieces: Iterator[tuple[str, str]], path: Path, names: Iterable[str]) -> Iterator[Table]:
+def _tables(
+    pieces: Iterator[tuple[str, str]], path: Path, options: ReadOptions, may_be_blind: bool
+) -> Iterator[Table]:
     head, suffix = next(pieces, ("", ""))
     if not head.strip():
         raise AffrontError(f"{path} is empty.")
     texts = chain([head], (text for text, _ in pieces))
-    in_json, expected = is_json(head, suffix), {name_key(name) for name in names}
-    shape = find_shape(head, KNOWN_NAMES | expected)
-    if not in_json and (suffix in (".csv", ".tsv") or _surely_a_header(shape, bool(expected))):
-        layout = f"{_SEPARATED_BY[shape.separator]}, header on line {shape.first_line}"
-        for records in split_records(texts, shape, path):
-            yield replace(delimited_table(records, path), layout=layout)
-        return
-    table, first = Table(path, [], [], []), 1
+    if json_rows.is_json(head, suffix):
+        return json_tables(head, texts, suffix, path, options, "text")
+    if is_fasttext(head):
+        return _line_tables(texts, path, with_labels=True)
+    shape, header = shape_of(head, path, options, may_be_blind)
+    is_delimited = suffix in (".csv", ".tsv")
+    if header:
+        is_delimited = is_delimited or len(header) > 1
+    elif not (is_delimited := is_delimited or _surely_a_header(shape, options)):
+        check_plain_lines(head, path)
+    if not is_delimited:
+        return _line_tables(texts, path, with_labels=False)
+    where = "no header" if header else f"header on line {shape.first_line}"
+    layout = f"{_SEPARATED_BY[shape.separator]}, {where}"
+    return (
+        replace(delimited_table(records, path, header), layout=layout)
+        for records in split_records(texts, shape, path, has_header=not header)
+    )
+
+
+def shape_of(
+    head: str, path: Path, options: ReadOptions, may_be_blind: bool = False
+) -> tuple[Shape, list[str] | None]:
+    """How a delimited file is laid out, and the user's names for its columns if it needs them."""
+    shape = find_shape(head, options.known_names)
+    if not options.columns:
+        return shape, None
+    essential = (*TEXT_NAMES, *ID_NAMES, options.text_column, options.id_column)
+    keys = {name_key(name) for name in essential if name}
+    # A text may be the one word "comment", and a label may be spelled like its column.
+    has_names = shape.first_line == 1 and (shape.known_names > 1 or not shape.separator)
+    if has_names and find_shape(head.partition(line_end(head) or "\n")[0], keys).known_names:
+        log.warning("%s has a header of its own, which was read in place of --columns.", path)
+        return shape, None
+    blind = [name for name in options.columns if may_be_blind and name_key(name) in keys]
+    return shape_and_names(head, path, options.columns, blind)
+
+
+def _numbered_lines(texts: Iterable[str]) -> Iterator[dict[int, str]]:
+    first = 1
     for lines in map(split_lines, texts):
-        numbers = list(range(first, first := first + len(lines)))
-        if in_json:
-            table = json_table(zip(numbers, lines, strict=True), path, table.header)
+        yield dict(enumerate(lines, first))
+        first += len(lines)
+
+
+def _line_tables(texts: Iterable[str], path: Path, with_labels: bool) -> Iterator[Table]:
+    for lines in _numbered_lines(texts):
+        if with_labels:
+            rows = [fasttext_row(line) for line in lines.values()]
+            yield Table(path, ["label", "text"], rows, list(lines), layout="fastText's lines")
         else:
-            table = Table(path, ["text"], [[line] for line in lines], numbers)
-        yield replace(table, layout="JSON Lines" if in_json else "a text on each line")
+            yield Table(
+                path, ["text"], [[line] for line in lines.values()], list(lines), layout=LINES
+            )
 
 
-def is_json(text: str, suffix: str) -> bool:
-    return suffix in _JSON_SUFFIXES or bool(_OPENS_AN_OBJECT.match(text))
+def json_tables(
+    head: str, texts: Iterable[str], suffix: str, path: Path, options: ReadOptions, lone: str
+) -> Iterator[Table]:
+    """`texts` start with `head`. `lone` names the column of a file that holds bare values."""
+    if json_rows.is_json_lines(head, suffix):
+        layout = "JSON Lines"
+        parts: Iterable[dict[int, json_rows.Row]] = (
+            json_rows.line_rows(lines.items(), path) for lines in _numbered_lines(texts)
+        )
+    else:
+        layout, unnamed = "JSON", list(options.columns or [lone])
+        parts = [json_rows.document_rows("".join(texts), path, options.known_names, unnamed)]
+    header: list[str] = []
+    for part in parts:
+        rows = list(part.values())
+        dotted = [
+            name
+            for name in options.column_names
+            if "." in name and any(json_rows.field(row, name) is not None for row in rows)
+        ]
+        header = list(dict.fromkeys(chain(header, *rows, dotted)))
+        values = [[json_rows.field(row, name) for name in header] for row in rows]
+        nested = frozenset(
+            name
+            for place, name in enumerate(header)
+            if any(isinstance(row[place], dict | list) for row in values)
+        )
+        cells = [list(map(json_rows.as_cell, row)) for row in values]
+        fields = tuple(json_rows.dotted_names(rows[0])) if rows else ()
+        yield Table(path, header, cells, list(part), {}, layout, nested, fields)
 
 
-def _surely_a_header(shape: Shape, columns_named: bool) -> bool:
+def _surely_a_header(shape: Shape, options: ReadOptions) -> bool:
     """A `.txt` holds one text per line, unless it is a spreadsheet's export."""
-    if shape.separator == "\t" or columns_named:
+    if shape.separator == "\t" or options.column_names or options.columns:
         return shape.known_names > 0
     return shape.known_names > 1 and shape.first_line == 1
 
 
 def delimited_table(records: list[Record], path: Path, header: list[str] | None = None) -> Table:
     """A table whose header is the first record, or `header` where the file has none."""
-    if not records:
-        raise AffrontError(f"{path} is empty.")
     if header is None:
+        if not records:
+            raise AffrontError(f"{path} is empty.")
         header = [name.strip() for name in records[0][1]]
         records = _without_repeated_header(records[1:], header, path)
     width = filled_width(header) or len(header)
@@ -145,31 +238,3 @@ def _without_repeated_header(records: list[Record], header: list[str], path: Pat
         else:
             kept.append((line, cells))
     return kept
-
-
-def json_table(lines: Iterable[tuple[int, str]], path: Path, known: Iterable[str] = ()) -> Table:
-    """From numbered lines, a table with the `known` columns and every key that any line has."""
-    objects = {}
-    for number, line in lines:
-        if not line.strip():
-            continue
-        try:
-            value = _JSON.decode(line.lstrip("\ufeff"))
-        except (json.JSONDecodeError, RecursionError):
-            value = None
-        if not isinstance(value, dict):
-            raise AffrontError(
-                f"{path}, line {number} is not a JSON object. "
-                'Write one to a line, such as {"id": 1, "text": "hello"}.'
-            )
-        objects[number] = value
-    header = list(dict.fromkeys(chain(known, *objects.values())))
-    rows = [[_json_cell(value.get(key)) for key in header] for value in objects.values()]
-    return Table(path, header, rows, list(objects))
-
-
-def _json_cell(value: object) -> str:
-    if isinstance(value, str):
-        # A post that was cut in the middle of an emoji cannot be written as UTF-8.
-        return _HALF_A_CHARACTER.sub("\ufffd", value)
-    return "" if value is None else json.dumps(value)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from affront._base.errors import AffrontError
@@ -12,6 +13,8 @@ from affront.text.characters import plain
 DATA = Path(__file__).parent / "data"
 UNCATEGORISED = "uncategorised"
 
+# Several terms, a weight or a number, a comment, a pattern, or a wildcard at either end.
+_NOT_ONE_TERM = re.compile(r"[,;:=|/\\()\[\]{}?+^%]|\s(#|-?[\d.]+$)|^(\*|\d+[.)]\s)|(?<!\*)\*$")
 _CATEGORY = re.compile(r"\[([^\[\]]+)\]")
 
 
@@ -50,6 +53,12 @@ def _can_match(term: str, path: Path, number: int) -> bool:
     if all(word.isdigit() for word in words_of(term)):
         log.warning("%s, line %d: %r is left out, as it holds no word.", path, number, term)
         return False
+    if _NOT_ONE_TERM.search(term):
+        log.warning(
+            "%s, line %d: %r is read as one term, as it stands. Write one word or phrase a line, "
+            "with no weight, pattern or wildcard; inflections match by themselves.",
+            *(path, number, term),
+        )
     return True
 
 
@@ -61,6 +70,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
     except UnicodeDecodeError as error:
         raise AffrontError(f"The word list {path} is not UTF-8. Save it as UTF-8.") from error
     for number, line in enumerate(text.split("\n"), start=1):
-        words = plain(line).split()
-        if words and words[0] != "#":
+        # A tab parts a spreadsheet's cells, and must not pass for the space within a phrase.
+        words = plain(line.strip().replace("\t", " | ")).split()
+        if words := list(takewhile(lambda word: word != "#", words)):
             yield number, " ".join(words)

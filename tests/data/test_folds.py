@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,6 +15,7 @@ from affront.data.folds import (
     leaf_labels,
     set_aside,
 )
+from affront.experiment.splits import Splits, shared_folds
 from tests import toy
 
 ROWS = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 25)), min_size=1, max_size=80)
@@ -57,3 +60,13 @@ def test_a_draw_keeps_the_shares_and_every_class_and_lies_within_a_larger_one():
     assert np.bincount(labels[large]).tolist() == [80, 19, 1]
     assert set(labels[small]) == {0, 1, 2}
     assert set(small) < set(large)
+
+
+@pytest.mark.parametrize(("n_tasks", "n_classes"), [(8, 2), (30, 2), (1, 80)])
+def test_many_tasks_or_classes_still_set_a_tenth_aside(n_tasks, n_classes):
+    random = np.random.default_rng(0)
+    tasks = tuple(Task(f"t{n}", tuple(map(str, range(n_classes)))) for n in range(n_tasks))
+    labels = {task.name: random.permutation(np.arange(500) % n_classes) for task in tasks}
+    rows = replace(toy.no_signal(500, 0.5), tasks=tasks, labels=labels)
+    splits = Splits(rows, shared_folds(rows, toy.recipe(folds=5)), (), rows.take(np.arange(0)), 0)
+    assert 36 <= len(splits.split(0, with_dev=True).dev.texts) <= 45

@@ -3,10 +3,12 @@ import pytest
 
 from affront import AffrontError
 from affront.data.dataset import Corpus
-from affront.data.keywords import find_keywords, keyword_folds
+from affront.data.keywords import confined_words, find_keywords, keyword_folds
 from affront.data.resampling import resample
 from affront.experiment.run import run_recipe, set_up
+from affront.experiment.splits import shared_folds
 from tests import toy
+from tests.tiny import tiny_roberta
 
 TAGS = ["#wall", "#gate", "#fence", "#moat", "#ditch", "#hedge"]
 
@@ -63,3 +65,25 @@ def test_data_without_keywords_is_refused_or_left_alone():
     with pytest.raises(AffrontError, match="0 keywords"):
         keyword_folds(data, 3, seed=0)
     assert set(resample(data.labels["label"], "neutral", 0, data.texts).weights) == {1}
+
+
+@pytest.mark.parametrize("door", ["extra", "first_stage"])
+def test_rows_from_elsewhere_bring_no_keyword_back(store, tmp_path, door):
+    rows = [(f"another {n} {tag}", ["NOT", "OFF"][n % 2]) for n in range(4) for tag in ("", *TAGS)]
+    file = str(toy.write_rows(tmp_path / "more.csv", [("text", "label"), *rows]))
+    recipe = toy.recipe(hold_out="keywords", extra=[file])
+    if door == "first_stage":
+        member = {"notation": "MT", "checkpoint": str(tiny_roberta(tmp_path / "tiny"))}
+        recipe = toy.recipe(member | {"first_stage": [file]}, hold_out="keywords")
+    jobs = set_up(recipe, Corpus(collected_by_hashtag()), store).fits[0].jobs
+    seen = [" ".join([*job.train.texts, *(job.first_stage or job).train.texts]) for job in jobs]
+    assert [sum(tag not in texts for texts in seen) for tag in TAGS] == [1] * len(TAGS)
+    assert all("another 0 #" in texts for texts in seen)
+
+
+def test_a_folds_keywords_can_be_told_from_its_barred_rows():
+    data = collected_by_hashtag()
+    folds = shared_folds(data, toy.recipe(hold_out="keywords"))
+    for keywords, barred in zip(folds.keywords, folds.barred.T, strict=True):
+        assert set(keywords) <= set(confined_words(data.texts, barred))
+        assert set(TAGS) & set(confined_words(data.texts, barred)) == set(keywords)

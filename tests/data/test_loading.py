@@ -6,7 +6,7 @@ from affront._base.errors import AffrontError
 from affront.data.catalogue import CATALOGUE
 from affront.data.dataset import Task
 from affront.data.loading import is_available, load_corpus, load_extra, load_tests, load_texts
-from affront.data.tables import ReadOptions
+from affront.data.tables import ReadOptions, read_options
 from affront.data.tasks import HATEVAL_TASKS, OLID_TASKS
 
 A, B, C = OLID_TASKS
@@ -311,3 +311,53 @@ def test_checksums_are_those_of_the_published_files(shared):
         for file, sha256 in entry.get("sha256", {}).items():
             content = (shared / "data" / entry["folders"][0] / file).read_bytes()
             assert hashlib.sha256(content).hexdigest() == sha256
+
+
+SPLIT = "text,label,split\na,x,train\nb,y,dev\nc,x,Test\nd,y,test\n"
+
+
+def test_rows_that_a_split_column_marks_as_a_test_never_train(table, caplog):
+    corpus = load_corpus(path := table(SPLIT))
+    assert (corpus.train.texts, [test.ids for test in corpus.tests]) == (["a", "b"], [["3", "4"]])
+    assert load_extra(path, corpus.train.tasks).texts == ["a", "b"]
+    assert load_tests(path, corpus.train.tasks)[0].texts == ["c", "d"]
+    assert len(load_corpus(table("text,label,split\nc,x,test\nd,y,test\n")).train) == 2
+    assert "training on rows that 'split' all marks as test rows" in caplog.text
+
+
+def test_named_columns_serve_a_blind_test_too(folder):
+    files = {
+        "train.tsv": "1\thi, you, there\tx\n2\tbye\ty\n",
+        "test.tsv": "3\ta, b, c\n4\td\n5\te\n",
+    }
+    corpus = load_corpus(folder(files), ReadOptions(columns=("id", "text", "label")))
+    assert (corpus.train.texts, corpus.tests[0].texts[0]) == (["hi, you, there", "bye"], "a, b, c")
+
+
+def test_a_json_file_beside_other_tables_is_named_and_not_read(folder, caplog):
+    files = {"posts.csv": "text,label\na,x\nb,y\n", "test_results.json": "{}"}
+    assert load_corpus(folder(files)).tests == ()
+    assert "did not read test_results.json" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "sizes"),
+    [
+        ("md_agreement", ReadOptions(), [7696, 3057]),
+        (
+            "germeval2018",
+            read_options(None, None, "coarse", None, "text,coarse,fine"),
+            [5009, 3532],
+        ),
+        (
+            "edos/edos_labelled_aggregated.csv",
+            read_options(label_columns="label_sexist"),
+            [16000, 4000],
+        ),
+    ],
+)
+def test_corpora_as_published(shared, name, options, sizes):
+    corpus = load_corpus(shared / "data" / name, options)
+    assert [len(dataset) for dataset in (corpus.train, *corpus.tests)] == sizes
+    assert len(corpus.train.tasks[0].classes) == 2
+    assert not any(text.endswith("OTHER") for text in corpus.tests[0].texts[:100])

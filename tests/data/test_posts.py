@@ -130,3 +130,23 @@ def test_a_column_of_numbers_is_not_taken_for_the_missing_text(tmp_path):
     with pytest.raises(AffrontError, match="--text-column"):
         read_posts(tmp_path / "posts.csv", ReadOptions())
     assert read_posts(tmp_path / "posts.csv", ReadOptions("likes")).texts == ["3", ""]
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";"])
+def test_named_columns_read_a_file_without_a_header(streamed, tmp_path, caplog, separator):
+    lines = [f"say {n}{separator}insult\n" for n in range(1, 41)]
+    options, expected = ReadOptions(columns=("text", "label")), [f"say {n}" for n in range(1, 41)]
+    (path := tmp_path / "a.txt").write_text("".join(lines))
+    assert streamed(path, options) == [(str(n), text, n) for n, text in enumerate(expected, 1)]
+    with pytest.raises(AffrontError, match="names 3 columns"):
+        read_posts(path, ReadOptions(columns=("id", "text", "label")))
+    assert read_posts(path, ReadOptions(columns=("text",))).texts[0] == lines[0].strip()
+    path.write_text(f"text{separator}label\n" + "".join(lines))
+    assert read_posts(path, options).texts == expected
+    assert "has a header of its own" in caplog.text
+
+
+def test_lines_that_all_end_in_a_cell_are_read_with_a_warning(tmp_path, caplog):
+    (tmp_path / "a.txt").write_text("good day,OTHER\nyou clown,OFFENSE\n")
+    assert len(read_posts(tmp_path / "a.txt", NO_OPTIONS).texts) == 2
+    assert "looks like a table" in caplog.text

@@ -49,6 +49,9 @@ def write(tmp_path):
         ('{"id": 1, "text": "a café"}\n\n{"text": "see you", "id": "2", "x": []}', "posts.jsonl"),
         ("text\na café\nsee you\n", "posts.csv"),
         ("a café\r\nsee you\r\n", "posts.txt"),
+        ("__label__x a café\nsee you __label__y\n", "posts.txt"),
+        ("text,type,flag\na café,comment,insult\nsee you,post,none\n", "posts.csv"),
+        ("id,text,comments\n1,a café,12\n2,see you,NaN\n", "posts.csv"),
     ],
 )
 def test_however_it_was_saved_a_file_gives_the_same_rows(write, content, name):
@@ -65,6 +68,9 @@ def test_however_it_was_saved_a_file_gives_the_same_rows(write, content, name):
         ('id\ttext\n1\t"a\nb"\n2\t"c\td"\n', "a.tsv", ["a\nb", "c\td"]),
         ("id,text\n1,NA\n2,\n3,=1+1\n4,a\u2028b\n", "a.csv", ["NA", "", "=1+1", "a\u2028b"]),
         ("text\nwell, no\n\ntext\n", "a.csv", ["well, no", "", "text"]),
+        ('text\n"two\nlines"\nwell, no\n', "a.tsv", ["two\nlines", "well, no"]),
+        ("*🎵la la🎵* at ann's.\n", "a.txt", ["*🎵la la🎵* at ann's."]),
+        ("<meta charset=cp1252> café\n", "a.txt", ["<meta charset=cp1252> café"]),
         ('text\n"well, no"\n""\n', "a.csv", ["well, no", ""]),
         ("text, please\n\na\x85b\tc\n", "a.txt", ["text, please", "", "a\x85b\tc"]),
         ('{"text": "cut \\ud83d"}\n{"text": null}\n', "a.jsonl", ["cut \ufffd", ""]),
@@ -123,6 +129,10 @@ def test_whatever_is_skipped_or_damaged_is_reported(write, caplog, content, warn
         (b"PK", "a.xlsx", "as a workbook"),
         (b"PAR1", "a.parquet", "as Parquet"),
         (b"\x81\x8d\x90", "a.csv", "--encoding"),
+        ("text\nit’s\n".encode() + b"a plain line\n" * 300 + b"caf\xe9", "a.csv", "--encoding"),
+        ("id,caption,likes,comments\n1,hi,4,12\n", "a.csv", "--text-column"),
+        ("good day\tOTHER\nyou clown\tOFFENSE\n", "a.txt", "--columns text,label"),
+        ("good day,OTHER\nyou clown,OFFENSE\n", "a.csv", "--columns"),
     ],
 )
 def test_an_ambiguous_or_broken_file_is_refused(write, content, name, message):
@@ -135,7 +145,7 @@ def test_a_wrong_path_or_option_is_named(write, tmp_path):
         load_texts(tmp_path / "missing.csv")
     with pytest.raises(AffrontError, match=r"'key' \(--id-column\). It has 'id', 'text'"):
         load_texts(write(CLEAN), ReadOptions(id_column="key"))
-    with pytest.raises(AffrontError, match="--encoding ascii"):
+    with pytest.raises(AffrontError, match="line 2 with --encoding ascii"):
         load_texts(write(CLEAN), ReadOptions(encoding="ascii"))
 
 

@@ -93,3 +93,19 @@ def test_mistakes_name_the_file(write, tmp_path):
         load_lexicon([write("empty.txt", "# Nothing yet")])
     with pytest.raises(AffrontError, match=r"spelt\.txt, line 2: expected 'canonical: variant"):
         load_lexicon(spellings=[write("spelt.txt", "twit: twet\nclown klown")])
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["clown, twit", "clown,3", "clown\t0.8", "clown;twit", "clown*", r"\bclown\b", "1. clown"],
+)
+def test_a_line_that_is_not_one_term_is_named(tmp_path, caplog, line):
+    (tmp_path / "mine.txt").write_text(f"fool\n{line}\n")
+    load_lexicon([tmp_path / "mine.txt"], builtin=False)
+    assert "mine.txt, line 2:" in caplog.text
+
+
+def test_a_comment_may_follow_a_term_and_the_built_in_lists_are_plain(tmp_path, caplog):
+    (tmp_path / "mine.txt").write_text("numpty  # Scottish\n")
+    assert load_lexicon([tmp_path / "mine.txt"]).find("you numpty")[0].tier == "mine"
+    assert not caplog.text
