@@ -57,6 +57,18 @@ def no_signal(rows, positives, seed=0):
     return dataset(texts, labels, Task("label", ("no", "yes")))
 
 
+def rare_class(rows=240, seed=0):
+    """One row in eight is offensive, and shows it so weakly that it is seldom the likeliest."""
+    random = np.random.default_rng(seed)
+    labels = (np.arange(rows) % 8 == 0).astype(int)
+    rude = random.random(rows) < np.where(labels, 0.8, 0.13)
+    fillers = no_signal(rows, 0.5, seed).texts
+    texts = [
+        f"{filler} {'idiot' if said else ''}" for filler, said in zip(fillers, rude, strict=True)
+    ]
+    return dataset(texts, labels, name=f"rare{seed}")
+
+
 def recipe(*members, **keys):
     return Recipe.model_validate({"members": members or ["SVM"], "folds": 3, **keys})
 

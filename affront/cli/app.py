@@ -1,6 +1,7 @@
 """The `affront` command, and how it reports trouble."""
 
 import errno
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -8,8 +9,10 @@ from collections.abc import Sequence
 import typer
 
 from affront._base.errors import AffrontError
+from affront._base.flags import with_flags
 from affront._base.progress import console, log
 from affront.cli import inspecting, studying, training, using
+from affront.cli.once import OptionsOnce
 from affront.reports.cells import one_line
 
 app = typer.Typer(
@@ -23,7 +26,7 @@ for command in (
     *(training.run, training.distill, training.adapt, using.submit, using.score),
     *(studying.study, studying.ablate, studying.compare, studying.annotate),
 ):
-    app.command()(command)
+    app.command(cls=OptionsOnce)(command)
 
 
 class _ToConsole(logging.Handler):
@@ -37,6 +40,9 @@ class _ToConsole(logging.Handler):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A Windows-1252 console has no emoji.
+        sys.stdout.reconfigure(errors="backslashreplace")
     handler = _ToConsole()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
@@ -47,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         log.error("%s", error.format_message())
         sys.exit(2)
     except AffrontError as error:
-        log.error("%s", error)
+        log.error("%s", with_flags(error))
         sys.exit(2)
     except OSError as error:
         file = error.filename2 or error.filename

@@ -9,6 +9,7 @@ from affront._base.errors import AffrontError
 from affront._base.progress import log
 from affront.cli.options import (
     ClassName,
+    Columns,
     Encoding,
     IdColumn,
     LabelColumns,
@@ -75,15 +76,16 @@ def check(
     id_column: IdColumn = None,
     label_column: LabelColumns = None,
     encoding: Encoding = None,
+    columns: Columns = None,
 ) -> None:
     """Say how files are read, and what is wrong with them."""
-    from affront.data.tables import ReadOptions
+    from affront.data.tables import read_options
     from affront.reports.check_findings import check_findings
     from affront.reports.terminal import print_parts
     from affront.studies import checking
 
     out = out and output_place(out, "check", "")
-    options = ReadOptions(text_column, id_column, tuple(label_column or ()), encoding)
+    options = read_options(text_column, id_column, label_column, encoding, columns)
     tables = checking.check(files, options)
     if out:
         publish(check_findings(tables), out, "check")

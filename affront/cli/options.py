@@ -1,5 +1,6 @@
 """Options that several commands take."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,6 +18,12 @@ TextColumn = Annotated[str | None, Option(metavar="NAME", help="The column that 
 IdColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the ids.")]
 LabelColumns = Annotated[
     list[str] | None, Option(metavar="NAME", help="A column of labels. Repeat it for more tasks.")
+]
+Columns = Annotated[
+    str | None, Option(metavar="NAME,NAME", help="The columns of a file that has no header.")
+]
+PredictionColumn = Annotated[
+    str | None, Option(metavar="NAME", help="The column that holds the predictions.")
 ]
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="For files not in UTF-8, UTF-16 or Windows-1252.")
@@ -48,8 +55,18 @@ Shares = Annotated[
 ]
 
 
+def each_once(flag: str, pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found and found[key] != value:
+            raise AffrontError(f"{flag} gives {key} both {found[key]} and {value}. Keep one.")
+        found[key] = value
+    return found
+
+
 def stated_shares(written: list[str] | None) -> dict[str, float]:
     try:
-        return {name: float(share) for name, share in (s.rsplit("=", 1) for s in written or ())}
+        pairs = [(name, float(share)) for name, share in (s.rsplit("=", 1) for s in written or ())]
     except ValueError:
         raise AffrontError("--share takes CLASS=SHARE, such as --share OFF=0.3.") from None
+    return each_once("--share", pairs)

@@ -7,10 +7,12 @@ from typer import Argument, Exit, Option
 
 from affront._base.progress import log
 from affront.cli.options import (
+    Columns,
     Encoding,
     IdColumn,
     LabelColumns,
     Out,
+    PredictionColumn,
     StoreFolder,
     TextColumn,
     Unlabelled,
@@ -34,9 +36,10 @@ def study(
     id_column: IdColumn = None,
     label_column: LabelColumns = None,
     encoding: Encoding = None,
+    columns: Columns = None,
 ) -> None:
     """Score a grid of members, regimes, training sizes and data."""
-    from affront.data.tables import ReadOptions
+    from affront.data.tables import read_options
     from affront.experiment.store import Store
     from affront.reports.study_findings import study_findings
     from affront.studies.grid import run_study
@@ -44,7 +47,7 @@ def study(
 
     file = load_spec(spec, train=train, unlabelled=unlabelled)
     out = output_place(out, "study", file.name)
-    options = ReadOptions(text_column, id_column, tuple(label_column or ()), encoding)
+    options = read_options(text_column, id_column, label_column, encoding, columns)
     tables = run_study(file, Store(store), workers, ray, options)
     publish(study_findings(file.spec.title or file.name, tables), out, "study")
     if failed := sum(bool(row["error"]) for row in tables["cells"]):
@@ -72,13 +75,28 @@ def compare(
         Literal["oof", "test"] | None, Option(help="Of a run. By default oof, or test with --gold.")
     ] = None,
     out: Out = None,
+    id_column: IdColumn = None,
+    label_column: LabelColumns = None,
+    prediction_column: PredictionColumn = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
 ) -> None:
     """Say whether the data can tell systems apart."""
     from affront.reports.analysis_findings import comparison_findings
     from affront.studies import comparison
 
     out = output_place(out, "comparison", "latest")
-    rows = comparison.compare(*systems, gold=gold, task=task, split=split)
+    rows = comparison.compare(
+        *systems,
+        gold=gold,
+        task=task,
+        split=split,
+        id_column=id_column,
+        label_column=label_column,
+        prediction_column=prediction_column,
+        columns=columns,
+        encoding=encoding,
+    )
     publish(comparison_findings(rows), out, "comparison")
 
 
@@ -90,6 +108,7 @@ def annotate(
     text_column: TextColumn = None,
     id_column: IdColumn = None,
     encoding: Encoding = None,
+    columns: Columns = None,
 ) -> None:
     """From several raters' labels: the majority, the ties, and Fleiss' kappa."""
     from affront.reports.analysis_findings import annotation_findings
@@ -103,5 +122,6 @@ def annotate(
         text_column=text_column,
         id_column=id_column,
         encoding=encoding,
+        columns=columns,
     )
     publish(annotation_findings(file.name, tables), out, "annotation")

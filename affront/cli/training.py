@@ -9,6 +9,7 @@ from typer import Argument, Option
 from affront._base.errors import AffrontError
 from affront._base.progress import log
 from affront.cli.options import (
+    Columns,
     Encoding,
     IdColumn,
     LabelColumns,
@@ -18,6 +19,7 @@ from affront.cli.options import (
     TextColumn,
     Unlabelled,
     Workers,
+    each_once,
     repeated,
     stated_shares,
 )
@@ -74,11 +76,12 @@ def run(
     id_column: IdColumn = None,
     label_column: LabelColumns = None,
     encoding: Encoding = None,
+    columns: Columns = None,
 ) -> None:
     """Train an ensemble, score it, and write its folder."""
     from affront._base.folders import check_replaceable
     from affront.data.loading import load_corpus, with_tests
-    from affront.data.tables import ReadOptions
+    from affront.data.tables import read_options
     from affront.experiment.overrides import override
     from affront.experiment.recipe import load_recipe
     from affront.experiment.run import run_recipe
@@ -87,7 +90,7 @@ def run(
     written = load_recipe(recipe)
     chosen = override(
         written,
-        dict(map(_key_and_value, setting or ())),
+        each_once("--set", map(_key_and_value, setting or ())),
         members=member,
         tasks=task,
         regime=regime,
@@ -102,7 +105,7 @@ def run(
         shares=stated_shares(share) or None,
         seed=seed,
     )
-    options = ReadOptions(text_column, id_column, tuple(label_column or ()), encoding)
+    options = read_options(text_column, id_column, label_column, encoding, columns)
     corpus = with_tests(load_corpus(train, options), test or (), options)
     name = "members" if member else Path(recipe).stem
     out = out or Path("runs", f"{name}-{corpus.train.name}")
@@ -124,11 +127,12 @@ def distill(
     store: StoreFolder = None,
     text_column: TextColumn = None,
     encoding: Encoding = None,
+    columns: Columns = None,
 ) -> None:
     """Train a small, fast model on a run's soft labels."""
     from affront._base.folders import check_replaceable
     from affront.data.loading import load_texts
-    from affront.data.tables import ReadOptions
+    from affront.data.tables import read_options
     from affront.experiment import distillation
     from affront.experiment.overrides import override
     from affront.experiment.store import Store
@@ -137,8 +141,10 @@ def distill(
     if out.resolve() == run.resolve():
         raise AffrontError(f"{out} is the teacher, and would be lost. Give --out another name.")
     check_replaceable(out, "run")
-    student = override(distillation.STUDENT, dict(map(_key_and_value, setting or ())), extra=extra)
-    options = ReadOptions(text_column, encoding=encoding)
+    student = override(
+        distillation.STUDENT, each_once("--set", map(_key_and_value, setting or ())), extra=extra
+    )
+    options = read_options(text_column, encoding=encoding, columns=columns)
     texts = [load_texts(file, options) for file in unlabelled or ()]
     _publish(distillation.distill(run, texts, Store(store), member, student), out)
 
@@ -158,13 +164,14 @@ def adapt(
     seed: Annotated[int, Option(metavar="N")] = 0,
     text_column: TextColumn = None,
     encoding: Encoding = None,
+    columns: Columns = None,
 ) -> None:
     """Continue a checkpoint's pretraining on tweets, for +Twd."""
     from affront.data.loading import load_texts
-    from affront.data.tables import ReadOptions
+    from affront.data.tables import read_options
     from affront.models import adapt as adapting
 
-    options = ReadOptions(text_column, encoding=encoding)
+    options = read_options(text_column, encoding=encoding, columns=columns)
     figures = adapting.adapt(
         [text for file in files for text in load_texts(file, options).texts],
         checkpoint,

@@ -9,12 +9,14 @@ from typer import Argument, Option
 
 from affront.cli.options import (
     ClassName,
+    Columns,
     Encoding,
     IdColumn,
     LabelColumns,
     MatchShares,
     ModelFolder,
     ModelOrBundled,
+    PredictionColumn,
     Shares,
     TextColumn,
     stated_shares,
@@ -39,12 +41,13 @@ def predict(
     text_column: TextColumn = None,
     id_column: IdColumn = None,
     encoding: Encoding = None,
+    columns: Columns = None,
 ) -> None:
     """Write each row's labels and probabilities."""
     from affront._base.files import check_output, whole_file
     from affront.data.posts import stream_posts
     from affront.data.sources import STANDARD_INPUT
-    from affront.data.tables import ReadOptions
+    from affront.data.tables import read_options
     from affront.experiment.predicting import answers, open_model
     from affront.experiment.rules import choose_threshold
     from affront.reports import predictions
@@ -57,7 +60,9 @@ def predict(
     threshold = choose_threshold(trained, class_name, precision, recall)
     parts = (
         (posts, answers(trained, posts.texts, threshold))
-        for posts in stream_posts(path, ReadOptions(text_column, id_column, encoding=encoding))
+        for posts in stream_posts(
+            path, read_options(text_column, id_column, encoding=encoding, columns=columns)
+        )
     )
     on_screen = out is None and sys.stdout.isatty()
     blocks = (
@@ -95,18 +100,21 @@ def submit(
     text_column: TextColumn = None,
     id_column: IdColumn = None,
     encoding: Encoding = None,
+    columns: Columns = None,
 ) -> None:
     """Write and check a competition's submission file."""
     from affront._base.files import check_output
     from affront._base.progress import log
     from affront.data.loading import load_texts
-    from affront.data.tables import ReadOptions
+    from affront.data.tables import read_options
     from affront.experiment import rules
     from affront.experiment.saving import load_model
     from affront.reports.submissions import Submission, write_submission
 
     check_output(out, file, sample, description)
-    rows = load_texts(file, ReadOptions(text_column, id_column, encoding=encoding))
+    rows = load_texts(
+        file, read_options(text_column, id_column, encoding=encoding, columns=columns)
+    )
     trained = load_model(model)
     submission = Submission(format, task, language, sample, description)
     tasks = submission.tasks(trained.tasks)
@@ -131,14 +139,16 @@ def score(
     id_column: IdColumn = None,
     label_column: LabelColumns = None,
     encoding: Encoding = None,
+    columns: Columns = None,
+    prediction_column: PredictionColumn = None,
 ) -> None:
     """Score predictions against gold labels, joined by id."""
-    from affront.data.tables import ReadOptions
+    from affront.data.tables import read_options
     from affront.experiment.scoring import score_files
     from affront.reports.terminal import print_class_figures, print_scores
 
-    options = ReadOptions(None, id_column, tuple(label_column or ()), encoding)
-    results = score_files(gold, predictions, task, options)
+    options = read_options(None, id_column, label_column, encoding, columns)
+    results = score_files(gold, predictions, task, options, prediction_column)
     if as_json:
         print(json.dumps([result.to_json() for result in results], indent=2))
     else:

@@ -12,13 +12,13 @@ from affront.data.loading import load_extra
 from affront.experiment.extra_rows import new_rows
 from affront.experiment.plan import make_plan
 from affront.experiment.recipe import Recipe
-from affront.experiment.recorded import load_corpus_and_folds
+from affront.experiment.recorded import load_corpus_and_folds, load_predictions
 from affront.experiment.run import Experiment, Run, carry_out
 from affront.experiment.runner import plan_fits
 from affront.experiment.saving import load_model
 from affront.experiment.splits import Splits
 from affront.experiment.store import Store
-from affront.experiment.teacher import Teacher
+from affront.experiment.teacher import Teacher, deciders_from
 
 STUDENT = Recipe.model_validate({"members": [{"notation": "Student", "folds": 1}], "regime": "unb"})
 # A training row's target is this much its own label, and the rest the teacher's.
@@ -35,13 +35,16 @@ def distill(
     """Neither teacher nor student learns from the first fold's rows, which judge the student."""
     model = load_model(run)
     corpus, folds = load_corpus_and_folds(run)
-    teacher, plan = Teacher(model, member), make_plan(student, corpus.train.tasks)
+    plan = make_plan(student, corpus.train.tasks)
     tasks, taught = plan.tasks, folds.training_rows(0)
+    own_texts = corpus.train.take(taught).texts
+    deciders = None if member else deciders_from(load_predictions(run), set(own_texts))
+    teacher = Teacher(model, member, deciders)
     labelled = new_rows([load_extra(source, tasks) for source in student.extra], corpus)
     # Any label will do to be kept by `new_rows`.
     blank = [_hardened(rows, tasks, _indifferent(len(rows), tasks)) for rows in unlabelled]
     more = new_rows(blank, Corpus(corpus.train, (*corpus.tests, labelled)))
-    soft = teacher.label([corpus.train.take(taught).texts, more.texts], store)
+    soft = teacher.label([own_texts, more.texts], store)
     train = _softened(corpus.train, taught, {n: own[: len(taught)] for n, own in soft.items()})
     more = _hardened(more, tasks, {n: own[len(taught) :] for n, own in soft.items()})
     splits = Splits(train, folds, corpus.tests, concatenate([more, labelled], tasks), student.seed)

@@ -9,6 +9,7 @@ from affront._base.progress import log
 from affront.data.dataset import Corpus
 from affront.data.duplicates import duplicate_key
 from affront.data.loading import load_texts
+from affront.experiment.keys import SHARED_CODE_VERSION
 from affront.experiment.plan import MemberPlan, Plan
 from affront.experiment.recipe import DomainTuning
 from affront.experiment.store import Store
@@ -52,7 +53,7 @@ def _texts_to_tune_on(files: tuple[str, ...], corpus: Corpus) -> list[str]:
 
 def _adapted(checkpoint: str, texts: list[str], tuning: DomainTuning, store: Store) -> Path:
     folder = store.adapted_folder(
-        digest([checkpoint_digest(checkpoint), texts, tuning.model_dump()])
+        digest([SHARED_CODE_VERSION, checkpoint_digest(checkpoint), texts, tuning.model_dump()])
     )
     if not (folder / RECORD).is_file():
         figures = adapt(texts, checkpoint, folder, epochs=tuning.epochs, max_texts=tuning.max_texts)

@@ -9,8 +9,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
+from affront._base.errors import AffrontError
+from affront._base.flags import names_arguments
 from affront.data.dataset import Corpus, Dataset, Task
 from affront.data.posts import as_texts
 from affront.data.tasks import KNOWN_TASKS
@@ -19,6 +21,8 @@ from affront.experiment.overrides import override
 from affront.experiment.recipe import load_recipe
 from affront.experiment.run import run_recipe
 from affront.experiment.store import Store
+
+_GAPS = ("", "nan", "NaN", "<NA>", "NaT")
 
 
 class AffrontClassifier(ClassifierMixin, BaseEstimator):
@@ -63,11 +67,10 @@ class AffrontClassifier(ClassifierMixin, BaseEstimator):
         self.store = store
         self.n_jobs = n_jobs
 
+    @names_arguments(set="settings")
     def fit(self, X: Iterable[str], y: Any) -> Self:
-        texts, y = as_texts(X, "X"), column_or_1d(y)
-        check_consistent_length(texts, y)
-        check_classification_targets(y)
-        classes, labels = np.unique(y, return_inverse=True)
+        texts = as_texts(X, "X")
+        classes, labels = np.unique(_as_labels(y, len(texts)), return_inverse=True)
         names = tuple(map(str, classes))
         known = (task.name for task in KNOWN_TASKS.values() if task.classes == names)
         task = Task(self.task or next(known, "label"), names)
@@ -107,3 +110,21 @@ class AffrontClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         (decisions,) = self.model_.decide(as_texts(X, "X")).values()
         return decisions
+
+
+def _as_labels(y: Any, rows: int) -> np.ndarray:
+    cells = np.asarray(y, dtype=object)
+    if cells.shape not in [(rows,), (rows, 1)]:
+        raise AffrontError(f"y must be a list of {rows} labels, one for each text of X.")
+    for row, label in enumerate(cells.ravel()):
+        # As text, since NumPy turns a gap among strings into "nan" before we see it.
+        if label is None or str(label).strip() in _GAPS:
+            raise AffrontError(
+                f"y has no label in row {row} ({label!r}). Drop that row from X and y."
+            )
+    labels = np.asarray(y).ravel()
+    try:
+        check_classification_targets(labels)
+    except (TypeError, ValueError):
+        raise AffrontError("y must hold classes: all strings, or all whole numbers.") from None
+    return labels

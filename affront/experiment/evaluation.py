@@ -11,8 +11,9 @@ from affront.data.folds import assign_folds
 from affront.data.tasks import HATEVAL_TASKS
 from affront.ensemble.decider import Decider, Decisions, HeldOut
 from affront.experiment.plan import ENSEMBLE, MAJORITY, MATCHED
+from affront.experiment.rules import class_shares, match_shares
 from affront.experiment.runner import MemberResult
-from affront.metrics.scores import Score, Share, score, share_of
+from affront.metrics.scores import Score, Share, absent_classes, score, share_of
 
 _COMBINER_FOLDS = 5
 
@@ -21,8 +22,9 @@ _COMBINER_FOLDS = 5
 class Predictions:
     """One task's predictions for the out-of-fold rows, or for one test set.
 
-    `votes` is rows × members × classes. `gold` is `ABSENT` throughout in a blind test.
-    `matched` is the ensemble with its thresholds set on these rows, if the recipe asks for it.
+    `votes` is rows × members × classes, and so is `alone`, which has each member's scores as an
+    ensemble of one. `gold` is `ABSENT` throughout in a blind test. `matched` is the ensemble with
+    its thresholds set on these rows, if the recipe asks for it.
     """
 
     task: Task
@@ -30,6 +32,7 @@ class Predictions:
     rows: Dataset
     members: list[str]
     votes: np.ndarray
+    alone: np.ndarray
     ensemble: Decisions
     matched: Decisions | None = None
 
@@ -38,16 +41,28 @@ class Predictions:
         return self.rows.labels[self.task.name]
 
     @property
+    def member_labels(self) -> dict[str, np.ndarray]:
+        """Under the ensemble's decision rule, or the ensemble would get the credit for the rule."""
+        return dict(zip(self.members, self.alone.argmax(2).T, strict=True))
+
+    @property
+    def raw_labels(self) -> dict[str, np.ndarray]:
+        """Each member's likeliest class."""
+        return dict(zip(self.members, self.votes.argmax(2).T, strict=True))
+
+    @property
     def labels(self) -> dict[str, np.ndarray]:
-        """By system: each member's likeliest class, and the ensemble's decisions."""
-        members = dict(zip(self.members, self.votes.argmax(2).T, strict=True))
+        """By system. Whatever sets systems side by side takes their answers from here."""
         matched = {MATCHED: self.matched.labels} if self.matched else {}
-        return {**members, ENSEMBLE: self.ensemble.labels, **matched}
+        return {**self.member_labels, ENSEMBLE: self.ensemble.labels, **matched}
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """One line of a run's scores. HatEval's `hs` carries the exact match of its subtask B."""
+    """One line of a run's scores. HatEval's `hs` carries the exact match of its subtask B.
+
+    A member also has a `raw` score, that of its likeliest class.
+    """
 
     system: str
     task: Task
@@ -55,26 +70,31 @@ class Result:
     data: str
     score: Score
     exact_match: Share | None = None
+    raw: Score | None = None
 
     @property
-    def predicts_one_class(self) -> bool:
-        return np.count_nonzero(self.score.confusion.sum(0)) == 1
+    def absent_classes(self) -> list[str]:
+        return absent_classes(self.task.classes, self.score.confusion.sum(1))
 
     def to_json(self) -> dict[str, Any]:
         return {
             "system": self.system,
             "task": self.task.name,
             "split": self.split,
-            "macro_f1": self.score.macro_f1,
-            "low": self.score.low,
-            "high": self.score.high,
+            **_figures(self.score),
             "data": self.data,
             "rows": int(self.score.confusion.sum()),
-            "predicts_one_class": bool(self.predicts_one_class),
             "classes": list(self.task.classes),
+            "absent_classes": self.absent_classes,
             "confusion": self.score.confusion.tolist(),
+            **({"raw": _figures(self.raw)} if self.raw else {}),
             **({"exact_match": vars(self.exact_match)} if self.exact_match else {}),
         }
+
+
+def _figures(score: Score) -> dict[str, Any]:
+    figures = {"macro_f1": score.macro_f1, "low": score.low, "high": score.high}
+    return figures | {"predicts_one_class": score.predicts_one_class}
 
 
 def combine(
@@ -86,16 +106,36 @@ def combine(
     task, names = members[0].task, [result.member.name for result in members]
     shared, votes = shared_votes(members, train)
     rows = train.take(shared)
-    gold = rows.labels[task.name]
-    cross_fitted = decider.cross_fit(votes, gold, combiner_folds(rows, task))
-    predictions = [Predictions(task, "oof", rows, names, votes, cross_fitted)]
+    gold, folds = rows.labels[task.name], combiner_folds(rows, task)
+    tested = {
+        test: np.stack([result.tests[place] for result in members], axis=1)
+        for place, test in enumerate(tests)
+        if task.name in test.labels
+    }
+    alone, *alone_on_tests = decider.each_alone(votes, gold, folds, list(tested.values()))
+    cross_fitted = decider.cross_fit(votes, gold, folds)
     decider.fit(votes, gold)
     decider.held_out_ = HeldOut(cross_fitted.probabilities, gold)
-    for place, test in enumerate(tests):
-        if task.name in test.labels:
-            votes = np.stack([result.tests[place] for result in members], axis=1)
-            predictions.append(Predictions(task, "test", test, names, votes, decider.decide(votes)))
-    return predictions
+    return [Predictions(task, "oof", rows, names, votes, alone, cross_fitted)] + [
+        Predictions(task, "test", test, names, own, own_alone, decider.decide(own))
+        for (test, own), own_alone in zip(tested.items(), alone_on_tests, strict=True)
+    ]
+
+
+def with_matched(
+    predictions: Sequence[Predictions], train: Dataset, stated: Mapping[str, float]
+) -> list[Predictions]:
+    """With each test set also decided by the `stated` class shares, or else by those of `train`."""
+    tasks = [each.task for each in predictions if each.split == "oof"]
+    shares, matched = class_shares(tasks, train, stated), {}
+    tested = [each for each in predictions if each.split == "test"]
+    for name in dict.fromkeys(each.rows.name for each in tested):
+        decided = {each.task.name: each.ensemble for each in tested if each.rows.name == name}
+        matched["test", name] = match_shares(tasks, decided, shares)
+    return [
+        replace(p, matched=matched.get((p.split, p.rows.name), {}).get(p.task.name))
+        for p in predictions
+    ]
 
 
 def shared_votes(members: Sequence[MemberResult], train: Dataset) -> tuple[np.ndarray, np.ndarray]:
@@ -139,20 +179,17 @@ def _hateval_match(by_task: Mapping[str, Predictions], system: str) -> Share | N
 
 
 def score_systems(predictions: Predictions, train: Dataset) -> list[Result]:
-    """The majority baseline, each member by its likeliest class, and the ensemble."""
+    """The majority baseline, each member, and the ensemble."""
     task, known = predictions.task, predictions.gold != ABSENT
     if not known.any():
         return []
     trained_on = train.labels[task.name]
     majority = np.bincount(trained_on[trained_on != ABSENT]).argmax()
     labels = {MAJORITY: np.full(len(known), majority), **predictions.labels}
-    return [
-        Result(
-            system,
-            task,
-            predictions.split,
-            predictions.rows.name,
-            score(predictions.gold[known], predicted[known], len(task.classes)),
-        )
-        for system, predicted in labels.items()
-    ]
+
+    def scored(predicted: np.ndarray) -> Score:
+        return score(predictions.gold[known], predicted[known], len(task.classes))
+
+    raw = {member: scored(own) for member, own in predictions.raw_labels.items()}
+    place = (task, predictions.split, predictions.rows.name)
+    return [Result(name, *place, scored(own), raw=raw.get(name)) for name, own in labels.items()]

@@ -10,6 +10,7 @@ import numpy as np
 
 from affront._base.errors import AffrontError
 from affront._base.state import State
+from affront._base.versions import installed_versions
 from affront.data.dataset import ABSENT, Task
 from affront.data.resampling import Regime, resample
 from affront.experiment.kinds import member_type
@@ -48,7 +49,7 @@ class Job:
     """Held-out labels are no part of a job, so nothing that it runs can see them.
 
     `targets` are the texts to predict, by their digests: the held-out rows, then each test set.
-    A job with a `first_stage` trains on from the state of that job, which all folds share.
+    A job with a `first_stage` trains on from the state of that job, which folds may share.
     """
 
     key: str
@@ -92,7 +93,9 @@ def run_job(job: Job, state: State | None, scratch: Path) -> Outcome:
     predictions = {name: member.predict_proba(texts) for name, texts in job.targets.items()}
     if counts is None:
         return Outcome(job.key, None, predictions)
+    device, precision = member.arithmetic()
     record = {"seconds": seconds, "counts": counts, "notes": member.notes()}
+    record |= {"device": device, "precision": precision, "versions": installed_versions()}
     return Outcome(job.key, (member.get_state(), record), predictions)
 
 

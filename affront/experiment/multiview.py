@@ -28,6 +28,7 @@ class MultiViewSVM(Member[MultiViewSettings]):
 
     settings_type = MultiViewSettings
     needs_dev = True
+    reads_lexicon = False
 
     def prepare(self, texts: Texts) -> None:
         for view in self._new_views():

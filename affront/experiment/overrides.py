@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from affront._base.errors import unknown
 from affront._base.validation import validate
 from affront.experiment.kinds import member_type
@@ -19,6 +21,7 @@ def override(recipe: Recipe, settings: Mapping[str, Any] | None = None, **change
     A regime, normaliser or combiner given here holds for every member and task. A key of
     `settings` is set on each member that has it; `MEMBER.key` picks one member, or one kind.
     """
+    changes = {key: _plain(value) for key, value in changes.items()}
     changes = {key: value for key, value in changes.items() if value not in (None, [], ())}
     values = validate(Recipe, recipe.model_dump() | changes, "Options").model_dump()
     if "combiner" in changes:
@@ -29,8 +32,13 @@ def override(recipe: Recipe, settings: Mapping[str, Any] | None = None, **change
         if "normaliser" in changes:
             member.pop("normaliser", None)
     for key, value in (settings or {}).items():
-        _set(values["members"], key, value)
+        _set(values["members"], key, _plain(value))
     return anchored(validate(Recipe, values, "Options"), Path.cwd())
+
+
+def _plain(value: Any) -> Any:
+    """A grid search hands out NumPy's numbers."""
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
 def _set(members: list[dict[str, Any]], target: str, value: Any) -> None:

@@ -18,6 +18,8 @@ from affront.experiment.recipe import MemberEntry, Recipe
 from affront.models.base import Settings
 
 ENSEMBLE, MATCHED, MAJORITY = "ensemble", "ensemble, shares matched", "majority"
+# After a member's name, this asks for its likeliest class, with no calibration and no offsets.
+RAW = ", raw"
 
 # Other weights than the default ones show in a member's name: a stand-in carries its own.
 _NAMED_WEIGHTS = ("checkpoint", "vectors", "token_encoder", "sentence_encoder", "elmo", "use_model")

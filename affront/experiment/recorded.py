@@ -2,43 +2,35 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from affront._base.errors import AffrontError
 from affront._base.state import State, load_state, save_state
 from affront.data.dataset import Corpus, Dataset, Task
-from affront.ensemble.combiners import CombinerName
-from affront.ensemble.decider import Decisions
-from affront.experiment.evaluation import Predictions
+from affront.data.keywords import confined_words
+from affront.ensemble.decider import Decider, Decisions
+from affront.experiment.evaluation import Predictions, combiner_folds, with_matched
+from affront.experiment.recipe import read_toml
 from affront.experiment.run import Run
 from affront.experiment.splits import Folds
 
-PREDICTIONS_FORMAT = 1
+PREDICTIONS_FORMAT = 2
 
 
 @dataclass(frozen=True, eq=False)
 class RecordedRun:
-    """`seconds[task][member]` is the time that the member took to train."""
+    """`rules[task]` is the run's decider, unfitted. `seconds[task][member]` is a training time."""
 
     predictions: list[Predictions]
-    combiners: dict[str, CombinerName]
-    combiner_C: float | None
+    rules: dict[str, Decider]
     seconds: dict[str, dict[str, float]]
 
 
-def record(run: Run) -> RecordedRun:
-    tasks = run.plan.tasks
-    return RecordedRun(
-        run.predictions,
-        {task.name: run.plan.combiner(task) for task in tasks},
-        run.plan.recipe.combiner_C,
-        {t.name: {m.member.name: m.seconds for m in run.members if m.task == t} for t in tasks},
-    )
-
-
 def save_predictions(run: Run, folder: Path) -> None:
-    recorded = record(run)
+    tasks = run.plan.tasks
     predictions = {
         str(place): {
             "task": asdict(each.task),
@@ -49,16 +41,22 @@ def save_predictions(run: Run, folder: Path) -> None:
             "gold": each.gold,
             "members": each.members,
             "votes": each.votes,
+            "alone": each.alone,
             "ensemble": vars(each.ensemble),
+            "matched": each.matched and vars(each.matched),
         }
-        for place, each in enumerate(recorded.predictions)
+        for place, each in enumerate(run.predictions)
     }
     datasets = (run.corpus.train, *run.corpus.tests)
     state = {
         "format": PREDICTIONS_FORMAT,
-        **vars(recorded),
+        "combiners": {task.name: run.plan.combiner(task) for task in tasks},
+        "combiner_C": run.plan.recipe.combiner_C,
+        "seconds": {
+            t.name: {m.member.name: m.seconds for m in run.members if m.task == t} for t in tasks
+        },
         "predictions": predictions,
-        "datasets": {str(n): _as_state(rows, run.plan.tasks) for n, rows in enumerate(datasets)},
+        "datasets": {str(n): _as_state(rows, tasks) for n, rows in enumerate(datasets)},
         "folds": vars(run.folds),
     }
     save_state(state, folder)
@@ -66,8 +64,16 @@ def save_predictions(run: Run, folder: Path) -> None:
 
 def load_predictions(run_folder: Path) -> RecordedRun:
     with _opened(run_folder) as state:
+        is_current = state["format"] > 1
+        # Format 1 shrank no offset, and its members must be decided as its ensemble was.
+        rules = {
+            task: Decider(combiner, state["combiner_C"], shrink=is_current)
+            for task, combiner in state["combiners"].items()
+        }
         predictions = [_predictions(each) for each in state["predictions"].values()]
-        return RecordedRun(predictions, state["combiners"], state["combiner_C"], state["seconds"])
+        if not is_current:
+            predictions = _from_format_1(predictions, rules, run_folder)
+        return RecordedRun(predictions, rules, state["seconds"])
 
 
 def load_corpus_and_folds(run_folder: Path) -> tuple[Corpus, Folds]:
@@ -79,7 +85,13 @@ def load_corpus_and_folds(run_folder: Path) -> tuple[Corpus, Folds]:
             Dataset(**rows | {"tasks": tuple(map(Task.from_json, rows["tasks"]))})
             for rows in state["datasets"].values()
         )
-        return Corpus(train, tuple(tests)), Folds(**state["folds"])
+        folds = Folds(**state["folds"])
+        if folds.barred is not None and not folds.keywords:
+            # Format 1 kept only the rows that hold each fold's keywords.
+            folds = replace(
+                folds, keywords=[confined_words(train.texts, b) for b in folds.barred.T]
+            )
+        return Corpus(train, tuple(tests)), folds
 
 
 @contextmanager
@@ -113,5 +125,31 @@ def _as_state(rows: Dataset, tasks: tuple[Task, ...]) -> State:
 def _predictions(state: State) -> Predictions:
     task = Task.from_json(state["task"])
     rows = Dataset(state["data"], state["ids"], state["texts"], (task,), {task.name: state["gold"]})
-    ensemble = Decisions(**state["ensemble"])
-    return Predictions(task, state["split"], rows, state["members"], state["votes"], ensemble)
+    return Predictions(
+        task,
+        state["split"],
+        rows,
+        state["members"],
+        state["votes"],
+        # Format 1 has none, until `_from_format_1` fills them in.
+        np.asarray(state.get("alone", ())),
+        Decisions(**state["ensemble"]),
+        Decisions(**state["matched"]) if state.get("matched") else None,
+    )
+
+
+def _from_format_1(
+    saved: list[Predictions], rules: dict[str, Decider], run_folder: Path
+) -> list[Predictions]:
+    """It kept neither the members' decisions nor those with shares matched. Both follow from it."""
+    predictions = []
+    for task, rule in rules.items():
+        oof, *tests = own = [each for each in saved if each.task.name == task]
+        folds = combiner_folds(oof.rows, oof.task)
+        alone = rule.each_alone(oof.votes, oof.gold, folds, [test.votes for test in tests])
+        predictions += [replace(each, alone=a) for each, a in zip(own, alone, strict=True)]
+    recipe = read_toml(file) if (file := run_folder / "recipe.toml").is_file() else {}
+    if recipe.get("match_shares") or recipe.get("shares"):
+        corpus, _ = load_corpus_and_folds(run_folder)
+        return with_matched(predictions, corpus.train, recipe.get("shares", {}))
+    return predictions

@@ -7,7 +7,7 @@ import numpy as np
 
 from affront._base.errors import AffrontError
 from affront._base.progress import log
-from affront.data.dataset import Task
+from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.tasks import find_class, harmless_class
 from affront.ensemble.decider import Decider, Decisions, HeldOut
 from affront.ensemble.decisions import decide
@@ -48,6 +48,8 @@ def wanted_shares(
     given = {task.name: np.full(len(task.classes), np.nan) for task in tasks}
     for name, share in stated.items():
         task, label = find_class(tasks, name)
+        if not np.isnan(earlier := given[task.name][label]) and earlier != share:
+            raise AffrontError(f"The class {name} has two shares, {earlier} and {share}. Keep one.")
         given[task.name][label] = share
     for name, shares in given.items():
         free, rest = np.isnan(shares), 1 - np.nansum(shares)
@@ -58,6 +60,13 @@ def wanted_shares(
             )
         shares[free] = max(rest, 0) * usual[name][free] / usual[name][free].sum()
     return given
+
+
+def class_shares(
+    tasks: Sequence[Task], train: Dataset, stated: Mapping[str, float]
+) -> dict[str, np.ndarray]:
+    counts = {name: np.bincount(y[y != ABSENT]) for name, y in train.labels.items()}
+    return wanted_shares(tasks, counts, stated)
 
 
 def match_shares(

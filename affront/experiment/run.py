@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from affront._base.progress import log
-from affront.data.dataset import ABSENT, Corpus
+from affront.data.dataset import Corpus
 from affront.data.flaws import serious_flaws
 from affront.data.folds import check_class_sizes
 from affront.data.loading import is_available
 from affront.data.overlap import describe_overlap
 from affront.ensemble.decider import Decider
 from affront.experiment.domain_tuning import awaits_tuning, tuning_findings, with_domain_tuning
-from affront.experiment.evaluation import Predictions, Result, combine, score_all
+from affront.experiment.evaluation import Predictions, Result, combine, score_all, with_matched
 from affront.experiment.extra_rows import extra_rows
 from affront.experiment.model import Model, TrainedMember
 from affront.experiment.plan import Plan, make_plan
 from affront.experiment.recipe import Recipe
-from affront.experiment.rules import match_shares, wanted_shares
+from affront.experiment.rules import class_shares
 from affront.experiment.runner import Fits, MemberResult, collect, plan_fits
 from affront.experiment.splits import Folds, Splits, shared_folds
 from affront.experiment.store import Store
@@ -75,7 +75,8 @@ def set_up(
     plan = make_plan(_with_present_corpora(recipe), train.tasks)
     recipe = plan.recipe
     check_class_sizes(replace(train, tasks=plan.tasks), recipe.folds)
-    _shares(plan, corpus)
+    class_shares(plan.tasks, train, recipe.shares)
+    corpus.say_what_was_read()
     lexicon = recipe.lexicon.load()
     extra = extra_rows(recipe, corpus, lexicon)
     findings = serious_flaws(train)
@@ -105,7 +106,7 @@ def conclude(experiment: Experiment, store: Store, trained: int = 0) -> Run:
         own = [result for result in members if result.task == task]
         predictions += combine(deciders[task.name], own, corpus.train, corpus.tests)
     if plan.recipe.match_shares or plan.recipe.shares:
-        predictions = _with_matched(predictions, plan, corpus)
+        predictions = with_matched(predictions, corpus.train, plan.recipe.shares)
     results = score_all(predictions, corpus.train)
     trained_members = tuple(
         TrainedMember(
@@ -119,19 +120,6 @@ def conclude(experiment: Experiment, store: Store, trained: int = 0) -> Run:
     model = Model(plan.tasks, experiment.lexicon, trained_members, deciders)
     folds, findings = experiment.splits.folds, experiment.findings
     return Run(plan, corpus, folds, members, predictions, results, model, findings, trained)
-
-
-def _shares(plan: Plan, corpus: Corpus) -> dict[str, np.ndarray]:
-    counts = {name: np.bincount(y[y != ABSENT]) for name, y in corpus.train.labels.items()}
-    return wanted_shares(plan.tasks, counts, plan.recipe.shares)
-
-
-def _with_matched(predictions: list[Predictions], plan: Plan, corpus: Corpus) -> list[Predictions]:
-    matched = {}
-    for test in corpus.tests:
-        decided = {each.task.name: each.ensemble for each in predictions if each.rows is test}
-        matched[test] = match_shares(plan.tasks, decided, _shares(plan, corpus))
-    return [replace(p, matched=matched.get(p.rows, {}).get(p.task.name)) for p in predictions]
 
 
 def _with_present_corpora(recipe: Recipe) -> Recipe:

@@ -8,20 +8,18 @@ import numpy as np
 
 from affront._base.errors import AffrontError
 from affront._base.files import digest
-from affront.data.dataset import ABSENT, Corpus, Task
+from affront.data.dataset import ABSENT, Corpus, Dataset, Task
 from affront.data.loading import load_extra
 from affront.experiment.extra_rows import new_rows
 from affront.experiment.jobs import Blueprint, Job
+from affront.experiment.keys import fit_inputs
 from affront.experiment.kinds import member_type
 from affront.experiment.plan import MemberPlan
-from affront.experiment.splits import Part, Split, Splits
+from affront.experiment.splits import Part, Splits
 from affront.experiment.store import Store
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import Lexicon
 from affront.models.multitask import MultiTaskSettings
-
-# Raise this when code that all members share (normalising, features, resampling) changes a result.
-_SHARED_CODE_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +40,7 @@ class MemberResult:
     out_of_fold: np.ndarray
     tests: list[np.ndarray]
     records: list[dict[str, Any]]
-    # The time that its fits took when they were made: all folds, and once their first stage.
+    # The time that its fits took when they were made: all folds, and each first stage once.
     seconds: float
 
 
@@ -58,8 +56,9 @@ def plan_fits(
         ):
             blueprint = Blueprint(kind, member.settings, together, lexicon)
             jobs = [_job(member, blueprint, splits, fold) for fold in range(member.folds)]
-            if first := _first_stage(member.name, blueprint, corpus, splits.seed):
-                jobs = [replace(j, key=digest([j.key, first.key]), first_stage=first) for j in jobs]
+            for fold, first in enumerate(_first_stages(member, blueprint, corpus, splits)):
+                key = digest([jobs[fold].key, first.key])
+                jobs[fold] = replace(jobs[fold], key=key, first_stage=first)
             fits.append(Fits(member, blueprint, jobs))
     return fits
 
@@ -73,9 +72,8 @@ def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
         return predictions[task.name]
 
     records = [store.record(job.key) or {} for job in fits.jobs]
-    seconds = sum(record["seconds"] for record in records)
-    if (first := fits.jobs[0].first_stage) and (record := store.record(first.key)):
-        seconds += record["seconds"]
+    stages = dict.fromkeys(job.first_stage.key for job in fits.jobs if job.first_stage)
+    seconds = sum(each["seconds"] for each in (*records, *map(store.record, stages)) if each)
     results = []
     for task in fits.blueprint.tasks:
         out_of_fold = np.full((len(splits.train), len(task.classes)), np.nan)
@@ -94,8 +92,11 @@ def _job(member: MemberPlan, blueprint: Blueprint, splits: Splits, fold: int) ->
     regimes = {task.name: member.regimes[task.name] for task in blueprint.tasks}
     seed = int(np.random.default_rng([splits.seed, fold, member.seed]).integers(2**31))
     targets = {part.digest: part.texts for part in (split.held_out, *splits.tests)}
-    inputs = {**_inputs(blueprint, split), "regimes": regimes, "seed": seed}
-    if getattr(blueprint.settings, "unlabelled", ()):
+    inputs = {**fit_inputs(blueprint, split.train, split.dev), "regimes": regimes, "seed": seed}
+    if (
+        getattr(blueprint.settings, "unlabelled", ())
+        and "unlabelled" not in blueprint.settings.unread
+    ):
         # Unlabelled texts are read without their copies of these, so these shape the fit.
         inputs["left out"] = sorted(targets)
     return Job(
@@ -110,13 +111,25 @@ def _job(member: MemberPlan, blueprint: Blueprint, splits: Splits, fold: int) ->
     )
 
 
-def _first_stage(name: str, blueprint: Blueprint, corpus: Corpus, seed: int) -> Job | None:
-    """One epoch on other corpora. It reads no row of the folds, so one fit serves them all."""
-    settings, tasks = blueprint.settings, blueprint.tasks
+def _first_stages(
+    member: MemberPlan, blueprint: Blueprint, corpus: Corpus, splits: Splits
+) -> list[Job]:
+    """For each fold, one epoch on other corpora, without the fold's keywords.
+
+    It reads no row of the folds, so where no keywords are held out, one fit serves them all.
+    """
+    settings = blueprint.settings
     if not isinstance(settings, MultiTaskSettings) or not settings.first_stage:
-        return None
+        return []
     sources = [load_extra(source, corpus.train.tasks) for source in settings.first_stage]
     rows = new_rows(sources, corpus, settings.first_stage_rows)
+    blueprint = replace(blueprint, settings=settings.model_copy(update={"epochs": 1}))
+    by_fold = (rows.take(splits.folds.allowed(rows.texts, fold)) for fold in range(member.folds))
+    return [_first_stage(member.name, blueprint, own, splits.seed) for own in by_fold]
+
+
+def _first_stage(name: str, blueprint: Blueprint, rows: Dataset, seed: int) -> Job:
+    tasks = blueprint.tasks
     if all(len(set(rows.labels[task.name]) - {ABSENT}) < 2 for task in tasks):
         raise AffrontError(
             f"The first stage of {name} has rows of two classes for none of its tasks. "
@@ -124,9 +137,8 @@ def _first_stage(name: str, blueprint: Blueprint, corpus: Corpus, seed: int) -> 
         )
     train = Part(Texts(rows.texts), rows.labels, rows.soft)
     nothing = Part(Texts(()), {task: labels[:0] for task, labels in rows.labels.items()})
-    blueprint = replace(blueprint, settings=settings.model_copy(update={"epochs": 1}))
     return Job(
-        digest([_inputs(blueprint, Split(train, nothing, nothing)), seed]),
+        digest([fit_inputs(blueprint, train, nothing), seed]),
         f"The first stage of {name}",
         blueprint,
         dict.fromkeys([task.name for task in tasks], "unb"),
@@ -135,20 +147,3 @@ def _first_stage(name: str, blueprint: Blueprint, corpus: Corpus, seed: int) -> 
         {},
         seed,
     )
-
-
-def _inputs(blueprint: Blueprint, split: Split) -> dict[str, Any]:
-    """What a fit depends on. Names, paths, other members and the combiner stay out."""
-    member, settings = blueprint.build(), blueprint.settings
-    soft = split.train.for_tasks(blueprint.tasks).soft
-    return {
-        **{f"soft labels of {name}": own.round(6).tolist() for name, own in soft.items()},
-        "code": [_SHARED_CODE_VERSION, blueprint.kind, member.version],
-        "settings": settings.model_dump(mode="json", exclude=set(settings.locations)),
-        "resources": {"lexicon": blueprint.lexicon.digest, **member.resources()},
-        "classes": {task.name: task.classes for task in blueprint.tasks},
-        "rows": [
-            [part.digest, [part.labels[task.name].tolist() for task in blueprint.tasks]]
-            for part in (split.train, split.dev)
-        ],
-    }

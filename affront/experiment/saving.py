@@ -17,7 +17,7 @@ from affront.experiment.kinds import member_type
 from affront.experiment.model import Model, TrainedMember
 from affront.lexicons.lexicon import Lexicon
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 _MANIFEST = "model.json"
 
 
@@ -44,8 +44,8 @@ def save_model(model: Model, folder: Path) -> None:
                 }
                 for member in model.members
             ],
-            "checksum": _checksum(draft, model),
         }
+        manifest["checksum"] = _checksum(draft, model, manifest)
         (draft / _MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
 
 
@@ -66,7 +66,7 @@ def load_model(folder: Path) -> Model:
                 f"up to {MODEL_FORMAT}. Upgrade affront."
             )
         model = _read(folder, manifest)
-        if _checksum(folder, model) == manifest["checksum"]:
+        if _checksum(folder, model, manifest) == manifest["checksum"]:
             return model
     except AffrontError:
         raise
@@ -107,12 +107,18 @@ def _read(folder: Path, manifest: dict[str, Any]) -> Model:
     return Model(tuple(tasks.values()), lexicon, tuple(members), deciders)
 
 
-def _checksum(folder: Path, model: Model) -> str:
-    """Of the files that the model reads, and not of what a file manager leaves beside them."""
+def _checksum(folder: Path, model: Model, manifest: dict[str, Any]) -> str:
+    """Of all that the model reads, and not of what a file manager leaves beside it."""
     folders = [folder / "lexicon", *(_decider_folder(folder, n) for n in range(len(model.tasks)))]
     for place, member in enumerate(model.members):
         folders += [_member_folder(folder, place, fold) for fold in range(len(member.states))]
-    return digest([path_digest(part / name) for part in folders for name in STATE_FILES])
+    files = [path_digest(part / name) for part in folders for name in STATE_FILES]
+    if manifest["format"] > 1:
+        return digest([files, manifest | {"checksum": None}])
+    # Format 1 left its manifest out. It always listed classes in sorted order, which shows a swap.
+    if any(list(task.classes) != sorted(task.classes) for task in model.tasks):
+        raise ValueError("classes are out of order")
+    return digest(files)
 
 
 def _member_folder(folder: Path, place: int, fold: int) -> Path:

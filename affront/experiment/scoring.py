@@ -1,5 +1,6 @@
 """Score a file of predictions against a file of gold labels."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,8 +9,8 @@ import numpy as np
 from affront._base.errors import AffrontError, unknown
 from affront._base.progress import log
 from affront.data.dataset import ABSENT, Task
-from affront.data.ids import require_joinable_ids
-from affront.data.label_files import LabelFile, load_labels
+from affront.data.label_files import LabelFile, load_labels, load_predicted
+from affront.data.pairing import matching_rows
 from affront.data.tables import NO_OPTIONS, ReadOptions
 from affront.data.tasks import HATEVAL_TASKS, KNOWN_TASKS, class_numbers, fits, label_key
 from affront.experiment.evaluation import Result
@@ -23,10 +24,12 @@ def score_files(
     predicted_path: Path,
     task: str | None = None,
     options: ReadOptions = NO_OPTIONS,
+    prediction_column: str | None = None,
 ) -> list[Result]:
     """A result for each task that both files have. `options` describe the gold file."""
     results = []
-    pairs = paired_labels(gold_path, predicted_path, task, options)
+    gold_file = load_labels(gold_path, options)
+    pairs = paired_labels(gold_file, predicted_path, task, options, prediction_column)
     for each, gold, predicted in pairs:
         known = gold != ABSENT
         if blank := np.count_nonzero(predicted[known] == ABSENT):
@@ -38,6 +41,10 @@ def score_files(
             )
         scored = score(gold[known], predicted[known], len(each.classes))
         results.append(Result(predicted_path.name, each, "test", gold_path.name, scored))
+        if absent := results[-1].absent_classes:
+            log.warning("No gold row of task %s is %s.", each.name, " or ".join(absent))
+        elif len(each.classes) < 2:
+            log.warning("Every gold row of task %s is %s.", each.name, each.classes[0])
     if {result.task.name for result in results} == {each.name for each in HATEVAL_TASKS}:
         right = np.all([(gold == ABSENT) | (gold == own) for _, gold, own in pairs], axis=0)
         share = share_of(right)
@@ -46,47 +53,50 @@ def score_files(
 
 
 def paired_labels(
-    gold_path: Path,
-    predicted_path: Path,
+    gold: LabelFile,
+    path: Path,
     task: str | None = None,
     options: ReadOptions = NO_OPTIONS,
+    prediction_column: str | None = None,
 ) -> list[tuple[Task, np.ndarray, np.ndarray]]:
     """For each shared task, the gold and predicted labels in the gold file's order."""
-    gold, predicted = load_labels(gold_path, options), load_labels(predicted_path)
-    rows = _matching_rows(gold, predicted, gold_path, predicted_path)
+    is_one_file = path.resolve() == gold.path.resolve()
+    own = options if is_one_file else ReadOptions(id_column=options.id_column)
+    named = (prediction_column,) if prediction_column else ()
+    predicted = load_predicted(path, replace(own, label_columns=named))
+    if named and not predicted.columns.keys() & {task, *gold.columns}:
+        # A name such as `guess` is no task's.
+        predicted = replace(predicted, columns={"label": next(iter(predicted.columns.values()))})
+    rows = matching_rows(gold, predicted)
     pairs = _matching_columns(gold, predicted, task)
     if not pairs:
         raise AffrontError(
-            f"Cannot pair the labels of {gold_path} ({', '.join(gold.columns)}) with those of "
-            f"{predicted_path} ({', '.join(predicted.columns)}). Check the files, or pick the "
-            "columns with --label-column and --task."
+            f"Cannot pair the labels of {gold.path} ({', '.join(gold.columns)}) with those of "
+            f"{path} ({', '.join(predicted.columns)}). Check the files, or pick the columns with "
+            "--label-column and --prediction-column."
         )
-    return [
-        _encode(name, gold.columns[column], [predicted.columns[other][row] for row in rows])
+    found = [
+        _encode(
+            name,
+            gold.columns[column],
+            [predicted.columns[other][row] for row in rows],
+            predicted.classes.get(other, ()),
+        )
         for name, (column, other) in pairs.items()
     ]
-
-
-def _matching_rows(gold: LabelFile, predicted: LabelFile, gold_path: Path, path: Path) -> list[int]:
-    n_gold, n_predicted = (len(next(iter(file.columns.values()))) for file in (gold, predicted))
-    if gold.ids is None or predicted.ids is None:
-        if n_gold != n_predicted:
-            raise AffrontError(
-                f"{gold_path} has {n_gold} rows and {path} has {n_predicted}. "
-                "Without ids in both, rows pair by position, so the counts must agree."
-            )
-        return list(range(n_gold))
-    require_joinable_ids(gold.ids, gold_path)
-    require_joinable_ids(predicted.ids, path)
-    row_of = {id_: row for row, id_ in enumerate(predicted.ids)}
-    if missing := [id_ for id_ in gold.ids if id_ not in row_of]:
+    unread = [name for name in predicted.others if is_one_file or name not in gold.others]
+    is_a_copy = all(np.array_equal(truth, answers) for _, truth, answers in found)
+    if is_a_copy and unread and not (named or predicted.classes):
         raise AffrontError(
-            f"{path} lacks {len(missing)} of the {n_gold} ids in {gold_path}, such as "
-            f"{missing[0]!r}. Predict the test file that these labels belong to."
+            f"In {path}, {', '.join(map(repr, predicted.columns))} equals the gold labels, and may "
+            f"be their copy beside {unread[0]!r}. Name the predictions with --prediction-column."
         )
-    if n_predicted > n_gold:
-        log.warning("%d predictions have no gold label, and are left out.", n_predicted - n_gold)
-    return [row_of[id_] for id_ in gold.ids]
+    log.info(
+        "Read %s gold rows from %s (%s) and predictions from %s (%s), paired by %s.",
+        *(f"{len(gold):,}", gold.path, gold.reading, path, predicted.reading),
+        "id" if gold.ids and predicted.ids else "row",
+    )
+    return found
 
 
 def _matching_columns(
@@ -119,7 +129,7 @@ def _agree(gold: list[str], predicted: list[str]) -> bool:
 
 
 def _encode(
-    name: str, gold: list[str], predicted: list[str]
+    name: str, gold: list[str], predicted: list[str], listed: Sequence[str]
 ) -> tuple[Task, np.ndarray, np.ndarray]:
     # TweetEval writes OLID's NOT and OFF as 0 and 1.
     if fits(gold, KNOWN_TASKS["a"]) or fits(predicted, KNOWN_TASKS["a"]):
@@ -133,7 +143,11 @@ def _encode(
         name = known.name
     numbers = class_numbers(Task(name, classes))
     strange = sorted({label for label in predicted if label and label_key(label) not in numbers})
-    if strange and (known or set(strange) == set(predicted) - {""}):
+    if (
+        strange
+        and (known or set(strange) == set(predicted) - {""})
+        and not fits(gold, Task(name, tuple(listed)))
+    ):
         raise AffrontError(
             f"The predictions hold the label {strange[0]!r}, and the gold labels are "
             f"{', '.join(classes)}. Check that both files are for the same task."
@@ -141,6 +155,9 @@ def _encode(
     if strange:
         log.warning("Predicted, but never among the gold labels: %s.", ", ".join(strange))
     task = Task(name, (*classes, *strange))
+    if fits(task.classes, Task(name, tuple(listed))):
+        unseen = (own for own in listed if label_key(own) not in class_numbers(task))
+        task = Task(name, (*task.classes, *unseen))
     numbers = class_numbers(task) | {"": ABSENT}
     encoded = (np.array([numbers[label_key(x)] for x in labels]) for labels in (gold, predicted))
     return task, next(encoded), next(encoded)

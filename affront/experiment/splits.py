@@ -11,8 +11,8 @@ import numpy as np
 from affront._base.errors import AffrontError
 from affront._base.files import digest
 from affront.data.dataset import ABSENT, Dataset, Task, concatenate
-from affront.data.folds import assign_folds, draw_stratified, leaf_labels, set_aside
-from affront.data.keywords import keyword_folds
+from affront.data.folds import assign_folds, draw_stratified, leaf_labels, rarest_classes, set_aside
+from affront.data.keywords import keyword_folds, keyword_table
 from affront.experiment.jobs import Rows
 from affront.experiment.recipe import Recipe
 from affront.features.texts import Texts
@@ -44,21 +44,30 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """The fold of each row. `barred`, rows × folds, marks more rows that a fold may not use."""
+    """The fold of each row. `barred`, rows × folds, marks those that hold a fold's `keywords`."""
 
     of_rows: np.ndarray
     barred: np.ndarray | None = None
+    keywords: Sequence[Sequence[str]] = ()
 
     def training_rows(self, fold: int) -> np.ndarray:
         others = self.of_rows != fold
         return np.flatnonzero(others if self.barred is None else others & ~self.barred[:, fold])
+
+    def allowed(self, texts: Sequence[str], fold: int) -> np.ndarray:
+        """The positions of those texts from elsewhere that may teach this fold."""
+        if not self.keywords:
+            return np.arange(len(texts))
+        return np.flatnonzero(~keyword_table(texts, self.keywords[fold]).any(1))
 
 
 def shared_folds(train: Dataset, recipe: Recipe) -> Folds:
     """From all tasks, chosen or not, so that runs on different tasks share their fits."""
     if recipe.hold_out == "rows":
         return Folds(assign_folds(leaf_labels(train), train.groups, recipe.folds, recipe.seed))
-    folds = Folds(*keyword_folds(train, recipe.folds, recipe.seed))
+    of_rows, keywords = keyword_folds(train, recipe.folds, recipe.seed)
+    barred = np.column_stack([keyword_table(train.texts, own).any(1) for own in keywords])
+    folds = Folds(of_rows, barred, keywords)
     for fold, task in product(range(recipe.folds), train.tasks):
         labels = train.labels[task.name]
         if lost := set(labels) - set(labels[folds.training_rows(fold)]) - {ABSENT}:
@@ -79,7 +88,7 @@ class Splits:
         self._texts = Texts(text for rows in (train, extra, *tests) for text in rows.texts)
         self._rows = concatenate([train, extra], train.tasks)
         ends = np.cumsum([len(rows) for rows in (train, extra, *tests)])
-        self._extra_rows = np.arange(ends[0], ends[1])
+        self._extra_texts = extra.texts
         self.tests = [Part(self._texts.take(slice(*span)), {}) for span in pairwise(ends[1:])]
         self._limit: tuple[Task, int] | None = None
         self._splits: dict[tuple[int, bool], Split] = {}
@@ -99,11 +108,11 @@ class Splits:
                 rest = rest[draw_stratified(labels[rest], self._limit[1], self.seed)]
             dev = np.zeros(len(rest), dtype=bool)
             if with_dev:
-                dev = set_aside(
-                    leaf_labels(self.train.take(rest)), self.train.groups[rest], self.seed
-                )
+                strata = rarest_classes(self.train.take(rest))
+                dev = set_aside(strata, self.train.groups[rest], self.seed)
+            extra = len(self.train) + self.folds.allowed(self._extra_texts, fold)
             self._splits[fold, with_dev] = Split(
-                self._part(np.r_[rest[~dev], self._extra_rows]),
+                self._part(np.r_[rest[~dev], extra]),
                 self._part(rest[dev]),
                 # Every row, whatever its labels: which tasks apply to it is a held-out label too.
                 Part(self._texts.take(np.flatnonzero(self.folds.of_rows == fold)), {}),

@@ -1,6 +1,6 @@
 """A run's first fold as a teacher: its probabilities for any texts, kept in the store."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +12,10 @@ from affront._base.errors import AffrontError, require_extra, unknown
 from affront._base.files import digest, path_digest
 from affront._base.progress import progress
 from affront._base.state import STATE_FILES
+from affront.ensemble.decider import Decider
+from affront.experiment.keys import member_inputs
 from affront.experiment.model import Model, TrainedMember
+from affront.experiment.recorded import RecordedRun
 from affront.experiment.store import Store
 from affront.features.texts import Texts
 from affront.models.pretrained import PretrainedSettings
@@ -21,9 +24,14 @@ _MEAN_PART = 4096
 
 
 class Teacher:
-    """The first fold's models alone, so that its held-out rows can judge a student."""
+    """The first fold's models alone, so that its held-out rows can judge a student.
 
-    def __init__(self, model: Model, member: str | None) -> None:
+    The model's own deciders have seen those rows. It takes others, or else the members' mean.
+    """
+
+    def __init__(
+        self, model: Model, member: str | None, deciders: Mapping[str, Decider] | None = None
+    ) -> None:
         names = list(dict.fromkeys(each.name for each in model.members))
         if member is not None and member not in names:
             raise unknown("member", member, names)
@@ -32,7 +40,7 @@ class Teacher:
             for each in model.members
             if member in (None, each.name)
         ]
-        self._deciders = model.deciders if member is None else None
+        self._deciders = deciders or {}
         covered = {task for each in self._members for task in each.blueprint.tasks}
         if left := [task.name for task in model.tasks if task not in covered]:
             raise AffrontError(
@@ -54,12 +62,22 @@ class Teacher:
                     advance(len(part))
                 for task in member.blueprint.tasks:
                     votes[task.name].append(np.vstack([own[task.name] for own in by_part]))
-        if self._deciders is None:
-            return {name: own[0] for name, own in votes.items()}
-        return {
-            name: self._deciders[name].decide(np.stack(own, axis=1)).probabilities
-            for name, own in votes.items()
-        }
+        return {name: self._combined(name, np.stack(own, axis=1)) for name, own in votes.items()}
+
+    def _combined(self, task: str, votes: np.ndarray) -> np.ndarray:
+        decider = self._deciders.get(task)
+        return decider.decide(votes).probabilities if decider else votes.mean(1)
+
+
+def deciders_from(recorded: RecordedRun, texts: Set[str]) -> dict[str, Decider]:
+    """The run's deciders, fitted on these texts alone, for the tasks whose classes all occur."""
+    deciders = {}
+    for oof in (each for each in recorded.predictions if each.split == "oof"):
+        rows = np.array([text in texts for text in oof.rows.texts])
+        if len(np.unique(oof.gold[rows])) == len(oof.task.classes):
+            rule = recorded.rules[oof.task.name]
+            deciders[oof.task.name] = rule.twin().fit(oof.votes[rows], oof.gold[rows])
+    return deciders
 
 
 def _parts(texts: Sequence[str]) -> list[list[str]]:
@@ -75,10 +93,8 @@ def _parts(texts: Sequence[str]) -> list[list[str]]:
 def _key(member: TrainedMember) -> str:
     (folder,) = member.states
     assert isinstance(folder, Path), "a teacher is read from its run's folder"
-    blueprint = member.blueprint
-    settings = blueprint.settings.model_dump(mode="json")
     files = [path_digest(folder / name) for name in STATE_FILES]
-    return digest(["labels", blueprint.kind, settings, blueprint.lexicon.digest, files])
+    return digest(["labels", member_inputs(member.blueprint), member.frozen, files])
 
 
 def _stored(

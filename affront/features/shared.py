@@ -30,6 +30,10 @@ class FeatureOptions(BaseModel):
         ("blacklist", "graphemics", "perplexity"), min_length=1
     )
 
+    @property
+    def features_read_lexicon(self) -> bool:
+        return self.features and not {"blacklist", "perplexity"}.isdisjoint(self.feature_groups)
+
 
 class SharedFeatures(NamedFeatures):
     """The groups side by side, centred and scaled on the task's training rows."""

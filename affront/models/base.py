@@ -28,6 +28,16 @@ class Settings(BaseModel):
 
     normaliser: Preset = "nlpr"
 
+    @property
+    def unread(self) -> set[str]:
+        """The settings that the others leave without effect. They stay out of the key."""
+        return set()
+
+
+def unless(*uses: tuple[bool, *tuple[str, ...]]) -> set[str]:
+    """For `Settings.unread`. Each argument is a condition, and the settings that need it."""
+    return {name for is_met, *names in uses if not is_met for name in names}
+
 
 @dataclass(frozen=True, eq=False)
 class Training:
@@ -90,6 +100,11 @@ class Member(Generic[S]):
     def normaliser(self) -> Normaliser:
         return Normaliser(self.settings.normaliser, self.lexicon)
 
+    @property
+    def reads_lexicon(self) -> bool:
+        """Other than through the normaliser. If it does, an edited word list voids its fits."""
+        return True
+
     def resources(self) -> dict[str, str]:
         """Digests of the files and weights that training reads, by role.
 
@@ -114,6 +129,10 @@ class Member(Generic[S]):
     def notes(self) -> dict[str, float]:
         """Figures about the fit for the report, by readable name, such as the best epoch."""
         return {}
+
+    def arithmetic(self) -> tuple[str, str]:
+        """The device and the precision in which it trains here, for the fit's record."""
+        return "cpu", "float64"
 
     def get_state(self) -> State:
         raise NotImplementedError

@@ -14,7 +14,7 @@ from affront.features.base import Featurizer
 from affront.features.ngrams import NgramCounts, Ngrams
 from affront.features.shared import FeatureOptions, SharedFeatures
 from affront.features.texts import Texts
-from affront.models.base import Member, Settings, Training
+from affront.models.base import Member, Settings, Training, unless
 from affront.models.linear import Matrix
 
 
@@ -27,6 +27,14 @@ class ClassicalSettings(Settings, SentenceOptions, FeatureOptions):
     min_texts: PositiveInt = 2
     # Standardised features would outweigh a TF-IDF vector, whose length is 1.
     feature_weight: PositiveFloat = 0.1
+
+    @property
+    def unread(self) -> set[str]:
+        return unless(
+            (self.features, "feature_groups", "feature_weight"),
+            (not self.sentence, "word_ngrams", "char_ngrams", "min_texts"),
+            (self.sentence == "S", "sentence_encoder"),
+        )
 
     @model_validator(mode="after")
     def _has_input(self) -> Self:
@@ -58,6 +66,10 @@ class Classical(Member[S]):
         if settings.features:
             parts["features"] = SharedFeatures(settings.feature_groups, self.tasks[0], self.lexicon)
         return parts
+
+    @property
+    def reads_lexicon(self) -> bool:
+        return self.settings.features_read_lexicon
 
     def resources(self) -> dict[str, str]:
         return self.frozen_resources()

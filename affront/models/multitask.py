@@ -28,6 +28,11 @@ class MultiTaskSettings(PretrainedSettings):
     first_stage: tuple[str, ...] = ()
     first_stage_rows: PositiveInt | None = None
 
+    @property
+    def unread(self) -> set[str]:
+        # The rows that it draws are in the first stage's own key.
+        return {"first_stage_rows"}
+
 
 class MultiTask(Pretrained[MultiTaskSettings]):
     """It sets no rows aside and keeps its last weights. Given a state, it trains on from there."""

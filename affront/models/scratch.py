@@ -24,7 +24,7 @@ from affront.features.base import Featurizer
 from affront.features.shared import FeatureOptions, SharedFeatures
 from affront.features.texts import Texts
 from affront.metrics.scores import macro_f1
-from affront.models.base import Member, Settings, Training
+from affront.models.base import Member, Settings, Training, unless
 
 if TYPE_CHECKING:
     import torch
@@ -49,6 +49,16 @@ class ScratchSettings(Settings, TokenOptions, SentenceOptions, FeatureOptions):
     patience: PositiveInt = 2
     batch_size: PositiveInt = 32
     learning_rate: PositiveFloat = 1e-3
+
+    @property
+    def unread(self) -> set[str]:
+        own_vectors = self.tokens == "CO" or (self.tokens == "FT" and not self.vectors)
+        return unless(
+            (self.features, "feature_groups"),
+            (own_vectors, "unlabelled", "fasttext_width", "fasttext_epochs", "fasttext_min_count"),
+            (self.tokens == "CTX", "token_encoder"),
+            (self.sentence == "S", "sentence_encoder"),
+        )
 
 
 class LSTMSettings(ScratchSettings):
@@ -86,6 +96,10 @@ class FromScratch(Member[S]):
         if settings.features:
             parts["features"] = SharedFeatures(settings.feature_groups, self.tasks[0], self.lexicon)
         return parts
+
+    @property
+    def reads_lexicon(self) -> bool:
+        return self.settings.features_read_lexicon
 
     def resources(self) -> dict[str, str]:
         return {k: v for part in self._embeddings() for k, v in part.resources().items()}
@@ -157,6 +171,9 @@ class FromScratch(Member[S]):
 
     def notes(self) -> dict[str, float]:
         return self.notes_
+
+    def arithmetic(self) -> tuple[str, str]:
+        return str(best_device()), "float32"
 
     def get_state(self) -> State:
         weights = {name: value.cpu().numpy() for name, value in self.network_.state_dict().items()}

@@ -34,6 +34,7 @@ class View(Member[ViewSettings]):
 
     settings_type = ViewSettings
     needs_dev = True
+    reads_lexicon = False
 
     @cached_property
     def ngrams(self) -> Ngrams:

@@ -10,17 +10,17 @@ from affront.studies.comparison import verdict
 from affront.studies.tables import Table
 
 _CHOSEN = (
-    "By the plain soft vote. Macro-F1 is cross-fitted: each fold is answered by the subset that is "
-    'best on the others. "When chosen" is the listed subset\'s score on the rows that chose it, '
-    "which flatters it."
+    "By a soft vote of the members, each with its own offsets. Macro-F1 is cross-fitted: each fold "
+    'is answered by the subset that is best on the others. "When chosen" is the listed subset\'s '
+    "score on the rows that chose it, which flatters it."
 )
 _ABLATION = {
-    "alone": ("Each member alone", f"Each with decision offsets of its own. {PAIRED}"),
+    "alone": ("Each member alone", f"Each is decided by the ensemble's rule. {PAIRED}"),
     "leave_one_out": ("Leave one out", "The run's combiner, cross-fitted anew."),
     "shapley": (
         "Shapley values",
-        "A member's gain to the plain soft vote, averaged over all orders of joining. Together "
-        "they make up the vote's lead over the majority baseline.",
+        "A member's gain to a soft vote, averaged over all orders of joining. Each votes with its "
+        "own offsets. Together they make up the vote's lead over the majority baseline.",
     ),
     "best_subsets": ("The best subset of each size", _CHOSEN),
     "cost": ("Score against cost", "Likewise, the best subset that trains within each time."),

@@ -47,7 +47,9 @@ def _parts(explanation: Explanation) -> list[str | Sheet]:
     title = f"Words that moved the log-odds of {explanation.flag.name}"
     note = "The log-odds of the text, less those of the text without the word."
     return [
-        Sheet("votes", "Answers", explanation.votes, "A member's are before calibration."),
+        Sheet(
+            "votes", "Answers", explanation.votes, "A member's are raw: no calibration or offsets."
+        ),
         Sheet("words", title, words, note) if words else "No word moved the score much.",
         Sheet("hits", "Blacklist", explanation.hits[:500])
         if explanation.hits

@@ -7,6 +7,11 @@ from affront.experiment.evaluation import Result
 from affront.experiment.plan import ENSEMBLE, MAJORITY, MATCHED
 from affront.reports.sheets import Sheet
 
+ONE_RULE = (
+    "Each member is decided as an ensemble of one, with calibration and offsets. "
+    "Its raw score is that of its likeliest class."
+)
+
 
 @dataclass(frozen=True)
 class ScoreGrid:

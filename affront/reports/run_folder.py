@@ -1,10 +1,12 @@
-"""A run's folder: model, scores, report, errors, submissions, predictions and recipe."""
+"""A run's folder: model, scores, report, errors, submissions, predictions, fits, recipe."""
 
 import json
 from pathlib import Path
+from typing import Any
 
 from affront._base.errors import AffrontError
 from affront._base.folders import output_folder
+from affront._base.hub import checkpoint_revision
 from affront._base.progress import log
 from affront.data.dataset import Dataset
 from affront.data.layouts import safe_name
@@ -12,12 +14,14 @@ from affront.data.tasks import HATEVAL_TASKS
 from affront.experiment.recorded import save_predictions
 from affront.experiment.run import Run
 from affront.experiment.saving import save_model
+from affront.models.base import Settings
 from affront.reports.run_page import run_page
 from affront.reports.sheets import Sheet, as_csv
 from affront.reports.submissions import Submission, write_submission
 from affront.studies.errors import list_errors
 
 _TWEETEVAL_TESTS = ("hate", "offensive")
+_CHECKPOINTS = ("checkpoint", "sentence_encoder", "token_encoder")
 
 
 def write_run(run: Run, folder: Path) -> None:
@@ -26,6 +30,7 @@ def write_run(run: Run, folder: Path) -> None:
         save_predictions(run, draft / "predictions")
         scores = json.dumps([result.to_json() for result in run.results], indent=2)
         (draft / "scores.json").write_text(scores, encoding="utf-8")
+        (draft / "fits.json").write_text(json.dumps(_fits(run), indent=2), encoding="utf-8")
         (draft / "recipe.toml").write_text(run.plan.to_toml(), encoding="utf-8")
         (draft / "report.html").write_text(run_page(run), encoding="utf-8")
         errors = [row for p in run.predictions if p.split == "oof" for row in list_errors(p)]
@@ -33,6 +38,22 @@ def write_run(run: Run, folder: Path) -> None:
         (draft / "submissions").mkdir()
         for test in run.corpus.tests:
             _write_submissions(run, test, draft / "submissions")
+
+
+def _fits(run: Run) -> list[dict[str, Any]]:
+    """How each fit was made. One from the store may be older than the run, or from elsewhere."""
+    return [
+        {"member": result.member.name, "task": result.task.name, "fold": fold}
+        | {key: record[key] for key in ("seconds", "device", "precision", "versions")}
+        | {"revisions": _revisions(result.member.settings)}
+        for result in run.members
+        for fold, record in enumerate(result.records, 1)
+    ]
+
+
+def _revisions(settings: Settings) -> dict[str, str]:
+    values = settings.model_dump(include=set(_CHECKPOINTS), exclude=settings.unread)
+    return {name: found for name in values.values() if (found := checkpoint_revision(name))}
 
 
 def _write_submissions(run: Run, test: Dataset, folder: Path) -> None:

@@ -12,7 +12,7 @@ from affront.experiment.run import Run
 from affront.experiment.runner import MemberResult
 from affront.lexicons.lexicon import Lexicon
 from affront.metrics.scores import class_scores
-from affront.reports.grid import exact_matches, score_grids
+from affront.reports.grid import ONE_RULE, exact_matches, score_grids
 from affront.reports.html import render
 from affront.reports.plots import Plot, reliability_diagram
 from affront.reports.sheets import Sheet
@@ -47,6 +47,7 @@ def run_page(run: Run) -> str:
         train=run.corpus.train,
         recipe=run.plan.recipe,
         findings=run.findings,
+        one_rule=ONE_RULE,
         grids=score_grids(run.results),
         exact_matches=exact_matches(run.results),
         tasks=tasks,
@@ -114,5 +115,6 @@ def _training(result: MemberResult) -> dict[str, Any]:
         "folds": len(records),
         "counts": [*zip(before, after, strict=True)],
         "seconds": result.seconds,
+        "arithmetic": sorted({f"{r['device']}, {r['precision']}" for r in records}),
         "notes": {n: fmean(r["notes"][n] for r in records if n in r["notes"]) for n in names},
     }

@@ -31,7 +31,8 @@ class Sheet:
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(column for row in self.rows for column in row))
+        columns = dict.fromkeys(column for row in self.rows for column in row)
+        return [c for c in columns if c not in _ONLY_IF_FILLED or any(r.get(c) for r in self.rows)]
 
     @property
     def headings(self) -> list[str]:
@@ -47,13 +48,15 @@ class Sheet:
         return [not any(isinstance(row.get(c), str) for row in self.rows) for c in self.columns]
 
 
-_HEADINGS = {"macro_f1": "macro-F1", "p_holm": "p (Holm)", "sd": "SD"}
+_ONLY_IF_FILLED = ("absent_classes", "warning")
+_HEADINGS = {"macro_f1": "macro-F1", "p_holm": "p (Holm)"}
 _HEADINGS |= {"first_f1": "first's F1", "second_f1": "second's F1"}
 _HEADINGS |= {
     key: key.replace("_", " ")
     for key in ("training_rows", "when_chosen", "same_label", "both_wrong", "votes_for")
 }
-_HEADINGS |= {"cost_low": "low", "cost_high": "high"}
+_HEADINGS |= {"cost_low": "low", "cost_high": "high", "absent_classes": "absent from the gold"}
+_HEADINGS |= {"sd": "SD over folds", "seed_sd": "SD over seeds"}
 
 
 def as_csv(sheet: Sheet) -> bytes:
@@ -81,15 +84,18 @@ def as_markdown(sheet: Sheet) -> str:
 
 
 def as_latex(sheet: Sheet) -> str:
-    """A `tabular` in the style of the booktabs package."""
+    """A `tabular` in the style of the booktabs package, with the note as its last row."""
     escapes = str.maketrans(_LATEX)
     head, *body = (
         " & ".join(cell.translate(escapes) for cell in row) + r" \\"
         for row in [sheet.headings, *sheet.cells]
     )
     begin = rf"\begin{{tabular}}{{{''.join('r' if right else 'l' for right in sheet.numeric)}}}"
-    lines = [begin, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
-    return "\n".join([f"% {one_line(sheet.title)}", *lines, ""])
+    lines = [begin, r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
+    if note := one_line(sheet.note).translate(escapes):
+        span = rf"\multicolumn{{{len(sheet.columns)}}}{{p{{0.9\linewidth}}}}"
+        lines.append(rf"{span}{{\footnotesize {note}}} \\")
+    return "\n".join([f"% {one_line(sheet.title)}", *lines, r"\end{tabular}", ""])
 
 
 def _shown(column: str, value: Any) -> str:

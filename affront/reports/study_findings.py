@@ -6,7 +6,7 @@ from itertools import pairwise, permutations
 from affront.reports.findings import Findings
 from affront.reports.plots import Plot, curves, height_for, intervals, panels_by
 from affront.reports.sheets import Sheet
-from affront.studies.grid import CONDITIONS
+from affront.studies.grid import CONDITIONS, MIXED_RULES
 from affront.studies.tables import Row, Table, grouped
 
 PAIRED = (
@@ -14,12 +14,18 @@ PAIRED = (
     "bootstrap interval. A side is ahead if the permutation test's p, after Holm's correction, is "
     "below 0.05."
 )
+_POOLED = (
+    "Over several seeds, a score is their mean, and its 95% bootstrap interval resamples both the "
+    "rows and the seeds."
+)
 _OPTIONAL = ("size", "extra", "normaliser")
 
 
 def study_findings(title: str, tables: dict[str, Table]) -> Findings:
     cells, summary = tables["cells"], tables["summary"]
-    constant = [key for key in ("data", *_OPTIONAL, "seed") if not _varying(cells, [key])]
+    constant = [key for key in ("data", *_OPTIONAL, "rule") if not _varying(cells, [key])]
+    has_seeds = any(row["seeds"] > 1 for row in summary)
+    constant += ["seed"] * (not _varying(cells, ["seed"])) + ["seeds"] * (not has_seeds)
     regimes = Sheet(
         "regimes",
         "Out-of-fold macro-F1 by member and regime",
@@ -28,7 +34,9 @@ def study_findings(title: str, tables: dict[str, Table]) -> Findings:
         "fold was run, the 95% bootstrap interval stands in its place.",
     )
     tested = _without(tables["contrasts"], [*constant, "axis"])
-    contrasts = Sheet("contrasts", "Contrasts", tested, PAIRED)
+    contrasts = Sheet("contrasts", "Contrasts", tested, PAIRED + f" {_POOLED}" * has_seeds)
+    pooled = Sheet("seeds", "The seeds pooled", _without(summary, constant) * has_seeds, _POOLED)
+    mixed = [f"This study {MIXED_RULES}"] * ("rule" not in constant)
     failed = [row for row in cells if row["error"]]
     failures = Sheet("failures", "Failed cells", _only(failed, [*CONDITIONS, "seed", "error"]))
     on_curves = _on_curves(summary)
@@ -38,7 +46,9 @@ def study_findings(title: str, tables: dict[str, Table]) -> Findings:
     learning = curves("name", "training_rows", "training rows per fold")
     parts: list[str | Sheet | Plot] = [
         failures,
+        *mixed,
         regimes,
+        pooled,
         Plot("curves", "Learning curves, with 95% intervals.", learning, on_curves, 3.4, 4.8),
         *overtakings,
         Plot("scores", "Each system with its 95% interval.", dots, named, height_for(named, 0.2)),
@@ -50,7 +60,7 @@ def study_findings(title: str, tables: dict[str, Table]) -> Findings:
             "With 95% bootstrap intervals, and the time to train.",
         ),
     ]
-    return Findings(title, parts, printed=[regimes, *overtakings, contrasts])
+    return Findings(title, parts, printed=[regimes, *mixed, *overtakings, contrasts])
 
 
 def _varying(rows: Table, columns: Sequence[str]) -> list[str]:
@@ -73,10 +83,20 @@ def _by_regime(summary: Table, constant: list[str]) -> Table:
             return f"{row['macro_f1']:.3f} ({row['low']:.3f} to {row['high']:.3f})"
         return f"{row['macro_f1']:.3f} ± {row['sd']:.3f}"
 
-    columns = [key for key in CONDITIONS if key not in ("regime", *constant)]
+    def spread(own: Table) -> Row:
+        counts = " or ".join(dict.fromkeys(str(row["folds"]) for row in own if row["folds"] > 1))
+        seeds = max(row["seeds"] for row in own)
+        of_seeds = f" of {seeds} seeds" * (seeds > 1)
+        return {"spread": f"± SD over {counts} folds{of_seeds}" if counts else "95% interval"}
+
+    columns = [key for key in (*CONDITIONS, "rule") if key not in ("regime", *constant)]
     in_order = sorted(summary, key=lambda row: (row["data"], row["task"]))
+    regimes = dict.fromkeys(row["regime"] for row in in_order)
     return [
-        dict(zip(columns, values, strict=True)) | {row["regime"]: shown(row) for row in own}
+        dict(zip(columns, values, strict=True))
+        | regimes
+        | {row["regime"]: shown(row) for row in own}
+        | spread(own)
         for values, own in grouped(in_order, columns).items()
     ]
 

@@ -12,7 +12,7 @@ from affront.experiment.evaluation import Result
 from affront.experiment.plan import ENSEMBLE, MAJORITY
 from affront.metrics.scores import class_scores
 from affront.reports.cells import one_line
-from affront.reports.grid import ScoreGrid, exact_matches, score_grids
+from affront.reports.grid import ONE_RULE, ScoreGrid, exact_matches, score_grids
 from affront.reports.sheets import Sheet
 
 _WIDEST = 200
@@ -21,6 +21,8 @@ _WIDEST = 200
 def print_scores(results: Sequence[Result]) -> None:
     for grid in score_grids(results):
         print_table(_table(grid))
+    if any(result.raw for result in results):
+        print(ONE_RULE)
     print_parts([exact_matches(results)])
 
 
@@ -77,8 +79,14 @@ def _cell(result: Result | None) -> Text:
     if result is None:
         return Text()
     score = result.score
-    flag = "\nonly one class!" if result.predicts_one_class and result.system != MAJORITY else ""
-    return Text(f"{score.macro_f1:.3f} ({score.low:.3f}-{score.high:.3f}){flag}")
+    cell = Text(f"{score.macro_f1:.3f} ({score.low:.3f}-{score.high:.3f})")
+    if result.absent_classes:
+        cell.append("\n" + one_line(f"{' and '.join(result.absent_classes)} absent from the gold!"))
+    if score.predicts_one_class and result.system != MAJORITY:
+        cell.append("\nonly one class!")
+    if raw := result.raw:
+        cell.append(f"\n{raw.macro_f1:.3f} raw{', one class' * raw.predicts_one_class}", "dim")
+    return cell
 
 
 def _text(value: str) -> Text:

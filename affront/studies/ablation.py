@@ -11,7 +11,6 @@ from scipy import stats
 
 from affront._base.progress import log, progress
 from affront.ensemble.combiners import CombinerName
-from affront.ensemble.decider import Decider
 from affront.ensemble.subsets import (
     MAX_MEMBERS,
     choose_subset,
@@ -23,6 +22,7 @@ from affront.experiment.evaluation import Predictions, combiner_folds
 from affront.experiment.plan import ENSEMBLE
 from affront.experiment.recorded import RecordedRun, load_predictions
 from affront.metrics.agreement import cohen_kappa
+from affront.metrics.calibration import softmax
 from affront.metrics.scores import confusion_matrix, macro_f1_of, score_of
 from affront.studies.tables import Row, Table, difference_columns, score_columns, with_verdicts
 
@@ -45,8 +45,9 @@ def ablate(run: str | Path) -> dict[str, Table]:
 
 
 def subset_tables(oof: Predictions, seconds: dict[str, float]) -> dict[str, Table]:
-    """These take the plain soft vote, with no offsets, which is what makes them cheap."""
-    confusions = subset_confusions(oof.votes, oof.gold, combiner_folds(oof.rows, oof.task))
+    """These take the soft vote of the members as each is decided alone. Nothing is fitted anew."""
+    votes = np.stack([softmax(own) for own in oof.alone.transpose(1, 0, 2)], axis=1)
+    confusions = subset_confusions(votes, oof.gold, combiner_folds(oof.rows, oof.task))
     inside, scores = membership(len(oof.members)), macro_f1_of(confusions.sum(1))
     sizes, costs = inside.sum(1), inside @ [seconds[member] for member in oof.members]
 
@@ -78,7 +79,7 @@ class _Ensemble:
 
     def variant(self, members: list[str], combiner: CombinerName | None = None) -> np.ndarray:
         """Cross-fitted labels from these members. By default, by the run's own combiner."""
-        decider = Decider(combiner or self.run.combiners[self.oof.task.name], self.run.combiner_C)
+        decider = self.run.rules[self.oof.task.name].twin(combiner)
         votes = self.oof.votes[:, [self.oof.members.index(member) for member in members]]
         return decider.cross_fit(votes, self.oof.gold, self.folds).labels
 
@@ -96,10 +97,7 @@ def _ablate_task(ensemble: _Ensemble) -> dict[str, Table]:
     rests = {name: [other for other in members if other != name] for name in members}
     voted, *learned = (ensemble.variant(members, name) for name in get_args(CombinerName))
     tables = {
-        # With offsets of its own, or the ensemble would get the credit for having some.
-        "alone": ensemble.against_whole(
-            {name: ensemble.variant([name], "vote") for name in members}
-        ),
+        "alone": ensemble.against_whole(oof.member_labels),
         "leave_one_out": ensemble.against_whole(
             {f"without {name}": ensemble.variant(rest) for name, rest in rests.items() if rest}
         ),
@@ -132,7 +130,6 @@ def _shapley(members: list[str], confusions: np.ndarray) -> Table:
 
 
 def _agreement(oof: Predictions) -> Table:
-    labels = dict(zip(oof.members, oof.votes.argmax(2).T, strict=True))
     return [
         {
             "first": first,
@@ -141,5 +138,5 @@ def _agreement(oof: Predictions) -> Table:
             "kappa": cohen_kappa(confusion_matrix(one, other, len(oof.task.classes))),
             "both_wrong": float(np.mean((one != oof.gold) & (other != oof.gold))),
         }
-        for (first, one), (second, other) in combinations(labels.items(), 2)
+        for (first, one), (second, other) in combinations(oof.member_labels.items(), 2)
     ]

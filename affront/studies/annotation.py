@@ -7,16 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from affront._base.errors import AffrontError
+from affront._base.flags import names_arguments
 from affront._base.progress import log
 from affront.data import columns
 from affront.data.ids import spreadsheet_damage
 from affront.data.names import TEXT_NAMES
-from affront.data.tables import ReadOptions, read_table
+from affront.data.tables import ReadOptions, read_options, read_table
 from affront.data.tasks import one_spelling
 from affront.metrics.agreement import fleiss_interval, fleiss_kappa
 from affront.studies.tables import Table
 
 
+@names_arguments(rater="raters")
 def annotate(
     file: str | Path,
     *,
@@ -25,16 +27,19 @@ def annotate(
     text_column: str | None = None,
     id_column: str | None = None,
     encoding: str | None = None,
+    columns: str | Sequence[str] | None = None,
 ) -> dict[str, Table]:
     """Returns the tables `labels`, `ties`, `agreement` and `classes`.
 
     Name either `raters`, columns that each hold one rater's labels, or `votes`, columns that each
     count the votes for the class they are named after. Rows with one id are pooled, so a file with
     a row per rating has one column in `raters`. A tie gets no label: it is for an expert.
+    `columns` names the columns of a file that has no header.
     """
+    raters, votes = ([own] if isinstance(own, str) else list(own) for own in (raters, votes))
     if bool(raters) == bool(votes):
         raise AffrontError("Name each rater's column with --rater, or each class's with --votes.")
-    options = ReadOptions(text_column, id_column, (*raters, *votes), encoding)
+    options = read_options(text_column, id_column, (*raters, *votes), encoding, columns)
     texts, tallies = _read(Path(file), options, counted=bool(votes))
     classes = list(dict.fromkeys(name for tally in tallies.values() for name in tally))
     counts = np.array([[tally[name] for name in classes] for tally in tallies.values()], dtype=int)
@@ -79,7 +84,7 @@ def _read(
     path: Path, options: ReadOptions, counted: bool
 ) -> tuple[dict[str, str], dict[str, Counter[str]]]:
     """Each item's text and votes, by id."""
-    table = read_table(path, options.encoding, options.column_names)
+    table = read_table(path, options)
     flag = "--votes" if counted else "--rater"
     named = sorted({columns.named_column(table, name, flag) for name in options.label_columns})
     id_column = columns.id_column(table, options)

@@ -7,6 +7,7 @@ from random import Random
 import numpy as np
 from pydantic import Field, field_validator
 
+from affront._base.flags import names_arguments
 from affront._base.validation import validate
 from affront.data.hatecheck import KINDS, Case, load_hatecheck
 from affront.experiment.predicting import open_model
@@ -43,6 +44,7 @@ class Sentences(Strict):
     insults: Templates
 
 
+@names_arguments(no_hatecheck="hatecheck=False", **{"class": "class_name"})
 def audit(
     model: str | Path | None = None,
     *,

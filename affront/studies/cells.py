@@ -64,6 +64,8 @@ def list_cells(file: SpecFile, options: ReadOptions) -> list[Cell]:
 def plan_cells(cells: list[Cell], store: Store) -> list[CellWork]:
     """Cells with the same texts share one pool, and so their features and frozen embeddings."""
     lexicon = cells[0].plan.recipe.lexicon.load()
+    for corpus in dict.fromkeys(cell.corpus for cell in cells):
+        Corpus(corpus.train).say_what_was_read()
     pools: dict[tuple[Any, ...], Splits] = {}
     variants: dict[tuple[Any, ...], Splits] = {}
     planned = []

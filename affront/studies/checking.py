@@ -71,7 +71,7 @@ def _read(
     path: Path, neighbours: layouts.Files, options: ReadOptions, known: Sequence[Task], first: bool
 ) -> _File:
     """As `run` would. The options describe the first file, and the others where they can."""
-    table = read_table(path, options.encoding, options.column_names)
+    table = read_table(path, options, may_be_blind=not first)
     options = options if first else columns.options_that_apply(table, options)
     names = [task.name for task in known]
     labelled = bool(columns.label_columns(table, options, names))

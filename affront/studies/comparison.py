@@ -1,19 +1,24 @@
 """Paired tests between runs, members and prediction files, joined by id."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
 
 from affront._base.errors import AffrontError, unknown
+from affront._base.flags import names_arguments
 from affront._base.progress import log
 from affront.data.dataset import ABSENT, Task
 from affront.data.ids import require_joinable_ids
 from affront.data.label_files import load_labels
+from affront.data.rows import numbered
+from affront.data.tables import ReadOptions, read_options
 from affront.data.tasks import label_key
-from affront.experiment.plan import ENSEMBLE
-from affront.experiment.recorded import load_predictions
+from affront.experiment.plan import ENSEMBLE, MATCHED, RAW
+from affront.experiment.recorded import RecordedRun, load_predictions
 from affront.experiment.scoring import paired_labels
 from affront.studies.tables import Row, Table, difference_columns, with_verdicts
 
@@ -22,41 +27,60 @@ from affront.studies.tables import Row, Table, difference_columns, with_verdicts
 class _Answers:
     """One system's gold and predicted label by id. Labels are keys, so class order is no matter."""
 
-    task: str
+    task: Task
     data: str
     by_id: dict[str, tuple[str, str]]
 
 
+@names_arguments()
 def compare(
     *systems: str | Path,
     gold: str | Path | None = None,
     task: str | None = None,
     split: str | None = None,
+    id_column: str | None = None,
+    label_column: str | Sequence[str] | None = None,
+    prediction_column: str | None = None,
+    columns: str | Sequence[str] | None = None,
+    encoding: str | None = None,
 ) -> Table:
     """Every pair of systems on every task that they share, with Holm's correction over all rows.
 
     A system is a run's folder (its ensemble), `FOLDER:MEMBER`, or a file of predictions, which
-    needs `gold`. One run alone stands for its ensemble and all its members. `split` says which of
-    a run's predictions count: `oof` by default, and `test` if `gold` is given.
+    needs `gold`. One run alone stands for its ensemble and all its members. A member is decided by
+    its ensemble's rule, and `FOLDER:MEMBER, raw` by its likeliest class. `split` says which of a
+    run's predictions count: `oof` by default, and `test` with `gold` or with matched shares.
+    `prediction_column` names a column of the prediction files, and the rest describe `gold`.
     """
-    split = split or ("test" if gold else "oof")
+    names = list(map(str, systems))
+    split = split or ("test" if gold or any(name.endswith(MATCHED) for name in names) else "oof")
     if split not in ("oof", "test"):
         raise unknown("split", split, ("oof", "test"))
+    options = read_options(None, id_column, label_column, encoding, columns)
+    open_run = cache(load_predictions)
     loaded: list[tuple[str, list[_Answers]]] = []
-    for system in map(str, systems):
-        loaded += _load(system, gold, split, whole_run=len(systems) == 1).items()
+    for name in names:
+        if not Path(name).is_file():
+            loaded += _run_answers(name, open_run, split, whole_run=len(names) == 1).items()
+        elif gold is None:
+            raise AffrontError(f"{name} holds only predictions. Name the true labels with --gold.")
+        else:
+            loaded.append((name, _file_answers(Path(name), Path(gold), options, prediction_column)))
     if len(loaded) < 2:
         raise AffrontError("Name two systems or more, or one run to compare its members.")
-    if task and task not in (known := {each.task: None for _, own in loaded for each in own}):
+    if task and task not in (known := {a.task.name: None for _, own in loaded for a in own}):
         raise unknown("task", task, known)
+    if len({name.endswith(RAW) for name in names}) > 1:
+        log.warning("A raw member has no offsets, so this compares decision rules too.")
 
     rows = []
     for (first, ones), (second, others) in combinations(loaded, 2):
-        candidates = [
-            (a, b) for a, b in product(ones, others) if a.task == b.task == (task or a.task)
-        ]
-        found = [row for a, b in candidates if (row := _difference(first, a, second, b))]
-        if not found and len(systems) > 1:
+        pairs = _same_task(ones, others, task)
+        # Within one run, a member that lacks a task has no other name for it.
+        if not pairs and len(names) > 1:
+            pairs = _renamed_task(ones, others, task)
+        found = [row for a, b in pairs if (row := _difference(first, a, second, b))]
+        if not found and len(names) > 1:
             raise AffrontError(
                 f"{first} and {second} share no task whose rows have the same ids and gold labels "
                 f"(split {split}). Compare predictions for the same data."
@@ -79,41 +103,73 @@ def verdict(row: Row) -> str:
         finding = f"these {row['rows']:,} rows cannot tell {first} from {second}"
     else:
         finding = f"{row['ahead']} is ahead of {second if sign > 0 else first}"
-    return f"On task {row['task']}, {finding}: {figures}."
+    absent = (
+        f" Absent from the gold labels: {row['absent_classes']}." if row["absent_classes"] else ""
+    )
+    return f"On task {row['task']}, {finding}: {figures}.{absent}"
 
 
-def _load(
-    system: str, gold: str | Path | None, split: str, whole_run: bool
+def _same_task(
+    ones: list[_Answers], others: list[_Answers], task: str | None
+) -> list[tuple[_Answers, _Answers]]:
+    return [
+        (a, b)
+        for a, b in product(ones, others)
+        if a.task.name == b.task.name == (task or a.task.name)
+    ]
+
+
+def _renamed_task(
+    ones: list[_Answers], others: list[_Answers], task: str | None
+) -> list[tuple[_Answers, _Answers]]:
+    """Where a side has just one task, its rows and gold labels say which of the other's it is."""
+    if min(len({each.task.name for each in side}) for side in (ones, others)) > 1:
+        return []
+    pairs = [
+        (a, b)
+        for a, b in product(ones, others)
+        if task in (None, a.task.name, b.task.name) and _shared_ids(a, b)
+    ]
+    if len({(a.task.name, b.task.name) for a, b in pairs}) > 1:
+        raise AffrontError("The same gold labels fit several tasks. Choose one with --task.")
+    return pairs
+
+
+def _run_answers(
+    system: str, open_run: Callable[[Path], RecordedRun], split: str, whole_run: bool
 ) -> dict[str, list[_Answers]]:
-    if Path(system).is_file():
-        return {system: _file_answers(Path(system), gold)}
     folder, member = (system, "") if Path(system).is_dir() else system.rpartition(":")[::2]
     if not (folder and Path(folder).is_dir()):
         raise AffrontError(f"There is no run or file {system}. Write a member as RUN:MEMBER.")
     answers: dict[str, list[_Answers]] = {}
-    for each in load_predictions(Path(folder)).predictions:
+    for each in open_run(Path(folder)).predictions:
         if each.split == split and (each.gold != ABSENT).any():
             require_joinable_ids(each.rows.ids, f"{folder}, {each.rows.name}")
-            labels = dict(zip(each.members, each.votes.argmax(2).T, strict=True))
-            for name, predicted in {ENSEMBLE: each.ensemble.labels, **labels}.items():
+            raw = {name + RAW: own for name, own in each.raw_labels.items() if member.endswith(RAW)}
+            for name, predicted in ({ENSEMBLE: each.ensemble.labels} | raw | each.labels).items():
                 found = _answers(each.task, each.rows.name, each.rows.ids, each.gold, predicted)
                 answers.setdefault(name, []).append(found)
     if not answers:
-        raise AffrontError(f"{folder} has no test set with labels. Use --split oof.")
+        raise AffrontError(f"{folder} has no test set with labels. Set --split to oof.")
     if whole_run and not member:
         return answers
+    if member == MATCHED and member not in answers:
+        raise AffrontError(
+            f"{folder} has no {MATCHED!r} on the split {split}. Only the test sets of a run that "
+            "matched shares have it."
+        )
     if member and member not in answers:
         raise unknown(f"member of {folder}", member, answers)
     return {system: answers[member or ENSEMBLE]}
 
 
-def _file_answers(file: Path, gold: str | Path | None) -> list[_Answers]:
-    if gold is None:
-        raise AffrontError(f"{file} holds only predictions. Name the true labels with --gold.")
-    ids = load_labels(Path(gold)).ids
+def _file_answers(
+    file: Path, gold: Path, options: ReadOptions, prediction_column: str | None
+) -> list[_Answers]:
+    labels = load_labels(gold, options)
     return [
-        _answers(each, Path(gold).name, ids or [str(n + 1) for n in range(len(truth))], truth, own)
-        for each, truth, own in paired_labels(Path(gold), file)
+        _answers(task, gold.name, labels.ids or numbered(len(labels)), truth, own)
+        for task, truth, own in paired_labels(labels, file, None, options, prediction_column)
     ]
 
 
@@ -123,21 +179,29 @@ def _answers(
     # `ABSENT` is -1, and so picks the empty key at the end.
     keys = [*map(label_key, task.classes), ""]
     rows = zip(ids, gold, predicted, strict=True)
-    return _Answers(task.name, data, {i: (keys[g], keys[p]) for i, g, p in rows if g != ABSENT})
+    return _Answers(task, data, {i: (keys[g], keys[p]) for i, g, p in rows if g != ABSENT})
+
+
+def _shared_ids(one: _Answers, other: _Answers) -> list[str]:
+    """None, if any of them has two gold labels: the ids then mean different rows."""
+    ids = sorted(one.by_id.keys() & other.by_id.keys())
+    return ids if all(one.by_id[id_][0] == other.by_id[id_][0] for id_ in ids) else []
 
 
 def _difference(first: str, one: _Answers, second: str, other: _Answers) -> Row | None:
-    ids = sorted(one.by_id.keys() & other.by_id.keys())
-    if not ids or any(one.by_id[id_][0] != other.by_id[id_][0] for id_ in ids):
+    if not (ids := _shared_ids(one, other)):
         return None
     if left_out := len(one.by_id) + len(other.by_id) - 2 * len(ids):
         log.warning(
             "Task %s: only one of %s and %s predicted %d further rows, which are left out.",
-            *(one.task, first, second, left_out),
+            *(one.task.name, first, second, left_out),
         )
     rows = [(*one.by_id[id_], other.by_id[id_][1]) for id_ in ids]
     classes = sorted({key for row in rows for key in row} - {""})
     numbers = {key: number for number, key in enumerate(classes)} | {"": ABSENT}
     gold, ours, theirs = np.array([[numbers[key] for key in row] for row in rows]).T
-    sides = {"task": one.task, "data": one.data, "first": first, "second": second}
-    return sides | difference_columns(gold, ours, theirs, len(classes))
+    sides = {"task": one.task.name, "data": one.data, "first": first, "second": second}
+    golds = {key for key, *_ in rows}
+    absent = ", ".join(name for name in one.task.classes if label_key(name) not in golds)
+    found = difference_columns(gold, ours, theirs, len(classes))
+    return sides | found | {"absent_classes": absent or None}

@@ -6,7 +6,7 @@ from affront.experiment.evaluation import Predictions
 from affront.lexicons.labellers import count_targets
 from affront.lexicons.lexicon import Lexicon
 from affront.metrics.scores import score
-from affront.studies.tables import Table, score_columns
+from affront.studies.tables import Table, absent_column, score_columns
 
 _BINS = 10
 _SHORT, _LONG = 10, 30
@@ -17,7 +17,7 @@ def list_errors(oof: Predictions) -> Table:
     ensemble's answer, against the label."""
     labels, classes = oof.ensemble.labels, oof.task.classes
     confidence = oof.ensemble.probabilities[np.arange(len(labels)), labels]
-    unanimous = (oof.votes.argmax(2) == labels[:, None]).all(1)
+    unanimous = (oof.alone.argmax(2) == labels[:, None]).all(1)
     wrong = np.flatnonzero(labels != oof.gold)
     return [
         {
@@ -55,6 +55,7 @@ def score_slices(oof: Predictions, lexicon: Lexicon) -> Table:
             "wrong": float(np.mean((labels != oof.gold)[rows])),
         }
         | score_columns(score(oof.gold[rows], labels[rows], n_classes))
+        | absent_column(oof.task.classes, oof.gold[rows])
         for name, rows in slices.items()
         if rows.any()
     ]

@@ -1,37 +1,47 @@
 """Run a study's cells, score each out of fold, and contrast them."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import stdev
 
 import numpy as np
 
 from affront._base.errors import unknown
+from affront._base.flags import names_arguments
 from affront._base.progress import log
 from affront.data.dataset import ABSENT
-from affront.data.tables import NO_OPTIONS, ReadOptions
+from affront.data.tables import NO_OPTIONS, ReadOptions, read_options
 from affront.ensemble.decider import Decider
 from affront.experiment.cluster import on_ray
 from affront.experiment.evaluation import combiner_folds, shared_votes
 from affront.experiment.runner import collect
 from affront.experiment.store import Store
 from affront.experiment.workers import complete, on_this_machine
+from affront.metrics.paired import paired_difference
+from affront.metrics.pooled import pooled_difference, pooled_score
 from affront.metrics.scores import macro_f1, score
 from affront.studies.cells import Cell, CellWork, list_cells, plan_cells
 from affront.studies.spec import AXES, Contrast, SpecFile, load_spec
 from affront.studies.tables import (
     Row,
     Table,
-    difference_columns,
+    absent_column,
+    columns_of,
     grouped,
     score_columns,
     with_verdicts,
 )
 
 CONDITIONS = ("data", "task", *AXES)
-_FIGURES = ("training_rows", "rows", "macro_f1", "low", "high", "seconds")
+_FIGURES = ("training_rows", "rows", "macro_f1", "low", "high", "seconds", "absent_classes")
+WITH_OFFSETS = "offsets"
+MIXED_RULES = (
+    "mixes two decision rules: an ensemble has offsets, and a lone member answers its likeliest "
+    "class. Set offsets = true in the spec to give both the same."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,19 +53,33 @@ class _Scored:
     predicted: np.ndarray | None = None
     fold_scores: tuple[float, ...] = ()
 
+    @property
+    def gold(self) -> tuple[np.ndarray, int]:
+        """The labels of all rows, and the number of classes."""
+        (task,) = self.cell.plan.tasks
+        return self.cell.corpus.train.labels[task.name], len(task.classes)
 
+
+@names_arguments(task="tasks")
 def study(
     spec: str | Path,
     *,
     store: str | Path | None = None,
     workers: int | None = None,
     ray: str | None = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
+    label_column: str | Sequence[str] | None = None,
+    columns: str | Sequence[str] | None = None,
+    encoding: str | None = None,
 ) -> dict[str, Table]:
     """Run a bundled spec or a TOML file. Returns the tables `cells`, `summary` and `contrasts`.
 
     `workers` is the number of processes, by default one per core. `ray` is a cluster's address.
+    The rest describe the training files, as the command's flags do.
     """
-    return run_study(load_spec(spec), Store(Path(store) if store else None), workers, ray)
+    options = read_options(text_column, id_column, label_column, encoding, columns)
+    return run_study(load_spec(spec), Store(Path(store) if store else None), workers, ray, options)
 
 
 def run_study(
@@ -68,14 +92,22 @@ def run_study(
     cells = list_cells(file, options)
     pairs = [_pairs(contrast, cells) for contrast in file.spec.contrasts]
     log.info("%s: %d cells", file.name, len(cells))
+    offsets = file.spec.offsets
+    for first, second in dict.fromkeys(
+        (a.label["member"], b.label["member"])
+        for own in pairs
+        for a, b in own
+        if _rule(a, offsets) != _rule(b, offsets)
+    ):
+        log.warning("%s against %s %s", first, second, MIXED_RULES)
     failures: dict[str, str] = {}
     with on_ray(ray, workers) if ray else nullcontext(on_this_machine(workers or -1)) as executor:
         planned = plan_cells(cells, store)
         jobs = [job for work in planned for fits in work.fits for job in fits.jobs]
         complete(jobs, store, executor, failures)
-    scored = {work.cell: _score(work, store, failures, file.spec.offsets) for work in planned}
+    scored = {work.cell: _score(work, store, failures, offsets) for work in planned}
     contrasts = [
-        with_verdicts([row for a, b in own if (row := _contrast(each.axis, scored[a], scored[b]))])
+        _contrasts(each.axis, [(scored[first], scored[second]) for first, second in own])
         for each, own in zip(file.spec.contrasts, pairs, strict=True)
     ]
     return {
@@ -88,12 +120,13 @@ def run_study(
 def _score(work: CellWork, store: Store, failures: dict[str, str], offsets: bool) -> _Scored:
     cell, train, (task,) = work.cell, work.cell.corpus.train, work.cell.plan.tasks
     jobs = [job for fits in work.fits for job in fits.jobs]
+    label = cell.label | {"rule": _rule(cell, offsets)}
     if failed := [failures[job.key] for job in jobs if job.key in failures]:
-        return _Scored(cell, cell.label | dict.fromkeys(_FIGURES) | {"error": failed[0]})
+        return _Scored(cell, label | dict.fromkeys(_FIGURES) | {"error": failed[0]})
     members = [r for fits in work.fits for r in collect(fits, work.splits, store) if r.task == task]
     rows, votes = shared_votes(members, train)
     gold, labels = train.labels[task.name][rows], votes[:, 0].argmax(1)
-    if cell.is_ensemble or offsets:
+    if label["rule"] == WITH_OFFSETS:
         decider = Decider(cell.plan.combiner(task), cell.plan.recipe.combiner_C)
         labels = decider.cross_fit(votes, gold, combiner_folds(train.take(rows), task)).labels
     predicted = np.full(len(train), ABSENT)
@@ -107,24 +140,39 @@ def _score(work: CellWork, store: Store, failures: dict[str, str], offsets: bool
         "rows": len(rows),
         **score_columns(score(gold, labels, n_classes)),
         "seconds": sum(member.seconds for member in members),
+        **absent_column(task.classes, gold),
     }
     by_fold = (macro_f1(gold[folds == f], labels[folds == f], n_classes) for f in np.unique(folds))
-    return _Scored(cell, cell.label | figures | {"error": None}, predicted, tuple(by_fold))
+    return _Scored(cell, label | figures | {"error": None}, predicted, tuple(by_fold))
+
+
+def _rule(cell: Cell, offsets: bool) -> str:
+    return WITH_OFFSETS if cell.is_ensemble or offsets else "likeliest class"
 
 
 def _summary(scored: list[_Scored]) -> Table:
-    """Means over the seeds. `sd` is the spread of the single folds' scores, of all seeds."""
-    rows = [each.row | {"by_fold": each.fold_scores} for each in scored if each.fold_scores]
+    """The seeds pooled. `sd` is the spread of the folds' scores, and `seed_sd` the seeds'."""
+    rows = [each.row | {"scored": each} for each in scored if each.fold_scores]
     summary = []
-    for conditions, seeds in grouped(rows, CONDITIONS).items():
-        by_fold = [value for row in seeds for value in row["by_fold"]]
+    for conditions, own in grouped(rows, CONDITIONS).items():
+        first, seeds = own[0], [row["scored"] for row in own]
+        by_fold = [value for each in seeds for value in each.fold_scores]
+        figures = {key: first[key] for key in ("macro_f1", "low", "high")}
+        if len(seeds) > 1:
+            gold, n_classes = seeds[0].gold
+            pooled = pooled_score(gold, np.array([each.predicted for each in seeds]), n_classes)
+            figures = dict(zip(figures, pooled, strict=True))
         summary.append(
             dict(zip(CONDITIONS, conditions, strict=True))
-            | {"training_rows": seeds[0]["training_rows"], "folds": len(by_fold)}
-            | {key: fmean(row[key] for row in seeds) for key in ("macro_f1", "low", "high")}
-            | {"sd": stdev(by_fold) if len(by_fold) > 1 else None}
+            | {"rule": first["rule"], "training_rows": first["training_rows"]}
+            | {"seeds": len(seeds), "folds": len(by_fold), **figures, "sd": _spread(by_fold)}
+            | {"seed_sd": _spread([row["macro_f1"] for row in own])}
         )
     return summary
+
+
+def _spread(values: list[float]) -> float | None:
+    return stdev(values) if len(values) > 1 else None
 
 
 def _pairs(contrast: Contrast, cells: list[Cell]) -> list[tuple[Cell, Cell]]:
@@ -150,15 +198,30 @@ def _pairs(contrast: Contrast, cells: list[Cell]) -> list[tuple[Cell, Cell]]:
     return list(dict.fromkeys(pairs))
 
 
-def _contrast(axis: str, first: _Scored, second: _Scored) -> Row | None:
-    if first.predicted is None or second.predicted is None:
-        return None
-    label, (task,) = first.cell.label, first.cell.plan.tasks
-    rows = (first.predicted != ABSENT) & (second.predicted != ABSENT)
-    gold = first.cell.corpus.train.labels[task.name][rows]
-    sides = {"axis": axis, "first": label[axis], "second": second.cell.label[axis]}
-    found = difference_columns(
-        gold, first.predicted[rows], second.predicted[rows], len(task.classes)
-    )
-    differing = {key: None for key in label if label[key] != second.cell.label[key]}
-    return label | differing | sides | found
+def _contrasts(axis: str, pairs: list[tuple[_Scored, _Scored]]) -> Table:
+    """A row for each pair of systems, over all the seeds that both ran."""
+    by_systems: dict[tuple[object, ...], list[tuple[_Scored, _Scored]]] = {}
+    for pair in pairs:
+        if all(each.predicted is not None for each in pair):
+            systems = tuple(each.row[key] for each in pair for key in CONDITIONS)
+            by_systems.setdefault(systems, []).append(pair)
+    return with_verdicts([_contrast(axis, seeds) for seeds in by_systems.values()])
+
+
+def _contrast(axis: str, seeds: list[tuple[_Scored, _Scored]]) -> Row:
+    first, second = seeds[0]
+    label, other = first.cell.label, second.cell.label
+    gold, n_classes = first.gold
+    ones, others = (np.array([pair[side].predicted for pair in seeds]) for side in (0, 1))
+    shared = (ones != ABSENT) & (others != ABSENT)
+    if len(seeds) == 1:
+        found = paired_difference(gold[shared[0]], ones[shared], others[shared], n_classes)
+    else:
+        ones, others = np.where(shared, [ones, others], ABSENT)
+        found = pooled_difference(gold, ones, others, n_classes)
+        label = label | {"seed": None}
+    differing = {key: None for key in CONDITIONS if label[key] != other[key]}
+    sides = {"axis": axis, "first": label[axis], "second": other[axis]}
+    sizes = {"seeds": len(seeds), "rows": int(shared.any(0).sum())}
+    warning = {"warning": "two decision rules" if first.row["rule"] != second.row["rule"] else None}
+    return label | differing | sides | sizes | columns_of(found) | warning

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from affront.metrics.paired import holm, paired_difference
-from affront.metrics.scores import Score
+from affront.metrics.paired import Difference, holm, paired_difference
+from affront.metrics.scores import Score, absent_classes
 
 Row = dict[str, Any]
 Table = list[Row]
@@ -18,12 +18,19 @@ def score_columns(score: Score) -> Row:
     return {"macro_f1": score.macro_f1, "low": score.low, "high": score.high}
 
 
+def absent_column(classes: Sequence[str], gold: np.ndarray) -> Row:
+    absent = absent_classes(classes, np.bincount(gold, minlength=len(classes)))
+    return {"absent_classes": ", ".join(absent) or None}
+
+
 def difference_columns(
     gold: np.ndarray, first: np.ndarray, second: np.ndarray, n_classes: int
 ) -> Row:
-    found = paired_difference(gold, first, second, n_classes)
+    return {"rows": len(gold)} | columns_of(paired_difference(gold, first, second, n_classes))
+
+
+def columns_of(found: Difference) -> Row:
     return {
-        "rows": len(gold),
         "first_f1": found.first,
         "second_f1": found.second,
         "difference": found.first - found.second,

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -115,6 +116,10 @@ def test_an_adapted_checkpoint_serves_twd(affront):
         ("predict toy.csv --model nowhere --out toy.csv", "would be lost"),
         ("submit toy.csv --model m --task a --format kagle --out x", "kaggle"),
         ("score toy.csv", "redictions"),
+        ("run --train toy.csv --train=wrong.csv", "--train takes one value"),
+        ("run --set C=1 --set C=2", "--set gives C both 1 and 2"),
+        ("run --share OFF=0.2 --share a.OFF=0.3", "two shares"),
+        ("compare toy.csv toy.csv", "with --gold"),
     ],
 )
 def test_a_mistake_is_a_line_or_two_and_status_2_before_any_training(affront, arguments, message):
@@ -125,3 +130,45 @@ def test_a_mistake_is_a_line_or_two_and_status_2_before_any_training(affront, ar
     assert message.lower() in done.err.lower()
     assert len(done.err.splitlines()) <= 2
     assert "to train" not in done.err
+
+
+def test_a_run_says_what_it_read_and_what_it_left_out(affront):
+    rows = toy.hierarchy(60)
+    cells = [
+        (text, a, n % 2, "test" if n > 47 else "train")
+        for n, (text, a) in enumerate(zip(rows.texts, rows.labels["a"], strict=True))
+    ]
+    Path("data").mkdir()
+    toy.write_rows(Path("data/train.csv"), [("comment", "insult", "threat", "split"), *cells])
+    Path("data/more.csv").write_text("text,label\n")
+    done = affront("run", "--train", "data", *FAST, "--folds", "2")
+    said = f"Read 48 training rows from {Path('data/train.csv')} (text 'comment'; labels 'insult'; "
+    assert f"{said}not read 'threat')." in done.err
+    assert "'split' marks 12 rows as test rows" in done.err
+    assert "did not read more.csv" in done.err
+    scores = json.loads(Path("runs/members-data/scores.json").read_text())
+    assert {(row["split"], row["rows"]) for row in scores} == {("oof", 48), ("test", 12)}
+
+
+def test_emoji_do_not_stop_a_console_that_lacks_them():
+    command = [sys.executable, "-m", "affront", "explain", "you clown 🤡"]
+    done = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert done.returncode == 0, done.stderr
+    assert rb"you clown \U0001f921" in done.stdout
+
+
+def test_importing_and_reading_change_no_global_setting():
+    code = """
+import csv, logging, os, sys
+import numpy, sklearn
+def settings():
+    return csv.field_size_limit(), dict(os.environ), logging.root.handlers[:], sys.stdout.errors
+before = settings()
+from affront import *
+from affront.data.loading import load_corpus
+load_corpus("sample")
+assert settings() == before
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

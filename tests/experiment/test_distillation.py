@@ -11,8 +11,9 @@ from affront.data.dataset import Dataset
 from affront.experiment import run as running
 from affront.experiment.distillation import distill
 from affront.experiment.model import TrainedMember
+from affront.experiment.recorded import load_predictions
 from affront.experiment.saving import load_model, save_model
-from affront.experiment.teacher import Teacher
+from affront.experiment.teacher import Teacher, deciders_from
 from affront.reports.run_folder import write_run
 from tests import toy
 
@@ -28,7 +29,9 @@ def test_unlabelled_texts_bring_a_student_closer_to_its_teacher(toy_run, toy_fol
         model = distill(toy_folder, unlabelled(texts_to_label), store).model
         return np.abs(model.votes(texts)["a"]["Student"] - taught).mean()
 
-    taught = Teacher(load_model(toy_folder), None).label([texts], store)["a"]
+    own_texts = toy_run.corpus.train.take(toy_run.folds.training_rows(0)).texts
+    deciders = deciders_from(load_predictions(toy_folder), set(own_texts))
+    taught = Teacher(load_model(toy_folder), None, deciders).label([texts], store)["a"]
     assert distance(texts) < distance([]) / 2
 
 
@@ -99,3 +102,24 @@ def test_a_fine_tuned_teacher_labels_as_it_predicts_but_for_rounding(store, tmp_
     labels = Teacher(model, model.members[0].name).label([texts], store)
     for task, votes in model.votes(texts).items():
         assert labels[task] == pytest.approx(*votes.values(), abs=0.02)
+
+
+@pytest.mark.parametrize("folds", [1, 3])
+def test_the_labels_that_judge_a_student_do_not_shape_its_teacher(
+    store, tmp_path, monkeypatch, folds
+):
+    corpus, pinned = replace(toy.corpus(noise=0.3), tests=()), np.arange(90) // 30
+    recipe = toy.recipe({"notation": "SVM", "folds": folds}, tasks=["a"], combiner="mSVM-L2")
+    experiment = running.set_up(recipe, corpus, store, pinned)
+    write_run(running.carry_out(experiment, store), tmp_path / "true")
+    # The same fits, combined under other labels in the first fold.
+    labels = {**corpus.train.labels, "a": np.where(pinned, 0, 1) ^ corpus.train.labels["a"]}
+    flipped = replace(
+        experiment, corpus=replace(corpus, train=replace(corpus.train, labels=labels))
+    )
+    write_run(running.conclude(flipped, store), tmp_path / "flipped")
+    taught, label = [], Teacher.label
+    monkeypatch.setattr(Teacher, "label", lambda *own: taught.append(label(*own)) or taught[-1])
+    for name in ("true", "flipped"):
+        distill(tmp_path / name, unlabelled(["you idiot"]), store)
+    assert np.array_equal(taught[0]["a"], taught[1]["a"])

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -6,7 +7,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from affront import AffrontClassifier, AffrontError
+from affront import AffrontClassifier, AffrontError, predict
 from tests import toy
 
 ROWS = toy.hierarchy(60)
@@ -42,3 +43,31 @@ def test_columns_follow_the_classes_however_the_labels_sort_or_first_appear():
 def test_other_input_than_strings_is_refused(texts, message):
     with pytest.raises(AffrontError, match=message):
         AffrontClassifier("SVM").fit(texts, Y)
+
+
+@pytest.mark.parametrize("texts", [dict.fromkeys(X, 1), set(X), pd.DataFrame({"a": X, "b": X})])
+def test_what_is_no_list_of_texts_is_refused(texts):
+    for call in (predict, lambda texts: AffrontClassifier("SVM").fit(texts, Y)):
+        with pytest.raises(AffrontError, match="list of strings, or one column"):
+            call(texts)
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA, ""])
+@pytest.mark.parametrize("container", [list, np.array, pd.Series])
+def test_a_missing_label_is_no_class(gap, container):
+    with pytest.raises(AffrontError, match="y has no label in row 55"):
+        AffrontClassifier("SVM").fit(X, container([*Y[:55].tolist(), *[gap] * 5]))
+
+
+def test_numpys_integers_and_single_columns_are_as_good_as_plain_ones():
+    plain = AffrontClassifier("SVM", folds=2, seed=3).fit(X, Y)
+    numbers = {"folds": np.int64(2), "seed": np.int32(3), "settings": {"min_texts": np.int64(2)}}
+    other = AffrontClassifier("SVM", **numbers).fit(pd.DataFrame({"text": X}), pd.DataFrame(Y))
+    assert np.array_equal(other.predict_proba(np.array(X)[:, None]), plain.predict_proba(X))
+    assert predict(pd.DataFrame({"text": X[:2]})) == predict(X[:2])
+
+
+def test_an_error_names_arguments_and_no_flag():
+    with pytest.raises(AffrontError, match="set `folds` to 20") as error:
+        AffrontClassifier("SVM", folds=30).fit(X, Y)
+    assert "--" not in str(error.value)

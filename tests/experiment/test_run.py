@@ -134,6 +134,6 @@ def test_a_multi_task_member_fits_once_per_fold_and_one_class_is_flagged(store, 
     monkeypatch.setattr("affront.models.forest.Forest", Prior)
     run = run_recipe(toy.recipe("RF", "SVM"), toy.corpus(), store)
     assert run.trained == 3 + 3 * 3
-    flagged = {r.system for r in run.results if r.task.name == "a" and r.predicts_one_class}
+    flagged = {r.system for r in run.results if r.task.name == "a" and r.score.predicts_one_class}
     assert flagged == {"majority", "RF"}
     assert list(run.model.decide(["you idiot"])) == ["a", "b", "c"]

@@ -77,3 +77,23 @@ def test_a_model_cannot_bring_a_tensorflow_program(copy, location):
     edit_member(copy, settings={"sentence": "U", "use_model": location.format(copy)})
     with pytest.raises(AffrontError, match="would run the TensorFlow program"):
         load_model(copy)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda manifest: manifest["tasks"][0]["classes"].reverse(),
+        lambda manifest: manifest["tasks"][1].update(parent=["a", "NOT"]),
+        lambda manifest: manifest["members"][0]["settings"].update(normaliser="none"),
+        lambda manifest: manifest.update(format=1),
+    ],
+    ids=["classes", "parent", "setting", "format"],
+)
+def test_the_manifest_is_within_the_checksum_but_its_layout_is_not(copy, edit):
+    manifest = json.loads((copy / "model.json").read_text())
+    (copy / "model.json").write_text(json.dumps(manifest, sort_keys=True))
+    assert load_model(copy).tasks[0].classes == ("NOT", "OFF")
+    edit(manifest)
+    (copy / "model.json").write_text(json.dumps(manifest))
+    with pytest.raises(AffrontError, match="damaged"):
+        load_model(copy)

@@ -8,9 +8,13 @@ import pytest
 from affront.data.dataset import Corpus
 from affront.experiment import store as storing
 from affront.experiment import workers
+from affront.experiment.jobs import Blueprint
+from affront.experiment.keys import member_inputs
+from affront.experiment.plan import make_plan
 from affront.experiment.run import run_recipe
 from affront.experiment.store import Store
 from affront.features.normalised import Normaliser
+from affront.lexicons.lexicon import load_lexicon
 from tests import toy
 
 CORPUS = toy.corpus(noise=0.3)
@@ -112,3 +116,44 @@ def test_of_two_runs_that_store_one_fit_the_later_leaves_the_earlier_alone(store
     monkeypatch.setattr(storing, "save_state", overtaken)
     store.put_fit("key", {"by": "later"}, {})
     assert store.predictions("key", "texts")["a"] == 1
+
+
+@pytest.mark.parametrize(
+    ("member", "reads_words", "reads_language"),
+    [
+        ({"notation": "MT"}, False, False),
+        ({"notation": "BERT+Tkn"}, False, True),
+        ({"notation": "GPT"}, True, True),
+        ({"notation": "SVM", "normaliser": "none"}, False, False),
+        ({"notation": "mSVM-L2", "normaliser": "guir"}, False, True),
+        ({"notation": "RF+F", "normaliser": "none"}, True, True),
+        (
+            {"notation": "RF+F", "normaliser": "none", "feature_groups": ["graphemics"]},
+            False,
+            False,
+        ),
+        ({"notation": "T+FT+F", "normaliser": "none"}, True, True),
+        ({"notation": "Student"}, True, True),
+    ],
+    ids=str,
+)
+def test_the_lexicon_is_in_a_key_as_far_as_it_is_read(member, reads_words, reads_language):
+    (planned,) = make_plan(toy.recipe(member), (toy.TASK,)).members
+
+    def inputs(**changes):
+        lexicon = replace(load_lexicon(), **changes)
+        return member_inputs(
+            Blueprint(planned.notation.kind, planned.settings, (toy.TASK,), lexicon)
+        )
+
+    assert (inputs() != inputs(entries=load_lexicon().entries[1:])) == reads_words
+    assert (inputs() != inputs(language="da")) == reads_language
+
+
+def test_a_setting_without_effect_is_in_no_key(store):
+    trained(store, "SVM")
+    assert (
+        trained(store, {"notation": "SVM", "feature_weight": 3, "feature_groups": ["mined"]}) == 0
+    )
+    trained(store, "SVM+F")
+    assert trained(store, {"notation": "SVM+F", "feature_weight": 3}) == 3

@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 import zipfile
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -66,3 +67,10 @@ def test_a_run_replaces_a_run_but_never_the_users_files(toy_run, toy_folder, tmp
     with pytest.raises(AffrontError, match=r"holds notes\.md"):
         write_run(toy_run, folder)
     assert (folder / "notes.md").read_text() == "mine"
+
+
+def test_each_fit_has_its_versions_device_and_precision(toy_folder):
+    fits = json.loads((toy_folder / "fits.json").read_text())
+    assert len({(fit["member"], fit["task"], fit["fold"]) for fit in fits}) == len(fits) == 18
+    assert {(fit["device"], fit["precision"]) for fit in fits} == {("cpu", "float64")}
+    assert {fit["versions"]["scikit-learn"] for fit in fits} == {version("scikit-learn")}

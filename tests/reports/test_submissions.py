@@ -89,3 +89,24 @@ def test_nothing_is_written_that_a_competition_would_refuse(tmp_path, submission
     with pytest.raises(AffrontError, match=message):
         written(tmp_path / "out.zip", submission, ids)
     assert not list(tmp_path.iterdir())
+
+
+def test_every_column_of_the_sample_that_names_a_task_is_answered(tmp_path):
+    (tmp_path / "sample.csv").write_text(
+        "id,HS,subtask_a,Insult\n" + ",0.5,NOT,0\n".join([*IDS, ""])
+    )
+    submission = Submission("kaggle", "a", sample=tmp_path / "sample.csv")
+    assert written(tmp_path / "out.csv", submission).split()[1:] == [
+        "007,0.250000,NOT,0",
+        "8,0.750000,OFF,1",
+        "9,0.750000,NOT,0",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"), [("threat", "0.5"), ("threat", "0"), ("threat", ""), ("task_2", "NONE")]
+)
+def test_no_placeholder_is_left_in_a_submission(tmp_path, column, cell):
+    (tmp_path / "sample.csv").write_text(f"id,a,{column}\n" + f",NOT,{cell}\n".join([*IDS, ""]))
+    with pytest.raises(AffrontError, match=f"also asks for {column}"):
+        written(tmp_path / "out.csv", Submission("kaggle", "a", sample=tmp_path / "sample.csv"))

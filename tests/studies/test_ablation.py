@@ -1,6 +1,8 @@
 import pytest
+from scipy.special import softmax
 
-from affront import AffrontError, ablate
+from affront import AffrontError, ablate, compare
+from affront.data.dataset import Corpus
 from affront.experiment.run import run_recipe
 from affront.metrics.scores import macro_f1
 from affront.reports.run_folder import write_run
@@ -19,7 +21,7 @@ def test_a_useless_member_is_found_out(store, tmp_path):
     oof, majority = run.predictions[0], run.results[0].score.macro_f1
     useless, useful = (row["value"] for row in tables["shapley"])
     assert useless + useful == pytest.approx(
-        macro_f1(oof.gold, oof.votes.mean(1).argmax(1), 2) - majority
+        macro_f1(oof.gold, softmax(oof.alone, axis=2).mean(1).argmax(1), 2) - majority
     )
     assert useful > useless + 0.3
     assert [row["ahead"] for row in tables["leave_one_out"]] == ["cannot tell", "ensemble"]
@@ -46,3 +48,27 @@ def test_past_twelve_members_subsets_are_left_out_with_a_warning(store, tmp_path
 def test_a_folder_that_is_no_run_is_refused(tmp_path):
     with pytest.raises(AffrontError, match="is not a run"):
         ablate(tmp_path)
+
+
+@pytest.mark.parametrize("combiner", ["vote", "mSVM-L2", "greedy"])
+def test_an_ensemble_of_one_is_its_member(store, combiner):
+    corpus = Corpus(toy.rare_class(), (toy.rare_class(seed=1),))
+    run = run_recipe(toy.recipe(regime="unb", combiner=combiner), corpus, store)
+    for split in ("oof", "test"):
+        _, member, ensemble = (r.to_json() for r in run.results if r.split == split)
+        assert member["confusion"] == ensemble["confusion"]
+        assert member["raw"]["macro_f1"] < member["macro_f1"] - 0.05
+
+
+def test_run_compare_and_ablate_agree(store, tmp_path):
+    recipe = toy.recipe("SVM", "word1-L2", regime="unb", combiner="mSVM-L2")
+    run = run_recipe(recipe, Corpus(toy.rare_class()), store)
+    write_run(run, folder := tmp_path / "run")
+    scores, tables = {r.system: r.score.macro_f1 for r in run.results}, ablate(folder)
+    for alone in tables["alone"]:
+        (compared,) = compare(f"{folder}:{alone['first']}", folder)
+        assert alone["first_f1"] == pytest.approx(scores[alone["first"]])
+        for key in ("first_f1", "second_f1", "low", "high", "p"):
+            assert compared[key] == pytest.approx(alone[key])
+    best = tables["best_subsets"][0]
+    assert best["when_chosen"] == pytest.approx(max(scores["SVM"], scores["word1-L2"]))

@@ -41,7 +41,7 @@ def test_every_layout_gives_the_majority_the_ties_and_kappa(rated, text, options
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (WIDE, {}, "--rater"),
+        (WIDE, {}, "`raters`"),
         (WIDE, {"raters": ["r1", "r9"]}, r"no column 'r9' \(--rater\)"),
         (WIDE, {"raters": ["r1"]}, "two ratings"),
         ("id,text,r1,r2\n", {"raters": ["r1", "r2"]}, "two ratings"),

@@ -1,8 +1,11 @@
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from affront import AffrontError, compare
+from affront.experiment.run import run_recipe
+from affront.reports.run_folder import write_run
 from affront.studies.comparison import verdict
 from tests import toy
 
@@ -55,7 +58,7 @@ def test_the_sentence_puts_the_better_system_first(tmp_path):
         (["{run}:RF"], {}, "two systems or more"),
         (["{run}", "{run}:SVM"], {}, r"Did you mean 'SVM\+F'"),
         (["{run}", "absent"], {}, "no run or file absent"),
-        (["{run}", "{file}"], {}, "--gold"),
+        (["{run}", "{file}"], {}, "labels with `gold`"),
         (["{run}", "{file}"], {"gold": "{file}"}, "share no task"),
         (["{run}"], {"task": "d"}, "Unknown task 'd'"),
     ],
@@ -68,3 +71,41 @@ def test_mistakes(toy_folder, tmp_path, systems, options, message):
     options = {key: value.format(**places) for key, value in options.items()}
     with pytest.raises(AffrontError, match=message):
         compare(*(system.format(**places) for system in systems), **options)
+
+
+def test_a_raw_member_is_there_for_the_asking_with_a_warning(toy_run, toy_folder, caplog):
+    (result,) = (
+        r for r in toy_run.results if (r.system, r.task.name, r.split) == ("RF", "b", "oof")
+    )
+    (row,) = compare(f"{toy_folder}:RF, raw", toy_folder, task="b")
+    assert row["first_f1"] == pytest.approx(result.raw.macro_f1)
+    assert "compares decision rules too" in caplog.text
+
+
+def test_matched_shares_are_a_system(store, tmp_path):
+    run = run_recipe(toy.recipe(tasks=["a"], shares={"OFF": 0.2}), toy.corpus(), store)
+    write_run(run, folder := tmp_path / "run")
+    (row,) = compare(f"{folder}:ensemble, shares matched", folder)
+    assert row["first_f1"] == pytest.approx(run.results[-1].score.macro_f1)
+    assert row["first_f1"] < row["second_f1"] - 0.2
+    with pytest.raises(AffrontError, match="Only the test sets"):
+        compare(f"{folder}:ensemble, shares matched", folder, split="oof")
+
+
+def test_a_file_pairs_with_a_run_whatever_its_task_and_columns_are_called(
+    affront, toy_run, toy_folder
+):
+    test = toy_run.predictions[1]
+    rows = zip(test.rows.ids, test.gold, test.ensemble.labels, strict=True)
+    lines = [(id_, *(toy.TASK.classes[label] for label in labels)) for id_, *labels in rows]
+    toy.write_rows(Path("both.csv"), [("key", "truth", "guess"), *lines])
+    flags = ["--id-column", "key", "--label-column", "truth", "--prediction-column", "guess"]
+    done = affront("compare", toy_folder, "both.csv", "--gold", "both.csv", *flags)
+    assert "On task a, these 30 rows cannot tell" in done.out
+    assert "+0.000 macro-F1" in done.out
+
+
+def test_a_class_without_gold_rows_is_named(tmp_path):
+    gold = toy.write_rows(tmp_path / "gold.csv", [(n, "NOT") for n in range(5)])
+    (row,) = compare(gold, gold, gold=gold)
+    assert verdict(row).endswith("Absent from the gold labels: OFF.")

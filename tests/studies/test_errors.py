@@ -12,7 +12,8 @@ def predictions(texts, gold, members):
     offensive = np.array(members, dtype=float).T
     votes = np.stack([1 - offensive, offensive], axis=2)
     decisions = Decisions(votes.mean(1), votes.mean(1).argmax(1))
-    return Predictions(toy.TASK, "oof", toy.dataset(texts, gold), ["x", "y"], votes, decisions)
+    rows = toy.dataset(texts, gold)
+    return Predictions(toy.TASK, "oof", rows, ["x", "y"], votes, np.log(votes), decisions)
 
 
 TEXTS = ["you idiot", "he says liberals are idiots", "lovely " * 31, "fine"]

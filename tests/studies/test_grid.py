@@ -54,8 +54,37 @@ tasks = ["b"]
 members = ["SVM", { name = "ensemble", members = ["SVM", "word1-L2"], combiner = "mSVM-L2" }]
 """)["cells"]
     assert "6 fits: 6 stored, 0 to train" in caplog.text
-    expected = {result.system: result.score.macro_f1 for result in done.results}
-    assert [row["macro_f1"] for row in cells] == [expected["SVM"], expected["ensemble"]]
+    _, member, _, ensemble = done.results
+    assert [row["macro_f1"] for row in cells] == [member.raw.macro_f1, ensemble.score.macro_f1]
+
+
+@pytest.mark.parametrize("offsets", ["true", "false"])
+def test_a_contrast_of_two_decision_rules_is_flagged(run, caplog, offsets):
+    (row,) = run(f"""
+tasks = ["b"]
+offsets = {offsets}
+members = ["SVM", {{ name = "one", members = ["SVM"] }}]
+contrasts = [{{ axis = "member" }}]
+""")["contrasts"]
+    assert ("SVM against one mixes two decision rules" in caplog.text) == (offsets == "false")
+    assert row["warning"] == ("two decision rules" if offsets == "false" else None)
+    assert row["difference"] == 0 or offsets == "false"
+
+
+def test_seeds_are_pooled_in_the_summary_and_in_the_contrasts(run):
+    tables = run("""
+tasks = ["b"]
+members = [{ notation = "SVM", folds = 1 }, { notation = "word1-L2", folds = 1 }]
+seeds = [0, 1, 2]
+contrasts = [{ axis = "member" }]
+""")
+    (contrast,), (first, second) = tables["contrasts"], tables["summary"]
+    assert (contrast["seeds"], contrast["seed"], first["seeds"]) == (3, None, 3)
+    assert contrast["difference"] == pytest.approx(first["macro_f1"] - second["macro_f1"])
+    cells = [row for row in tables["cells"] if row["member"] == "SVM"]
+    # Each seed scores another third of the rows.
+    assert contrast["rows"] > cells[0]["rows"]
+    assert first["low"] != pytest.approx(sum(row["low"] for row in cells) / 3, abs=0.005)
 
 
 def test_contrasts_pair_cells_that_differ_on_one_axis_over_the_rows_they_share(run):
