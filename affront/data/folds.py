@@ -1,5 +1,7 @@
 """One assignment of rows to folds for all members and tasks."""
 
+from heapq import heapreplace
+
 import numpy as np
 
 from affront._base.errors import AffrontError
@@ -38,13 +40,15 @@ def assign_folds(labels: np.ndarray, groups: np.ndarray, n_folds: int, seed: int
     fold_of_group = np.empty(len(sizes), dtype=np.intp)
     totals = [0] * n_folds
     for members in _shuffled_strata(strata, seed):
-        counts = [0] * n_folds
+        # The next group goes to the fold with fewest rows of its stratum, and then of all.
+        queue = sorted((0, total, fold) for fold, total in enumerate(totals))
         # Large groups first, so that the small ones can even the folds out.
-        for group in members[np.argsort(-sizes[members], kind="stable")]:
-            fold = min(range(n_folds), key=lambda fold: (counts[fold], totals[fold]))
+        in_order = members[np.argsort(-sizes[members], kind="stable")]
+        for group, size in zip(in_order.tolist(), sizes[in_order].tolist(), strict=True):
+            count, _, fold = queue[0]
             fold_of_group[group] = fold
-            counts[fold] += sizes[group]
-            totals[fold] += sizes[group]
+            totals[fold] += size
+            heapreplace(queue, (count + size, totals[fold], fold))
     return fold_of_group[groups]
 
 
