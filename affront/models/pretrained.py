@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from affront._base.devices import best_device
+from affront._base.devices import best_device, has_bf16
 from affront._base.errors import require_extra
 from affront._base.hub import checkpoint_digest
 from affront._base.state import State
@@ -41,6 +41,7 @@ S = TypeVar("S", bound=PretrainedSettings)
 
 class Pretrained(Member[S]):
     uses_whole_machine = True
+    reads_lexicon = False
     pooling: ClassVar["Pooling"] = "token"
 
     def resources(self) -> dict[str, str]:
@@ -56,6 +57,10 @@ class Pretrained(Member[S]):
 
     def notes(self) -> dict[str, float]:
         return self.notes_
+
+    def arithmetic(self) -> tuple[str, str]:
+        device = best_device()
+        return str(device), "bfloat16" if self.settings.bf16 and has_bf16(device) else "float32"
 
     def get_state(self) -> State:
         return {"network": self.network_.get_state(), "notes": self.notes_}

@@ -139,6 +139,13 @@ def test_a_checkpoint_with_weights_missing_is_refused(bert, tmp_path):
         member(BERT, config.parent).fit(training(tmp_path))
 
 
+def test_it_reports_the_precision_that_it_trains_in(bert, monkeypatch):
+    monkeypatch.setenv("AFFRONT_DEVICE", "cpu")
+    monkeypatch.setattr("affront.models.pretrained.has_bf16", lambda device: True)
+    assert member(BERT, bert).arithmetic() == ("cpu", "bfloat16")
+    assert member(BERT, bert, bf16=False).arithmetic() == ("cpu", "float32")
+
+
 def test_importing_the_members_does_not_import_torch():
     code = "import sys, affront.models.finetuned; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
