@@ -7,23 +7,27 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from affront import ablate
+from affront import AffrontError, ablate
 from affront._base.folders import check_replaceable
 from affront.data.tables import NO_OPTIONS
 from affront.data.tasks import OLID_TASKS
+from affront.experiment.evaluation import combiner_folds
 from affront.experiment.plan import make_plan
 from affront.experiment.recipe import load_recipe
 from affront.experiment.recorded import load_predictions
 from affront.experiment.saving import load_model
+from affront.metrics.scores import macro_f1
 from affront.studies.cells import list_cells
 from affront.studies.spec import load_spec
 
 FORMAT_1 = Path(__file__).parent / "formats/1"
+FORMAT_2 = Path(__file__).parent / "formats/2"
+RUNS = [FORMAT_1 / "run", FORMAT_1 / "multitask", FORMAT_2 / "run"]
 
 
-@pytest.mark.parametrize(("run", "tasks"), [("run", 2), ("multitask", 3)])
+@pytest.mark.parametrize(("run", "tasks"), list(zip(RUNS, [2, 3, 1], strict=True)))
 def test_a_model_gives_the_answers_that_it_gave_when_it_was_saved(run, tasks):
-    model, recorded = load_model(FORMAT_1 / run), load_predictions(FORMAT_1 / run)
+    model, recorded = load_model(run), load_predictions(run)
     tests = [each for each in recorded.predictions if each.split == "test"]
     assert len(tests) == tasks
     for test in tests:
@@ -32,14 +36,45 @@ def test_a_model_gives_the_answers_that_it_gave_when_it_was_saved(run, tasks):
         assert np.array_equal(found.labels, test.ensemble.labels)
 
 
-@pytest.mark.parametrize("run", ["run", "multitask"])
+@pytest.mark.parametrize("run", RUNS)
 def test_a_run_folder_can_be_ablated_and_is_known_as_ours(run, tmp_path):
-    scores = json.loads((FORMAT_1 / run / "scores.json").read_text())
+    scores = json.loads((run / "scores.json").read_text())
     (saved,) = (
         r for r in scores if (r["system"], r["task"], r["split"]) == ("ensemble", "a", "oof")
     )
-    assert ablate(FORMAT_1 / run)["alone"][0]["second_f1"] == pytest.approx(saved["macro_f1"])
-    check_replaceable(shutil.copytree(FORMAT_1 / run, tmp_path / "run"), "run")
+    assert ablate(run)["alone"][0]["second_f1"] == pytest.approx(saved["macro_f1"])
+    check_replaceable(shutil.copytree(run, tmp_path / "run"), "run")
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_every_saved_score_follows_from_the_saved_predictions(run):
+    by_place = {(p.task.name, p.split): p for p in load_predictions(run).predictions}
+    for row in json.loads((run / "scores.json").read_text()):
+        own = by_place[row["task"], row["split"]]
+        # Format 1 scored a member by its likeliest class.
+        labels = own.labels | ({} if "raw" in row else own.raw_labels)
+        if row["system"] != "majority":
+            known = own.gold >= 0
+            found = macro_f1(own.gold[known], labels[row["system"]][known], len(own.task.classes))
+            assert found == pytest.approx(row["macro_f1"])
+
+
+def test_an_old_runs_members_are_decided_as_its_ensemble_was():
+    recorded = load_predictions(FORMAT_1 / "multitask")
+    oof = recorded.predictions[0]
+    rule, folds = recorded.rules["a"], combiner_folds(oof.rows, oof.task)
+    assert np.array_equal(rule.cross_fit(oof.votes, oof.gold, folds).labels, oof.ensemble.labels)
+    alone = rule.cross_fit(oof.votes[:, :1], oof.gold, folds).labels
+    assert np.array_equal(oof.labels[oof.members[0]], alone)
+
+
+def test_swapped_classes_show_in_an_old_model_too(tmp_path):
+    file = shutil.copytree(FORMAT_1 / "multitask/model", tmp_path / "model") / "model.json"
+    manifest = json.loads(file.read_text())
+    manifest["tasks"][0]["classes"].reverse()
+    file.write_text(json.dumps(manifest))
+    with pytest.raises(AffrontError, match="damaged"):
+        load_model(file.parent)
 
 
 @pytest.mark.parametrize(("recipe", "run"), [("recipe", "run"), ("multitask", "multitask")])

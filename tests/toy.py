@@ -63,9 +63,7 @@ def rare_class(rows=240, seed=0):
     labels = (np.arange(rows) % 8 == 0).astype(int)
     rude = random.random(rows) < np.where(labels, 0.8, 0.13)
     fillers = no_signal(rows, 0.5, seed).texts
-    texts = [
-        f"{filler} {'idiot' if said else ''}" for filler, said in zip(fillers, rude, strict=True)
-    ]
+    texts = [f"{text} idiot" if said else text for text, said in zip(fillers, rude, strict=True)]
     return dataset(texts, labels, name=f"rare{seed}")
 
 

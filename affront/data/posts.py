@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from affront._base.errors import AffrontError
+from affront._base.progress import log
 from affront.data import columns, other_corpora
 from affront.data.ids import warn_of_damage
 from affront.data.rows import numbered
@@ -36,7 +37,7 @@ def stream_posts(path: Path, options: ReadOptions) -> Iterator[Posts]:
 
 
 def _posts(tables: Iterable[Table], options: ReadOptions) -> Iterator[Posts]:
-    before, corpus, warned = 0, None, False
+    before, corpus, warned, has_blanks = 0, None, False, False
     for table in tables:
         # The first part settles it, since a later one may happen to hold only numbers.
         options = replace(options, text_column=table.header[columns.text_column(table, options)])
@@ -44,8 +45,18 @@ def _posts(tables: Iterable[Table], options: ReadOptions) -> Iterator[Posts]:
         corpus = corpus if before else other_corpora.recognise(table)
         ids, texts = ids_and_texts(table, options, corpus, before)
         warned = warned or warn_of_damage(ids, table.path)
+        has_blanks = has_blanks or _warn_of_blanks(texts, table)
         yield Posts(ids, texts, table, columns.id_column(table, options))
         before += len(ids)
+
+
+def _warn_of_blanks(texts: list[str], table: Table) -> bool:
+    blanks = (line for line, text in zip(table.lines, texts, strict=True) if not text.strip())
+    if first := next(blanks, None):
+        log.warning(
+            "%s, line %d has no text. Such rows are kept, as empty texts.", table.path, first
+        )
+    return bool(first)
 
 
 def last_needed(table: Table, options: ReadOptions) -> int:

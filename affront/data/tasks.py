@@ -28,6 +28,7 @@ _NO_LABEL = frozenset({"", "null", "nan", "na", "n/a", "#n/a", "<na>"})
 # The class that a competition writes as 0, in the spellings that mean it beyond doubt.
 _HARMLESS = {"0", "not", "not-hate", "not-offensive", "nohate", "false", "no", "none", "neither"}
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+_FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
 
 
 def whole_number(value: str) -> str:
@@ -39,6 +40,7 @@ def whole_number(value: str) -> str:
 def label_key(label: str) -> str:
     """What all spellings of a label share. Empty where the cell holds no label."""
     key = whole_number(unicodedata.normalize("NFKC", label).strip()).casefold()
+    key = _FULL_STOP.sub("", key)
     return "" if key in _NO_LABEL else key
 
 

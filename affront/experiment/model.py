@@ -10,6 +10,7 @@ from affront._base.errors import AffrontError
 from affront._base.progress import progress
 from affront._base.state import State, load_state
 from affront.data.dataset import ABSENT, Task
+from affront.embeddings.choice import as_trained
 from affront.ensemble.decider import Decider, Decisions
 from affront.experiment.jobs import Blueprint
 from affront.features.texts import Texts
@@ -34,15 +35,16 @@ class TrainedMember:
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
         if not len(texts):
             return {task.name: np.empty((0, len(task.classes))) for task in self.blueprint.tasks}
-        for role, found in self.blueprint.build().frozen_resources().items():
+        blueprint = replace(
+            self.blueprint, settings=as_trained(self.blueprint.settings, self.frozen)
+        )
+        for role, found in blueprint.build().frozen_resources().items():
             if self.frozen.get(role) != found:
                 raise AffrontError(
                     f"The {role} weights are not those that {self.name} was trained with. "
                     "Put the original ones back, or train the model again."
                 )
-        by_fold = [
-            self.blueprint.build(_loaded(state)).predict_proba(texts) for state in self.states
-        ]
+        by_fold = [blueprint.build(_loaded(state)).predict_proba(texts) for state in self.states]
         return {task: np.mean([fold[task] for fold in by_fold], axis=0) for task in by_fold[0]}
 
 

@@ -31,7 +31,7 @@ class MultiTaskSettings(PretrainedSettings):
     @property
     def unread(self) -> set[str]:
         # The rows that it draws are in the first stage's own key.
-        return {"first_stage_rows"}
+        return super().unread | {"first_stage_rows"}
 
 
 class MultiTask(Pretrained[MultiTaskSettings]):

@@ -10,7 +10,7 @@ from affront._base.errors import require_extra
 from affront._base.hub import checkpoint_digest
 from affront._base.state import State
 from affront.features.texts import Texts
-from affront.models.base import Member, Settings
+from affront.models.base import Member, Settings, unless
 
 if TYPE_CHECKING:
     from affront.models.neural.classifier import Classifier, Pooling
@@ -34,6 +34,10 @@ class PretrainedSettings(Settings):
     freeze_embeddings: bool = True
     # Takes effect only where the hardware has it.
     bf16: bool = True
+
+    @property
+    def unread(self) -> set[str]:
+        return unless((not self.adapted, "checkpoint"))
 
 
 S = TypeVar("S", bound=PretrainedSettings)

@@ -42,10 +42,16 @@ def write_run(run: Run, folder: Path) -> None:
 
 def _fits(run: Run) -> list[dict[str, Any]]:
     """How each fit was made. One from the store may be older than the run, or from elsewhere."""
+    # From the plan, where a +Twd member still names the checkpoint that the run tuned.
+    revisions = {
+        (member.name, task): _revisions(member.settings)
+        for member in run.plan.members
+        for task in member.regimes
+    }
     return [
         {"member": result.member.name, "task": result.task.name, "fold": fold}
         | {key: record[key] for key in ("seconds", "device", "precision", "versions")}
-        | {"revisions": _revisions(result.member.settings)}
+        | {"revisions": revisions[result.member.name, result.task.name]}
         for result in run.members
         for fold, record in enumerate(result.records, 1)
     ]

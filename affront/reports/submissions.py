@@ -153,10 +153,8 @@ def _sheet(
     sample = read_table(submission.sample)
     chosen = next((t for t in tasks if t.name == submission.task), None)
     chosen = chosen or next(t for t in tasks if t.name == submission.task.lower())
-    columns, allowed, id_column, copied = fill_sample(sample, ids, chosen, tasks, decisions)
-    return _Sheet(
-        _rows(*columns), allowed, "submission.csv", id_column, sample.header, copied=copied
-    )
+    cells, allowed, id_column, copied = fill_sample(sample, ids, chosen, tasks, decisions)
+    return _Sheet(_rows(*cells), allowed, "submission.csv", id_column, sample.header, copied=copied)
 
 
 def _rows(*columns: Iterable[str]) -> list[list[str]]:

@@ -150,3 +150,11 @@ def test_lines_that_all_end_in_a_cell_are_read_with_a_warning(tmp_path, caplog):
     (tmp_path / "a.txt").write_text("good day,OTHER\nyou clown,OFFENSE\n")
     assert len(read_posts(tmp_path / "a.txt", NO_OPTIONS).texts) == 2
     assert "looks like a table" in caplog.text
+
+
+def test_rows_without_a_text_are_kept_with_one_warning(streamed, tmp_path, caplog):
+    (tmp_path / "a.jsonl").write_text('{"text": "hi"}\n' + '{"text": " "}\n' * 20)
+    assert len(streamed(tmp_path / "a.jsonl")) == 21
+    assert [record.getMessage().partition(", ")[2] for record in caplog.records] == [
+        "line 2 has no text. Such rows are kept, as empty texts."
+    ]

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,10 @@ from affront.embeddings.choice import (
     token_embedding,
 )
 from affront.embeddings.huggingface import SentenceEncoder
+from affront.experiment.run import run_recipe
 from affront.features.texts import Texts
+from affront.reports.run_folder import write_run
+from tests import toy
 from tests.fake_hub import NAME, FakeHub, files_of
 
 POOLING = "1_Pooling/config.json"
@@ -174,6 +178,26 @@ def test_a_model_from_a_partial_cache_keeps_its_digest_and_its_pooling(
     frozen = {"token_encoder": frozen["sentence_encoder"]}
     options = as_trained(TokenOptions(tokens="CTX", token_encoder=NAME), frozen)
     assert token_embedding(options, as_typed, seed=0).frozen_resources() == frozen
+
+
+def test_a_run_records_its_revision_and_its_model_outlives_a_completed_cache(
+    remote, files, store, tmp_path
+):
+    remote.commit(files)
+    partial = cache_only(without(files, POOLING))
+    member = {"notation": "SVM+S", "sentence_encoder": partial, "folds": 1}
+    then = run_recipe(toy.recipe(member, tasks=["a"]), toy.corpus(), store)
+    now = run_recipe(
+        toy.recipe(member | {"sentence_encoder": NAME}, tasks=["a"]), toy.corpus(), store
+    )
+    write_run(now, tmp_path / "run")
+    (fit,) = json.loads((tmp_path / "run/fits.json").read_text())
+    assert fit["revisions"] == {NAME: Path(partial).name}
+
+    by_name = replace(then.model.members[0], blueprint=now.model.members[0].blueprint)
+    found = by_name.predict_proba(Texts(toy.corpus().tests[0].texts))["a"]
+    assert found == pytest.approx(then.members[0].tests[0], abs=1e-5)
+    assert found != pytest.approx(now.members[0].tests[0], abs=1e-3)
 
 
 def test_other_weights_are_not_passed_off_as_the_recorded_ones(remote, files, bert):

@@ -25,7 +25,7 @@ def scored(tmp_path):
     "predicted",
     [
         "1,OFF\n2,NOT\n3,OFF\n4,OFF\n",
-        "4,off\n3,off\n2,not\n1,off\n",
+        "4,off\n3,Off.\n2,not\n1,off\n",
         "1\n0\n1\n1\n",
         "id,a,a_NOT,a_OFF,b,b_TIN,b_UNT\n1,OFF,0,1,TIN,1,0\n2,NOT,1,0,,1,0\n"
         "3,OFF,0,1,UNT,0,1\n4,OFF,0,1,TIN,1,0\n",
@@ -73,6 +73,10 @@ def test_a_copy_of_the_gold_labels_is_never_taken_for_the_predictions(scored, go
         scored(gold, predicted)
     column = predicted.split()[0].split(",")[-1]
     assert scored(gold, predicted, prediction_column=column) == {"a": [[0, 2], [2, 0]]}
+
+
+def test_a_full_stop_makes_no_class_of_its_own(scored):
+    assert scored(GOLD.replace("2,NOT", "2,NOT."), GOLD) == {"a": [[2, 0], [0, 2]]}
 
 
 def test_predictions_are_never_taken_for_the_gold_labels(scored):
