@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 from affront._base.errors import AffrontError
 from affront._base.progress import log
@@ -76,7 +76,8 @@ def label_like_columns(table: Table, taken: Iterable[int | None]) -> list[int]:
     """Those of the other columns that are named like labels, or hold a few recurring values."""
 
     def is_label_like(index: int) -> bool:
-        classes = {label_key(cell) for cell in set(table.column(index))} - {""}
+        cells = islice(set(table.column(index)), 10 * _MOST_CLASSES)
+        classes = set(map(label_key, cells)) - {""}
         if is_named_like_labels(table.header[index]):
             return bool(classes)
         return 1 < len(classes) <= min(_MOST_CLASSES, len(table.rows) / 2)

@@ -44,8 +44,9 @@ def check_plain_lines(head: str, path: Path) -> None:
 
 
 def is_fasttext(head: str) -> bool:
-    lines = [line for line in head_lines(head) if line.strip()]
-    return 2 * sum(bool(_FASTTEXT_LABEL.search(line)) for line in lines) > len(lines)
+    marked = [bool(_FASTTEXT_LABEL.search(line)) for line in head_lines(head) if line.strip()]
+    # A first line without a label is the header of a table whose labels are spelled so.
+    return 2 * sum(marked) > len(marked) and marked[0]
 
 
 def fasttext_row(line: str) -> list[str]:

@@ -119,13 +119,14 @@ def _rows(document: Any, path: Path, known: Set[str], unnamed: list[str]) -> lis
                 f"{path} holds several tables: {', '.join(tables)}. Save each alone."
             )
         # A post may have a list of replies or links, which are not the rows.
-        if not _has_any(document, known - _ID_KEYS):
+        if not _has_any(document.keys() - tables, known):
             return document[tables[0]]
     if _all_are(list, values):
         return [_row(list(item), list(document), path) for item in _across(values, path)]
     if not _all_are(dict, values):
-        by_id = [_row(value, unnamed, path) for value in values if not has_names]
-        return [document] if has_names else _with_ids(by_id, document)
+        if has_names or not all(any(map(str.isdigit, key)) for key in document):
+            return [document]
+        return _with_ids([_row(value, unnamed, path) for value in values], document)
     if has_names == any(_has_any(value, known) for value in values):
         raise AffrontError(
             f"{path}: cannot tell whether its keys, such as {next(iter(document))[:40]!r}, are "
@@ -168,8 +169,8 @@ def _with_ids(rows: list[Row], ids: Iterable[Any]) -> list[Row]:
     return [{"id": id_, **row} for id_, row in zip(ids, rows, strict=True)]
 
 
-def _has_any(row: Row, keys: Set[str]) -> bool:
-    return any(name_key(name) in keys for name in row)
+def _has_any(names: Iterable[str], keys: Set[str]) -> bool:
+    return any(name_key(name) in keys for name in names)
 
 
 def _is_table(value: Any) -> bool:

@@ -122,7 +122,7 @@ def _label_table(path: Path, options: ReadOptions) -> Table:
     text, suffix = read_text(path, options.encoding)
     if is_json(text, suffix):
         return next(json_tables(text, [text], suffix, path, options, "label"))
-    if is_fasttext(text):
+    if is_fasttext(text) and not options.columns:
         return read_table(path, options)
     shape, header = shape_of(text, path, options)
     (records,) = split_records(iter([text.rstrip("\r\n")]), shape, path)

@@ -103,6 +103,7 @@ def load_extra(source: str | Path, tasks: tuple[Task, ...]) -> Dataset:
             for task in tasks
             if fits(rows.columns.get(task.name, ()), task)
         }
+    _name_unread_tables(found, [rows])
     extra = encode(replace(rows, columns=columns_for(columns, tasks)), tasks, found.name)
     if all((labels == ABSENT).all() for labels in extra.labels.values()):
         raise AffrontError(

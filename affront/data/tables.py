@@ -109,15 +109,13 @@ def _tables(
     texts = chain([head], (text for text, _ in pieces))
     if json_rows.is_json(head, suffix):
         return json_tables(head, texts, suffix, path, options, "text")
-    if is_fasttext(head):
+    if is_fasttext(head) and not options.columns:
         return _line_tables(texts, path, with_labels=True)
     shape, header = shape_of(head, path, options, may_be_blind)
-    is_delimited = suffix in (".csv", ".tsv")
-    if header:
-        is_delimited = is_delimited or len(header) > 1
-    elif not (is_delimited := is_delimited or _surely_a_header(shape, options)):
-        check_plain_lines(head, path)
-    if not is_delimited:
+    has_columns = len(header) > 1 if header else _surely_a_header(shape, options)
+    if not (has_columns or suffix in (".csv", ".tsv")):
+        if not header:
+            check_plain_lines(head, path)
         return _line_tables(texts, path, with_labels=False)
     where = "no header" if header else f"header on line {shape.first_line}"
     layout = f"{_SEPARATED_BY[shape.separator]}, {where}"

@@ -45,6 +45,7 @@ def add_feature_logits(network, arguments, logits):
 class MultiTaskWithFeatures(MultiTask):
     # Keeps its fits apart from plain MT's in the store.
     version = -1
+    reads_lexicon = True
 
     def fit(self, training):
         task = self.tasks[0]

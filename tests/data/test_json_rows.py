@@ -28,7 +28,7 @@ def write(tmp_path):
     "content",
     [
         ROWS,
-        {"data": ROWS, "meta": {"count": 2}},
+        {"tweets": ROWS, "meta": {"count": 2}},
         FRAME.to_dict("list"),
         FRAME.to_json(orient="records", lines=True),
         *(FRAME.to_json(orient=form) for form in FORMS),
@@ -84,6 +84,7 @@ def test_a_document_on_one_line_may_be_longer_than_a_line(write, monkeypatch):
         ({"k": {"v": "a"}}, "columns or ids"),
         ({"id": [1], "text": ["a", "b"]}, "differ in length"),
         ([[7, "a"]], "--columns"),
+        ({"by": "Ann", "said": "hi"}, "--text-column"),
         ([{"text": "a"}, {"text": ["b", {"bold": "c"}]}], "objects or lists"),
         ("7", "holds no rows"),
         ("[" * 100_000, "nested too deeply"),

@@ -50,6 +50,7 @@ def write(tmp_path):
         ("text\na café\nsee you\n", "posts.csv"),
         ("a café\r\nsee you\r\n", "posts.txt"),
         ("__label__x a café\nsee you __label__y\n", "posts.txt"),
+        ("text\tlabel\na café\t__label__x\nsee you\t__label__y\n", "posts.txt"),
         ("text,type,flag\na café,comment,insult\nsee you,post,none\n", "posts.csv"),
         ("id,text,comments\n1,a café,12\n2,see you,NaN\n", "posts.csv"),
     ],

@@ -34,7 +34,7 @@ TEXTS = [
 ]
 # A few steps in float32, over which processors cannot drift apart.
 BRIEF = {"epochs": 1, "batch_size": 16, "learning_rate": 2e-3}
-SETTINGS = {kind: BRIEF | {"bf16": False} for kind in ("GPT", "BERT", "MT")}
+SETTINGS = {kind: BRIEF | {"epochs": 5, "bf16": False} for kind in ("GPT", "BERT", "MT")}
 SETTINGS |= {kind: BRIEF | {"fasttext_width": 8, "fasttext_epochs": 2} for kind in ("T", "LSTM")}
 SETTINGS |= {"RF": {"trees": 10}}
 # TensorFlow takes long to start, and a forest turns an encoder's last digit into another split.
@@ -75,7 +75,7 @@ def test_output_changes_only_with_the_version(
         lines = (f"{json.dumps(key)}: {json.dumps(own)}" for key, own in recorded.items())
         RECORDED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     assert recorded.get(name, {}).get("code") == code, "Record the new version's output; see above."
-    assert output == pytest.approx(recorded[name]["output"], abs=1e-3), (
+    assert output == pytest.approx(recorded[name]["output"], abs=5e-4), (
         "The output has changed, so stored fits are stale. Raise the member's `version`, or "
         "SHARED_CODE_VERSION in experiment/keys.py."
     )
