@@ -109,7 +109,6 @@ def _named(encoding: str) -> str:
 
 def _found(head: bytes, is_whole: bool, path: Path) -> str:
     from charset_normalizer import from_bytes
-    from ftfy.badness import is_bad
 
     if not is_whole:
         # Before such a pair of bytes, a character ends in every one of the encodings.
@@ -117,10 +116,16 @@ def _found(head: bytes, is_whole: bool, path: Path) -> str:
         head = head[: next((at for at in evens if head[at : at + 2].isascii()), None)]
     for encoding in _ENCODINGS:
         match = from_bytes(head, cp_isolation=[encoding]).best()
-        # UTF-8 with one stray byte would pass for Windows-1252, with its other letters garbled.
-        if match is not None and not (encoding == "cp1252" and is_bad(str(match))):
+        if match is not None and not (encoding == "cp1252" and _is_garbled(str(match))):
             return encoding
     raise AffrontError(
         f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding. "
         "If it should be UTF-8, --encoding utf-8 shows the line that is not."
     )
+
+
+def _is_garbled(text: str) -> bool:
+    """UTF-8 with one stray byte passes for Windows-1252, and its other letters show it."""
+    from ftfy.badness import is_bad
+
+    return is_bad(text)

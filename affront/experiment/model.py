@@ -10,7 +10,6 @@ from affront._base.errors import AffrontError
 from affront._base.progress import progress
 from affront._base.state import State, load_state
 from affront.data.dataset import ABSENT, Task
-from affront.embeddings.choice import as_trained
 from affront.ensemble.decider import Decider, Decisions
 from affront.experiment.jobs import Blueprint
 from affront.features.texts import Texts
@@ -35,9 +34,12 @@ class TrainedMember:
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
         if not len(texts):
             return {task.name: np.empty((0, len(task.classes))) for task in self.blueprint.tasks}
-        blueprint = replace(
-            self.blueprint, settings=as_trained(self.blueprint.settings, self.frozen)
-        )
+        blueprint = self.blueprint
+        if self.frozen:
+            # Imported here, which spares the bundled model a tenth of its start-up.
+            from affront.embeddings.choice import as_trained
+
+            blueprint = replace(blueprint, settings=as_trained(blueprint.settings, self.frozen))
         for role, found in blueprint.build().frozen_resources().items():
             if self.frozen.get(role) != found:
                 raise AffrontError(

@@ -1,5 +1,7 @@
 """Where an ensemble goes wrong. Only out of fold, so that mending errors never tunes on a test."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from affront.experiment.evaluation import Predictions
@@ -35,9 +37,8 @@ def list_errors(oof: Predictions) -> Table:
 
 def score_slices(oof: Predictions, lexicon: Lexicon) -> Table:
     texts = oof.rows.texts
-    hit = np.array([bool(lexicon.find(text)) for text in texts])
+    hit, several = np.array([_has_hit_and_several_targets(text, lexicon) for text in texts]).T
     words = np.array([len(text.split()) for text in texts])
-    several = np.array([len(count_targets(text)) > 1 for text in texts])
     slices = {
         "a blacklist hit": hit,
         "no blacklist hit": ~hit,
@@ -59,6 +60,12 @@ def score_slices(oof: Predictions, lexicon: Lexicon) -> Table:
         for name, rows in slices.items()
         if rows.any()
     ]
+
+
+# A child task's rows are its parent's too.
+@lru_cache(maxsize=2**16)
+def _has_hit_and_several_targets(text: str, lexicon: Lexicon) -> tuple[bool, bool]:
+    return bool(lexicon.find(text)), len(count_targets(text)) > 1
 
 
 def reliability(oof: Predictions) -> Table:
