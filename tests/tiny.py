@@ -2,10 +2,13 @@
 
 import io
 import json
+import shutil
 import string
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -195,9 +198,16 @@ def tiny_elmo(folder, width=16, cell=32, filters=((1, 8), (2, 16), (3, 32)), cha
 
 def tiny_use(folder):
     """A SavedModel with USE's signature: strings in, unit vectors (32 wide) out."""
+    return Path(shutil.copytree(_built_use().name, folder, dirs_exist_ok=True))
+
+
+@cache
+def _built_use():
+    """Once, since TensorFlow takes long to start."""
+    built = TemporaryDirectory()
     # Like the product, the tests keep TensorFlow out of the process that uses torch.
-    subprocess.run([sys.executable, "-c", _BUILD_USE, str(folder)], check=True, capture_output=True)
-    return Path(folder)
+    subprocess.run([sys.executable, "-c", _BUILD_USE, built.name], check=True, capture_output=True)
+    return built
 
 
 _BUILD_USE = """

@@ -114,11 +114,20 @@ def _checksum(folder: Path, model: Model, manifest: dict[str, Any]) -> str:
         folders += [_member_folder(folder, place, fold) for fold in range(len(member.states))]
     files = [path_digest(part / name) for part in folders for name in STATE_FILES]
     if manifest["format"] > 1:
-        return digest([files, manifest | {"checksum": None}])
+        # Users may say where their weights lie now. The digests of those weights are covered.
+        members = [
+            entry | {"settings": _without(entry["settings"], member.blueprint.settings.locations)}
+            for entry, member in zip(manifest["members"], model.members, strict=True)
+        ]
+        return digest([files, manifest | {"members": members, "checksum": None}])
     # Format 1 left its manifest out. It always listed classes in sorted order, which shows a swap.
     if any(list(task.classes) != sorted(task.classes) for task in model.tasks):
         raise ValueError("classes are out of order")
     return digest(files)
+
+
+def _without(settings: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in keys}
 
 
 def _member_folder(folder: Path, place: int, fold: int) -> Path:

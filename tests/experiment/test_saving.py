@@ -97,3 +97,9 @@ def test_the_manifest_is_within_the_checksum_but_its_layout_is_not(copy, edit):
     (copy / "model.json").write_text(json.dumps(manifest))
     with pytest.raises(AffrontError, match="damaged"):
         load_model(copy)
+
+
+def test_the_place_of_frozen_weights_may_be_edited(copy):
+    settings = json.loads((copy / "model.json").read_text())["members"][0]["settings"]
+    edit_member(copy, settings=settings | {"sentence_encoder": "moved"})
+    assert load_model(copy).members[0].blueprint.settings.sentence_encoder == "moved"

@@ -63,9 +63,8 @@ def fitted(request, weights, tmp_path_factory):
     folder = tmp_path_factory.mktemp("member")
     experiment = set_up(toy.recipe(entry, tasks=["a"]), toy.corpus(120), Store(folder))
     job = experiment.fits[0].jobs[0]
-    job = replace(
-        job, targets={"test": Texts(toy.corpus().tests[0].texts), "awkward": Texts(AWKWARD)}
-    )
+    _, test = job.targets.values()
+    job = replace(job, targets={"test": test, "awkward": Texts(AWKWARD)})
     outcome = run_job(job, None, folder / "scratch")
     return job, outcome.fit[0], {name: each["a"] for name, each in outcome.predictions.items()}
 
