@@ -121,10 +121,8 @@ def rows_of(
     else:
         labels = other_corpora.own_labels(corpus, table) or labels
     soft = other_corpora.soft_labels(corpus, table, texts)
-    origins, readings = (
-        [(path, line) for line in table.lines],
-        {path: _reading(table, options, labels)},
-    )
+    origins = [(path, line) for line in table.lines]
+    readings = {path: _reading(table, options, labels)}
     rows = Rows(ids, texts, origins, labels, corpus, soft, readings, _split(table, found.values()))
     split = _TWEETEVAL.fullmatch(plain_name(path))
     if split and (gold := files.get(f"{split[1]}_labels.txt")):

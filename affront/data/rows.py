@@ -53,7 +53,9 @@ class Rows:
 
     def apart(self) -> tuple["Rows", "Rows"]:
         """The rows that `split` leaves for training, and its test rows."""
-        tested = self.split[1] if self.split else frozenset()
+        if not self.split:
+            return self, self.take([])
+        _, tested = self.split
         rest = [row for row in range(len(self.ids)) if row not in tested]
         return self.take(rest), self.take(sorted(tested))
 

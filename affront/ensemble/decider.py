@@ -1,6 +1,6 @@
 """A combiner with its decision offsets, and the cross-fitting that scores them honestly."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,9 +65,7 @@ class Decider:
         """Decide each fold with a twin of this decider that learned from the other folds."""
         combined = np.empty((len(labels), probabilities.shape[2]))
         decided = np.empty_like(labels)
-        for fold in np.unique(folds):
-            held = folds == fold
-            twin = self.twin().fit(probabilities[~held], labels[~held])
+        for held, twin in self._twins_by_fold(probabilities, labels, folds):
             decisions = twin.decide(probabilities[held])
             combined[held], decided[held] = decisions.probabilities, decisions.labels
         return Decisions(combined, decided)
@@ -87,15 +85,21 @@ class Decider:
         found = [np.empty(each.shape) for each in (votes, *tests)]
         for member in range(votes.shape[1]):
             own = votes[:, [member]]
-            for held in (folds == fold for fold in np.unique(folds)):
-                found[0][held, member] = scores(
-                    self.twin().fit(own[~held], labels[~held]), own[held]
-                )
+            for held, twin in self._twins_by_fold(own, labels, folds):
+                found[0][held, member] = scores(twin, own[held])
             if tests:
                 twin = self.twin().fit(own, labels)
                 for test, answers in zip(tests, found[1:], strict=True):
                     answers[:, member] = scores(twin, test[:, [member]])
         return found
+
+    def _twins_by_fold(
+        self, probabilities: np.ndarray, labels: np.ndarray, folds: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, "Decider"]]:
+        """Each fold's rows as a mask, and a twin that learned from the other rows."""
+        for fold in np.unique(folds):
+            held = folds == fold
+            yield held, self.twin().fit(probabilities[~held], labels[~held])
 
     def get_state(self) -> State:
         return {

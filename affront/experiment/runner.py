@@ -124,6 +124,8 @@ def _first_stages(
     sources = [load_extra(source, corpus.train.tasks) for source in settings.first_stage]
     rows = new_rows(sources, corpus, settings.first_stage_rows)
     blueprint = replace(blueprint, settings=settings.model_copy(update={"epochs": 1}))
+    if not splits.folds.keywords:
+        return [_first_stage(member.name, blueprint, rows, splits.seed)] * member.folds
     by_fold = (rows.take(splits.folds.allowed(rows.texts, fold)) for fold in range(member.folds))
     return [_first_stage(member.name, blueprint, own, splits.seed) for own in by_fold]
 

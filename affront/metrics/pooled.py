@@ -28,13 +28,13 @@ def pooled_difference(
     """The p-value is the larger of two. The permutation test's ignores the luck of the seeds, and
     the bootstrap's is too small where the systems differ on only a few rows."""
     counts, (one, other) = _patterns(gold, [first, second], n_classes)
-    scores = float(_f1(counts, one).mean()), float(_f1(counts, other).mean())
+    ours, theirs = (np.tensordot(counts, places, 1) for places in (one, other))
+    scores = float(macro_f1_of(ours).mean()), float(macro_f1_of(theirs).mean())
     random, drawn, by_chance = np.random.default_rng(1), [], []
     for rows, seeds in _draws(counts, len(first)):
         drawn.append(((_f1(rows, one) - _f1(rows, other)) * seeds).sum(1))
         swapped = random.binomial(counts, 0.5, rows.shape)
         moved = np.tensordot(swapped, other - one, 1)
-        ours, theirs = (np.tensordot(counts, places, 1) for places in (one, other))
         by_chance.append((macro_f1_of(ours + moved) - macro_f1_of(theirs - moved)).mean(1))
     low, high = np.percentile(drawn, [2.5, 97.5])
     across_zero = min(np.count_nonzero(sign * np.array(drawn) <= 1e-12) for sign in (1, -1))

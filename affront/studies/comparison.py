@@ -13,7 +13,7 @@ from affront._base.flags import names_arguments
 from affront._base.progress import log
 from affront.data.dataset import ABSENT, Task
 from affront.data.ids import require_joinable_ids
-from affront.data.label_files import load_labels
+from affront.data.label_files import LabelFile, load_labels
 from affront.data.rows import numbered
 from affront.data.tables import ReadOptions, read_options
 from affront.data.tasks import label_key
@@ -57,7 +57,7 @@ def compare(
     if split not in ("oof", "test"):
         raise unknown("split", split, ("oof", "test"))
     options = read_options(None, id_column, label_column, encoding, columns)
-    open_run = cache(load_predictions)
+    open_run, open_gold = cache(load_predictions), cache(load_labels)
     loaded: list[tuple[str, list[_Answers]]] = []
     for name in names:
         if not Path(name).is_file():
@@ -65,7 +65,8 @@ def compare(
         elif gold is None:
             raise AffrontError(f"{name} holds only predictions. Name the true labels with --gold.")
         else:
-            loaded.append((name, _file_answers(Path(name), Path(gold), options, prediction_column)))
+            labels = open_gold(Path(gold), options)
+            loaded.append((name, _file_answers(Path(name), labels, options, prediction_column)))
     if len(loaded) < 2:
         raise AffrontError("Name two systems or more, or one run to compare its members.")
     if task and task not in (known := {a.task.name: None for _, own in loaded for a in own}):
@@ -164,12 +165,11 @@ def _run_answers(
 
 
 def _file_answers(
-    file: Path, gold: Path, options: ReadOptions, prediction_column: str | None
+    file: Path, gold: LabelFile, options: ReadOptions, prediction_column: str | None
 ) -> list[_Answers]:
-    labels = load_labels(gold, options)
     return [
-        _answers(task, gold.name, labels.ids or numbered(len(labels)), truth, own)
-        for task, truth, own in paired_labels(labels, file, None, options, prediction_column)
+        _answers(task, gold.path.name, gold.ids or numbered(len(gold)), truth, own)
+        for task, truth, own in paired_labels(gold, file, None, options, prediction_column)
     ]
 
 
