@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from affront._base.errors import AffrontError
 
 if TYPE_CHECKING:
-    from affront.experiment.estimator import AffrontClassifier
-    from affront.experiment.predicting import predict
+    from affront.api.classifier import AffrontClassifier
+    from affront.inference.predicting import predict
     from affront.studies.ablation import ablate
     from affront.studies.annotation import annotate
     from affront.studies.auditing import audit
@@ -29,11 +29,11 @@ __all__ = [
 ]
 
 _HOMES = {
-    "AffrontClassifier": "experiment.estimator",
+    "AffrontClassifier": "api.classifier",
     "ablate": "studies.ablation",
     "annotate": "studies.annotation",
     "audit": "studies.auditing",
-    "predict": "experiment.predicting",
+    "predict": "inference.predicting",
     "compare": "studies.comparison",
     "study": "studies.grid",
 }

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from affront._base.state import save_state
+from affront.corpora.loading import load_texts
 from affront.data.dataset import ABSENT
-from affront.data.loading import load_texts
 from affront.embeddings.choice import (
     SentenceOptions,
     TokenOptions,

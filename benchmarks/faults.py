@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from affront.experiment.saving import load_model
+from affront.inference.saving import load_model
 
 RUN = ["run", "--member", "SVM+F", "--member", "RF", "--set", "trees=20", "--folds", "3"]
 COMMANDS = {"run": (RUN, "scores.json"), "study": (["study", "sample"], "regimes.csv")}

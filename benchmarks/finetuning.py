@@ -30,11 +30,11 @@ from transformers import (
     set_seed,
 )
 
-from affront._base.devices import has_bf16
-from affront._base.hub import checkpoint_folder, load_tokenizer
+from affront.corpora.loading import load_corpus
 from affront.data.dataset import Dataset
-from affront.data.loading import load_corpus
 from affront.data.resampling import Sample
+from affront.encoders.devices import has_bf16
+from affront.encoders.hub import checkpoint_folder, load_tokenizer
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import load_lexicon
 from affront.metrics.scores import Score, score

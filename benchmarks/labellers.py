@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from affront.corpora.loading import load_corpus
 from affront.data.dataset import ABSENT, Dataset
-from affront.data.loading import load_corpus
 from affront.lexicons.labellers import label_automatically
 from affront.lexicons.lexicon import Lexicon, load_lexicon
 from affront.metrics.scores import score

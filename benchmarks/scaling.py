@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 
 from measure import Cost, measure
 
+from affront.corpora.loading import load_corpus, load_texts
 from affront.data.dataset import ABSENT
-from affront.data.loading import load_corpus, load_texts
 
 # Each line gets a number, or a cache would answer all but the first.
 ODD_TEXTS = [

@@ -24,11 +24,8 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import LinearSVC
 
+from affront.corpora.loading import load_corpus
 from affront.data.dataset import ABSENT
-from affront.data.loading import load_corpus
-from affront.experiment.plan import MemberPlan, make_plan
-from affront.experiment.recipe import load_recipe
-from affront.experiment.splits import shared_folds
 from affront.features.blacklist import BlacklistCounts
 from affront.features.graphemics import Graphemics
 from affront.features.ngrams import TOKEN
@@ -36,6 +33,9 @@ from affront.features.normalised import Normaliser
 from affront.features.perplexity import PerplexityGap
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import Lexicon
+from affront.recipes.plan import MemberPlan, make_plan
+from affront.recipes.recipe import load_recipe
+from affront.training.splits import shared_folds
 
 # The peer's input has these columns.
 NORMALISED, RAW, FIXED_FEATURES = 0, 1, slice(2, None)

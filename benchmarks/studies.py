@@ -18,13 +18,13 @@ from measure import measure
 from scipy import stats
 from sklearn.metrics import f1_score
 
-from affront.data.loading import load_corpus
-from affront.experiment.evaluation import Predictions
-from affront.experiment.recipe import Recipe
-from affront.experiment.run import run_recipe
-from affront.experiment.store import Store
+from affront.corpora.loading import load_corpus
 from affront.metrics.scores import RESAMPLES, score
+from affront.recipes.recipe import Recipe
 from affront.studies.ablation import subset_tables
+from affront.training.evaluation import Predictions
+from affront.training.experiment import run_recipe
+from affront.training.store import Store
 
 EIGHT = ["RF", "RF+F", "SVM", "SVM+F", "word1-L2", "word2-L2", "char3-L2", "char4-L2"]
 CHEAP_STUDY = """

@@ -1,4 +1,7 @@
 import os
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -6,10 +9,13 @@ import pytest
 from hypothesis import settings
 
 from affront.cli.app import main
-from affront.experiment.run import run_recipe
-from affront.experiment.store import Store
+from affront.features.normalised import Normaliser
+from affront.lexicons.lexicon import load_lexicon
 from affront.reports.run_folder import write_run
+from affront.training.experiment import run_recipe
+from affront.training.store import Store
 from tests import toy
+from tests.tiny import tiny_bert
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -76,3 +82,34 @@ def spec(tmp_path):
         return tmp_path / "mine.toml"
 
     return write
+
+
+@pytest.fixture(scope="session")
+def as_typed():
+    return Normaliser("none", load_lexicon())
+
+
+@pytest.fixture(scope="session")
+def bert(tmp_path_factory):
+    return str(tiny_bert(tmp_path_factory.mktemp("bert")))
+
+
+@pytest.fixture
+def server(tmp_path):
+    """Serves `folder` on the loopback interface, and lists the paths that were asked for."""
+    folder = tmp_path / "served"
+    folder.mkdir()
+    requests = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            requests.append(self.path)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as httpd:
+        threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{httpd.server_port}"
+        yield SimpleNamespace(url=url, folder=folder, requests=requests)
+        httpd.shutdown()

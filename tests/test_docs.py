@@ -6,9 +6,10 @@ from types import ModuleType
 import pytest
 
 from affront import predict
-from affront.experiment import kinds, notation
-from affront.experiment.run import run_recipe
-from affront.experiment.saving import save_model
+from affront.inference.saving import save_model
+from affront.models import registry
+from affront.recipes import notation
+from affront.training.experiment import run_recipe
 from tests import toy
 
 ROOT = Path(__file__).parents[1]
@@ -24,7 +25,7 @@ def test_the_example_member_trains_saves_and_predicts(monkeypatch, store, tmp_pa
     module = ModuleType("bayes")
     monkeypatch.setitem(sys.modules, "bayes", module)
     exec(code, vars(module))
-    monkeypatch.setitem(kinds.KINDS, "NB", "bayes:Bayes")
+    monkeypatch.setitem(registry.KINDS, "NB", "bayes:Bayes")
     monkeypatch.setitem(notation._PARTS, "NB", {})
     run = run_recipe(toy.recipe({"notation": "NB", "smoothing": 0.5}), toy.corpus(), store)
     save_model(run.model, tmp_path / "model")

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +11,16 @@ import pytest
 
 from affront import AffrontError, ablate
 from affront._base.folders import check_replaceable
-from affront.data.tables import NO_OPTIONS
 from affront.data.tasks import OLID_TASKS
-from affront.experiment.evaluation import combiner_folds
-from affront.experiment.plan import make_plan
-from affront.experiment.recipe import load_recipe
-from affront.experiment.recorded import load_predictions
-from affront.experiment.saving import load_model
+from affront.files.tables import NO_OPTIONS
+from affront.inference.saving import load_model
 from affront.metrics.scores import macro_f1
-from affront.studies.cells import list_cells
+from affront.recipes.plan import make_plan
+from affront.recipes.recipe import load_recipe
+from affront.studies.grid_cells import list_cells
 from affront.studies.spec import load_spec
+from affront.training.evaluation import combiner_folds
+from affront.training.saved_predictions import load_predictions
 
 FORMAT_1 = Path(__file__).parent / "formats/1"
 FORMAT_2 = Path(__file__).parent / "formats/2"
@@ -88,3 +90,19 @@ def test_a_recipe_means_what_it_meant(recipe, run):
 
 def test_a_spec_has_its_cells():
     assert len(list_cells(load_spec(FORMAT_1 / "study.toml"), NO_OPTIONS)) == 8
+
+
+@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2])
+def test_a_pickled_classifier_opens_in_a_process_that_has_imported_nothing(folder):
+    expected = json.loads((folder / "classifier.json").read_text())
+    code = f"""
+import json, pickle, sys
+model, texts = pickle.load(sys.stdin.buffer), {expected["texts"]}
+print(json.dumps([model.predict(texts).tolist(), model.predict_proba(texts).tolist()]))
+"""
+    pickled = (folder / "classifier.pickle").read_bytes()
+    labels, probabilities = json.loads(
+        subprocess.check_output([sys.executable, "-c", code], input=pickled)
+    )
+    assert labels == expected["labels"]
+    assert np.array(probabilities) == pytest.approx(np.array(expected["probabilities"]), abs=1e-6)

@@ -241,7 +241,7 @@ def _merges(words):
 def _save(folder, architecture, config, tokenizer=None):
     import torch
 
-    from affront._base.hub import quiet_transformers
+    from affront.encoders.hub import quiet_transformers
 
     quiet_transformers()
     with torch.random.fork_rng(devices=[]):

@@ -7,7 +7,7 @@ import numpy as np
 
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task
 from affront.data.tasks import OLID_TASKS
-from affront.experiment.recipe import Recipe
+from affront.recipes.recipe import Recipe
 
 TASK = OLID_TASKS[0]
 _FILLERS = ["you", "are", "the", "is", "so", "what", "day"]

@@ -11,9 +11,21 @@ import typer
 from affront._base.errors import AffrontError
 from affront._base.flags import with_flags
 from affront._base.progress import console, log
-from affront.cli import inspecting, studying, training, using
+from affront.cli.ablate import ablate
+from affront.cli.adapt import adapt
+from affront.cli.annotate import annotate
+from affront.cli.audit import audit
+from affront.cli.check import check
+from affront.cli.compare import compare
+from affront.cli.distill import distill
+from affront.cli.explain import explain
 from affront.cli.once import OptionsOnce
-from affront.reports.cells import one_line
+from affront.cli.predict import predict
+from affront.cli.run import run
+from affront.cli.score import score
+from affront.cli.study import study
+from affront.cli.submit import submit
+from affront.reports.escaping import one_line
 
 app = typer.Typer(
     help="Train, score and compare ensembles that detect offensive language.",
@@ -22,9 +34,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(using.predict, inspecting.explain, inspecting.audit, inspecting.check),
-    *(training.run, training.distill, training.adapt, using.submit, using.score),
-    *(studying.study, studying.ablate, studying.compare, studying.annotate),
+    *(predict, explain, audit, check),
+    *(run, distill, adapt, submit, score),
+    *(study, ablate, compare, annotate),
 ):
     app.command(cls=OptionsOnce)(command)
 

@@ -1,5 +1,6 @@
 """Options that several commands take."""
 
+import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -70,3 +71,18 @@ def stated_shares(written: list[str] | None) -> dict[str, float]:
     except ValueError:
         raise AffrontError("--share takes CLASS=SHARE, such as --share OFF=0.3.") from None
     return each_once("--share", pairs)
+
+
+def stated_settings(written: list[str] | None) -> dict[str, Any]:
+    return each_once("--set", map(_key_and_value, written or ()))
+
+
+def _key_and_value(setting: str) -> tuple[str, Any]:
+    key, equals, text = setting.partition("=")
+    if not equals:
+        raise AffrontError(f"--set takes KEY=VALUE, such as --set trees=500, not {setting!r}.")
+    try:
+        return key.strip(), tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        # A name or a path needs no quotes.
+        return key.strip(), text.strip()

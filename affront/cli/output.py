@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from affront._base.progress import log
 
 if TYPE_CHECKING:
-    from affront.reports.findings import Findings
+    from affront.reports.pages import Page
+    from affront.training.experiment import FinishedRun
 
 
 def output_place(out: Path | None, kind: str, name: str) -> Path:
@@ -17,10 +18,19 @@ def output_place(out: Path | None, kind: str, name: str) -> Path:
     return out
 
 
-def publish(findings: "Findings", out: Path, kind: str) -> None:
-    from affront.reports.findings import write_findings
+def publish(page: "Page", out: Path, kind: str) -> None:
+    from affront.reports.pages import write_page
     from affront.reports.terminal import print_parts
 
-    write_findings(findings, out, kind)
-    print_parts(findings.printed)
+    write_page(page, out, kind)
+    print_parts(page.printed)
+    log.info("Wrote %s; open %s", out, out / "report.html")
+
+
+def publish_run(run: "FinishedRun", out: Path) -> None:
+    from affront.reports.run_folder import write_run
+    from affront.reports.terminal import print_scores
+
+    write_run(run, out)
+    print_scores(run.results)
     log.info("Wrote %s; open %s", out, out / "report.html")

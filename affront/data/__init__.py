@@ -1,1 +1,1 @@
-"""Tables, corpora, tasks, folds and resampling."""
+"""Tasks and datasets, with their folds, regimes and flaws. Nothing here reads a file."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from affront._base.progress import progress
-from affront._base.tokenising import start_and_end
+from affront.encoders.tokenising import start_and_end
 from affront.features.base import Featurizer
 from affront.features.normalised import Normaliser
 from affront.features.texts import Texts

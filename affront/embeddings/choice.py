@@ -6,7 +6,6 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel, Field, PositiveInt
 
 from affront._base.errors import require_extra
-from affront._base.hub import checkpoint_as_recorded
 from affront.embeddings.base import Embedding
 from affront.embeddings.custom import CustomSource
 from affront.embeddings.elmo import Elmo
@@ -14,6 +13,7 @@ from affront.embeddings.huggingface import SentenceEncoder, TokenEncoder
 from affront.embeddings.pretrained import OFFICIAL, PretrainedSource
 from affront.embeddings.use import OFFICIAL_USE, UniversalSentenceEncoder
 from affront.embeddings.words import WordEmbedding
+from affront.encoders.hub import checkpoint_as_recorded
 from affront.features.normalised import Normaliser
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"

@@ -109,7 +109,7 @@ class CustomSource:
         return texts.once((self.unlabelled, self.normaliser), lambda _: self._read())
 
     def _read(self) -> list[tuple[str, str]]:
-        from affront.data.loading import load_texts
+        from affront.corpora.loading import load_texts
 
         texts = Texts(text for name in self.unlabelled for text in load_texts(_file(name)).texts)
         log.info("Normalising %d unlabelled texts", len(texts))

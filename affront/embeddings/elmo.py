@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from affront._base.devices import best_device
 from affront._base.downloads import fetch
 from affront._base.errors import AffrontError
 from affront._base.files import digest, path_digest
 from affront.embeddings.base import FrozenEncoder, kept_words
+from affront.encoders.devices import best_device
 from affront.features.normalised import Normaliser
 
 _MODEL = "2x4096_512_2048cnn_2xhighway"

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from affront._base import hub
-from affront._base.devices import best_device
 from affront._base.errors import unknown
-from affront._base.tokenising import encode
 from affront.embeddings.base import FrozenEncoder, batches_by_length
+from affront.encoders import hub
+from affront.encoders.devices import best_device
+from affront.encoders.tokenising import encode
 from affront.features.normalised import Normaliser
 
 _MAX_SENTENCE_TOKENS = 256
@@ -99,7 +99,7 @@ def _last_layer(
     import torch
     from torch.nn.utils.rnn import pad_sequence
 
-    from affront._base.kernels import fast_kernels
+    from affront.encoders.kernels import fast_kernels
 
     device = best_device()
     tokenizer = hub.load_tokenizer(checkpoint)

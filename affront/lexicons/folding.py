@@ -39,7 +39,7 @@ _ENDINGS = ("s", "es", "ed", "ing", "in", "'s")
 _STEM = 4
 
 
-class Folder:
+class Unmasker:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
         self._spellings = dict(lexicon.spellings)
@@ -103,6 +103,6 @@ class Folder:
 
 
 @lru_cache(maxsize=8)
-def folder_for(lexicon: Lexicon) -> Folder:
+def unmasker_for(lexicon: Lexicon) -> Unmasker:
     """One for each lexicon, so that its memory of words outlasts a batch."""
-    return Folder(lexicon)
+    return Unmasker(lexicon)

@@ -10,19 +10,19 @@ import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from safetensors import SafetensorError
 
-from affront._base.devices import best_device
 from affront._base.errors import AffrontError, require_extra
 from affront._base.files import cache_folder, digest
 from affront._base.folders import check_replaceable, output_folder
-from affront._base.hub import (
+from affront._base.progress import log
+from affront._base.validation import validate
+from affront.encoders.devices import best_device
+from affront.encoders.hub import (
     checkpoint_digest,
     checkpoint_folder,
     checkpoint_revision,
     load_tokenizer,
 )
-from affront._base.progress import log
-from affront._base.tokenizer_files import own_files, require_same_ids, write_files
-from affront._base.validation import validate
+from affront.encoders.tokenizer_files import own_files, require_same_ids, write_files
 from affront.features.normalised import Normaliser, Preset
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import load_lexicon

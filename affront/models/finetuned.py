@@ -5,9 +5,9 @@ from typing import TypeVar
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from affront._base.devices import best_device
 from affront._base.errors import require_extra
 from affront.data.dataset import ABSENT
+from affront.encoders.devices import best_device
 from affront.features.normalised import Preset
 from affront.metrics.scores import macro_f1
 from affront.models.base import Training

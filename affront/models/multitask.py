@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from affront._base.devices import best_device
 from affront._base.errors import require_extra
+from affront.encoders.devices import best_device
 from affront.features.normalised import Preset
 from affront.models.base import Training
 from affront.models.pretrained import Pretrained, PretrainedSettings

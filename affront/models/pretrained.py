@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from affront._base.devices import best_device, has_bf16
 from affront._base.errors import require_extra
-from affront._base.hub import checkpoint_digest
 from affront._base.state import State
+from affront.encoders.devices import best_device, has_bf16
+from affront.encoders.hub import checkpoint_digest
 from affront.features.texts import Texts
 from affront.models.base import Member, Settings, unless
 

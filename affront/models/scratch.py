@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from affront._base.devices import best_device
 from affront._base.state import State
 from affront.data.dataset import ABSENT
 from affront.embeddings.base import Embedding
@@ -20,6 +19,7 @@ from affront.embeddings.choice import (
     sentence_embedding,
     token_embedding,
 )
+from affront.encoders.devices import best_device
 from affront.features.base import Featurizer
 from affront.features.shared import FeatureOptions, SharedFeatures
 from affront.features.texts import Texts

@@ -12,7 +12,7 @@ from affront.data.tasks import harmless_class
 from affront.features.hashed import Cells, Hashed, hash_features
 from affront.features.normalised import Preset
 from affront.features.texts import Texts
-from affront.lexicons.folding import folder_for
+from affront.lexicons.folding import unmasker_for
 from affront.metrics.calibration import safe_log, softmax
 from affront.models.base import Member, Settings, Training
 
@@ -41,7 +41,7 @@ class Student(Member[StudentSettings]):
     def fit(self, training: Training) -> None:
         words = self._words(training.texts)
         self.window_ = max(_MIN_WINDOW, int(np.percentile([*map(len, words)], 99)))
-        hashed = hash_features(words, folder_for(self.lexicon).entries)
+        hashed = hash_features(words, unmasker_for(self.lexicon).entries)
         self.keys_ = _commonest(hashed, self.settings.max_features)
         features = _operator(hashed, self.keys_, len(words))
         solved = []
@@ -87,10 +87,10 @@ class Student(Member[StudentSettings]):
         self.intercepts_, self.window_ = state["intercepts"], state["window"]
 
     def _words(self, texts: Texts) -> list[list[str]]:
-        return list(map(folder_for(self.lexicon), self.normaliser(texts)))
+        return list(map(unmasker_for(self.lexicon), self.normaliser(texts)))
 
     def _scores(self, texts: Sequence[Sequence[str]]) -> np.ndarray:
-        hashed = hash_features(texts, folder_for(self.lexicon).entries)
+        hashed = hash_features(texts, unmasker_for(self.lexicon).entries)
         of_words = hashed.of_words.among(self.keys_).times(self.weights_, hashed.n_words)
         of_pairs = hashed.pairs.among(self.keys_).times(self.weights_, len(texts))
         return hashed.words.times(of_words, len(texts)) + of_pairs + self.intercepts_

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.text import Text
 
-from affront.reports.cells import one_line
+from affront.reports.escaping import one_line
 from affront.reports.html import render
-from affront.reports.sheets import Sheet
+from affront.reports.report_tables import ReportTable
 from affront.reports.terminal import print_parts
 from affront.studies.explanation import Explanation
 
@@ -38,7 +38,7 @@ def explanation_page(explanation: Explanation) -> str:
     return render("explanation.html", stretches=stretches, name=explanation.flag.name, parts=parts)
 
 
-def _parts(explanation: Explanation) -> list[str | Sheet]:
+def _parts(explanation: Explanation) -> list[str | ReportTable]:
     words = [
         {"text": explanation.text[slice(*spans[0])][:80], "shift": shift}
         for spans, shift in explanation.influences[:_LISTED]
@@ -47,11 +47,11 @@ def _parts(explanation: Explanation) -> list[str | Sheet]:
     title = f"Words that moved the log-odds of {explanation.flag.name}"
     note = "The log-odds of the text, less those of the text without the word."
     return [
-        Sheet(
+        ReportTable(
             "votes", "Answers", explanation.votes, "A member's are raw: no calibration or offsets."
         ),
-        Sheet("words", title, words, note) if words else "No word moved the score much.",
-        Sheet("hits", "Blacklist", explanation.hits[:500])
+        ReportTable("words", title, words, note) if words else "No word moved the score much.",
+        ReportTable("hits", "Blacklist", explanation.hits[:500])
         if explanation.hits
         else "No blacklist hit.",
     ]

@@ -14,9 +14,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from affront.studies.tables import Table, grouped
+from affront.studies.tables import Records, grouped
 
-Draw = Callable[[Axes, Table], None]
+Draw = Callable[[Axes, Records], None]
 
 _COLOURS = ("#1c2230", "#2456a6", "#c8551b", "#3b8a5a", "#8a5bb0", "#8c8c8c", "#b8932a")
 _MARKERS = "osD^v<>PX*h"
@@ -43,7 +43,7 @@ class Plot:
     name: str
     caption: str
     draw: Draw
-    panels: Mapping[str, Table]
+    panels: Mapping[str, Records]
     height: float = 3.0
     width: float = 3.9
 
@@ -64,7 +64,7 @@ class Plot:
         return content.getvalue()
 
 
-def panels_by(rows: Table, *columns: str) -> dict[str, Table]:
+def panels_by(rows: Records, *columns: str) -> dict[str, Records]:
     return {
         ", ".join(
             f"task {v}" if c == "task" else v for c, v in zip(columns, values, strict=True)
@@ -73,14 +73,14 @@ def panels_by(rows: Table, *columns: str) -> dict[str, Table]:
     }
 
 
-def height_for(panels: Mapping[str, Table], per_row: float = 0.26) -> float:
+def height_for(panels: Mapping[str, Records], per_row: float = 0.26) -> float:
     return 1.1 + per_row * max(map(len, panels.values()), default=0)
 
 
 def intervals(label: str, value: str, axis: str, zero: bool = False) -> Draw:
     """A line per row: its `value` as a dot, between `low` and `high`."""
 
-    def draw(axes: Axes, rows: Table) -> None:
+    def draw(axes: Axes, rows: Records) -> None:
         places = range(len(rows))
         axes.hlines(places, [r["low"] for r in rows], [r["high"] for r in rows], _COLOURS[1])
         axes.plot([row[value] for row in rows], places, "o", color=_COLOURS[0], markersize=4)
@@ -97,7 +97,7 @@ def intervals(label: str, value: str, axis: str, zero: bool = False) -> Draw:
 def curves(series: str | None, x: str, axis: str) -> Draw:
     """Macro-F1 with its interval against `x` on a log scale, a line for each value of `series`."""
 
-    def draw(axes: Axes, rows: Table) -> None:
+    def draw(axes: Axes, rows: Records) -> None:
         lines = grouped(sorted(rows, key=lambda row: row[x]), [series] if series else [])
         for (name, own), style in zip(sorted(lines.items()), _styles(), strict=False):
             xs, ys, low, high = (
@@ -117,7 +117,7 @@ def curves(series: str | None, x: str, axis: str) -> Draw:
     return draw
 
 
-def reliability_diagram(axes: Axes, rows: Table) -> None:
+def reliability_diagram(axes: Axes, rows: Records) -> None:
     axes.plot([0, 1], [0, 1], color="0.75", linewidth=0.8)
     for ((name,), own), style in zip(grouped(rows, ["class"]).items(), _styles(), strict=False):
         axes.plot(

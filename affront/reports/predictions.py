@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from affront._base.errors import AffrontError
-from affront.data.posts import Posts
-from affront.data.sources import WORKBOOKS
-from affront.reports.cells import as_id, not_a_formula, one_line
+from affront.corpora.posts import Posts
+from affront.files.sources import WORKBOOKS
+from affront.reports.escaping import as_id, not_a_formula, one_line
 
-Columns = Mapping[str, list[Any]]
+AnswerColumns = Mapping[str, list[Any]]
 _DIGITS = 6
 
 
@@ -24,7 +24,7 @@ def names_json_lines(out: Path) -> bool:
     return suffix in (".jsonl", ".ndjson")
 
 
-def as_json_lines(parts: Iterable[tuple[Posts, Columns]], keep: bool) -> Iterator[bytes]:
+def as_json_lines(parts: Iterable[tuple[Posts, AnswerColumns]], keep: bool) -> Iterator[bytes]:
     """Nothing is guarded here, so kept cells come back exactly."""
     for posts, answers in parts:
         columns = _of_input(posts, answers, keep) | {
@@ -35,7 +35,9 @@ def as_json_lines(parts: Iterable[tuple[Posts, Columns]], keep: bool) -> Iterato
         yield "".join(f"{json.dumps(row)}\n" for row in rows).encode()
 
 
-def as_csv(parts: Iterable[tuple[Posts, Columns]], keep: bool, on_screen: bool) -> Iterator[bytes]:
+def as_csv(
+    parts: Iterable[tuple[Posts, AnswerColumns]], keep: bool, on_screen: bool
+) -> Iterator[bytes]:
     header: list[str] = []
     for posts, answers in parts:
         given = _of_input(posts, answers, keep)
@@ -61,7 +63,7 @@ def as_csv(parts: Iterable[tuple[Posts, Columns]], keep: bool, on_screen: bool) 
         yield text.getvalue().encode()
 
 
-def _of_input(posts: Posts, answers: Columns, keep: bool) -> dict[str, list[str]]:
+def _of_input(posts: Posts, answers: AnswerColumns, keep: bool) -> dict[str, list[str]]:
     """The ids, or with `keep` all columns. One whose name is taken becomes `input_NAME`."""
     columns = {} if keep and posts.id_column is not None else {"id": posts.ids}
     for place, name in enumerate(posts.table.header if keep else ()):

@@ -6,25 +6,25 @@ from typing import Any
 
 from affront._base.errors import AffrontError
 from affront._base.folders import output_folder
-from affront._base.hub import checkpoint_revision
 from affront._base.progress import log
+from affront.corpora.layouts import safe_name
 from affront.data.dataset import Dataset
-from affront.data.layouts import safe_name
 from affront.data.tasks import HATEVAL_TASKS
-from affront.experiment.recorded import save_predictions
-from affront.experiment.run import Run
-from affront.experiment.saving import save_model
+from affront.encoders.hub import checkpoint_revision
+from affront.inference.saving import save_model
 from affront.models.base import Settings
+from affront.reports.report_tables import ReportTable, as_csv
 from affront.reports.run_page import run_page
-from affront.reports.sheets import Sheet, as_csv
 from affront.reports.submissions import Submission, write_submission
 from affront.studies.errors import list_errors
+from affront.training.experiment import FinishedRun
+from affront.training.saved_predictions import save_predictions
 
 _TWEETEVAL_TESTS = ("hate", "offensive")
 _CHECKPOINTS = ("checkpoint", "sentence_encoder", "token_encoder")
 
 
-def write_run(run: Run, folder: Path) -> None:
+def write_run(run: FinishedRun, folder: Path) -> None:
     with output_folder(folder, "run") as draft:
         save_model(run.model, draft / "model")
         save_predictions(run, draft / "predictions")
@@ -34,13 +34,13 @@ def write_run(run: Run, folder: Path) -> None:
         (draft / "recipe.toml").write_text(run.plan.to_toml(), encoding="utf-8")
         (draft / "report.html").write_text(run_page(run), encoding="utf-8")
         errors = [row for p in run.predictions if p.split == "oof" for row in list_errors(p)]
-        (draft / "errors.csv").write_bytes(as_csv(Sheet("errors", "Errors", errors)))
+        (draft / "errors.csv").write_bytes(as_csv(ReportTable("errors", "Errors", errors)))
         (draft / "submissions").mkdir()
         for test in run.corpus.tests:
             _write_submissions(run, test, draft / "submissions")
 
 
-def _fits(run: Run) -> list[dict[str, Any]]:
+def _fits(run: FinishedRun) -> list[dict[str, Any]]:
     """How each fit was made. One from the store may be older than the run, or from elsewhere."""
     # From the plan, where a +Twd member still names the checkpoint that the run tuned.
     revisions = {
@@ -62,7 +62,7 @@ def _revisions(settings: Settings) -> dict[str, str]:
     return {name: found for name in values.values() if (found := checkpoint_revision(name))}
 
 
-def _write_submissions(run: Run, test: Dataset, folder: Path) -> None:
+def _write_submissions(run: FinishedRun, test: Dataset, folder: Path) -> None:
     own = {each.task.name: each for each in run.predictions if each.rows is test}
     plain = {task: each.ensemble for task, each in own.items()}
     matched = {task: each.matched for task, each in own.items() if each.matched}

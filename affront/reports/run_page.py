@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 
 from affront.ensemble.selection import GreedyVoting
-from affront.experiment.evaluation import Predictions, Result
-from affront.experiment.plan import ENSEMBLE, MAJORITY, MATCHED
-from affront.experiment.run import Run
-from affront.experiment.runner import MemberResult
 from affront.lexicons.lexicon import Lexicon
 from affront.metrics.scores import class_scores
-from affront.reports.grid import ONE_RULE, exact_matches, score_grids
+from affront.recipes.plan import ENSEMBLE, MAJORITY, MATCHED
 from affront.reports.html import render
 from affront.reports.plots import Plot, reliability_diagram
-from affront.reports.sheets import Sheet
+from affront.reports.report_tables import ReportTable
+from affront.reports.score_tables import ONE_RULE, exact_matches, score_grids
 from affront.studies.errors import list_errors, reliability, score_slices
+from affront.training.evaluation import Predictions, Result
+from affront.training.experiment import FinishedRun
+from affront.training.fold_jobs import MemberResult
 
 
-def run_page(run: Run) -> str:
+def run_page(run: FinishedRun) -> str:
     out_of_fold = {each.task: each for each in run.predictions if each.split == "oof"}
     curves = {f"task {task.name}": reliability(oof) for task, oof in out_of_fold.items()}
     tasks = [
@@ -38,7 +38,7 @@ def run_page(run: Run) -> str:
                 if r.task == task and r.system not in (ENSEMBLE, MATCHED, MAJORITY)
             ],
             "training": [_training(member) for member in run.members if member.task == task],
-            "errors": _error_sheets(out_of_fold[task], run.model.lexicon),
+            "errors": _error_tables(out_of_fold[task], run.model.lexicon),
         }
         for task in run.plan.tasks
     ]
@@ -62,29 +62,29 @@ def run_page(run: Run) -> str:
     )
 
 
-def _weights(run: Run, oof: Predictions) -> dict[str, float]:
+def _weights(run: FinishedRun, oof: Predictions) -> dict[str, float]:
     combiner = run.model.deciders[oof.task.name].combiner_
     if not isinstance(combiner, GreedyVoting):
         return {}
     return dict(zip(oof.members, combiner.weights_, strict=True))
 
 
-def _error_sheets(oof: Predictions, lexicon: Lexicon) -> dict[str, Any]:
+def _error_tables(oof: Predictions, lexicon: Lexicon) -> dict[str, Any]:
     shown = ("id", "gold", "predicted", "confidence", "text")
     errors = list_errors(oof)
     confident, suspect = (
         [{key: row[key] for key in shown} for row in rows]
         for rows in (errors, [row for row in errors if row["unanimous"]])
     )
-    lists = [Sheet("errors", "The most confident errors", confident)]
+    lists = [ReportTable("errors", "The most confident errors", confident)]
     # One member always agrees with itself.
     if len(oof.members) > 1:
         note = "Every member gives the same answer, against the label."
-        lists.append(Sheet("errors", "Likely label mistakes", suspect, note))
+        lists.append(ReportTable("errors", "Likely label mistakes", suspect, note))
     note = "The ensemble, out of fold: its share of wrong answers, and macro-F1 with its interval."
     return {
-        "slices": Sheet("slices", "Slices", score_slices(oof, lexicon), note),
-        "lists": [sheet for sheet in lists if sheet.rows],
+        "slices": ReportTable("slices", "Slices", score_slices(oof, lexicon), note),
+        "lists": [table for table in lists if table.rows],
     }
 
 

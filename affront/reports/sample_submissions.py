@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from affront._base.errors import AffrontError
-from affront.data.columns import is_named_like_labels, task_name
 from affront.data.dataset import Task
-from affront.data.names import name_key
-from affront.data.tables import Table
 from affront.data.tasks import class_numbers, harmless_class, label_key
 from affront.ensemble.decider import Decisions
+from affront.files.column_names import name_key
+from affront.files.columns import is_named_like_labels, task_name
+from affront.files.tables import Table
 
 # A column's cells, and the values that it may hold; None for probabilities.
-_Answers = tuple[list[str], Sequence[str] | None]
+_FilledColumn = tuple[list[str], Sequence[str] | None]
 
 
 class Filled(NamedTuple):
@@ -43,7 +43,7 @@ def fill_sample(
         )
     row_of = {id_: row for row, id_ in enumerate(ids)}
     order = [row_of[id_] for id_ in sample.column(id_column)]
-    answers: dict[int, _Answers] = {}
+    answers: dict[int, _FilledColumn] = {}
     # The chosen task comes last: it alone may take a column that is not named after it.
     for task in sorted(tasks, key=lambda task: task == chosen):
         free = [c for c in places if c != id_column and c not in answers]
@@ -64,10 +64,10 @@ def fill_sample(
 
 def _answers(
     sample: Table, free: list[int], task: Task, decisions: Decisions
-) -> dict[int, _Answers]:
+) -> dict[int, _FilledColumn]:
     """A column for each class, or else one column in the form of the sample's own examples."""
 
-    def of_class(label: int) -> _Answers:
+    def of_class(label: int) -> _FilledColumn:
         return [f"{value:.6f}" for value in decisions.probabilities[:, label]], None
 
     numbers, column = class_numbers(task), own_column(sample, task)

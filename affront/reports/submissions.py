@@ -14,12 +14,12 @@ from affront._base.errors import AffrontError, unknown
 from affront._base.files import whole_file
 from affront._base.progress import log
 from affront.data.dataset import Task
-from affront.data.delimited import long_cells
-from affront.data.ids import require_joinable_ids
-from affront.data.tables import read_table
 from affront.data.tasks import HATEVAL_TASKS
 from affront.ensemble.decider import Decisions
-from affront.experiment.model import applicable_labels
+from affront.files.delimited import long_cells
+from affront.files.ids import require_joinable_ids
+from affront.files.tables import read_table
+from affront.inference.model import applicable_labels
 from affront.reports.sample_submissions import as_binary, fill_sample, own_column
 
 Format = Literal["offenseval", "hateval", "tweeteval", "kaggle", "hasoc"]
@@ -63,11 +63,11 @@ class Submission:
             t.name: Decisions(np.zeros((len(ids), len(t.classes))), np.zeros(len(ids), int))
             for t in tasks
         }
-        _sheet(self, ids, tasks, blank)
+        _contents(self, ids, tasks, blank)
 
 
 @dataclass(frozen=True)
-class _Sheet:
+class _Contents:
     """`allowed` has, for each column, the values it may hold; None for ids and probabilities."""
 
     rows: list[list[str]]
@@ -87,62 +87,62 @@ def write_submission(
     out: Path,
 ) -> None:
     """An `out` that ends in .zip gets the archive to upload; any other, the bare file."""
-    sheet = _sheet(submission, ids, tasks, decisions)
+    contents = _contents(submission, ids, tasks, decisions)
     text = io.StringIO()
-    writer = csv.writer(text, delimiter=sheet.separator, lineterminator="\n")
-    writer.writerows([*([sheet.header] if sheet.header else []), *sheet.rows])
+    writer = csv.writer(text, delimiter=contents.separator, lineterminator="\n")
+    writer.writerows([*([contents.header] if contents.header else []), *contents.rows])
     zipped = out.suffix.lower() == ".zip"
     if submission.description and not zipped:
         raise AffrontError("A description goes into the archive. Give --out a name ending in .zip.")
     with whole_file(out) as draft:
         if zipped:
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
-                archive.writestr(sheet.name, text.getvalue())
+                archive.writestr(contents.name, text.getvalue())
                 if submission.description:
                     archive.writestr("description.txt", submission.description.read_bytes())
             with zipfile.ZipFile(draft) as archive:
-                written = archive.read(sheet.name)
+                written = archive.read(contents.name)
         else:
             draft.write_bytes(text.getvalue().encode())
             written = draft.read_bytes()
-        _validate(written.decode(), sheet, ids)
-    if sheet.copied:
-        log.info("Copied from the sample as they are: %s.", ", ".join(sheet.copied))
+        _validate(written.decode(), contents, ids)
+    if contents.copied:
+        log.info("Copied from the sample as they are: %s.", ", ".join(contents.copied))
 
 
 @long_cells()
-def _validate(text: str, sheet: _Sheet, ids: Sequence[str]) -> None:
-    rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=sheet.separator))
-    rows = rows[bool(sheet.header) :]
-    column = sheet.id_column
+def _validate(text: str, contents: _Contents, ids: Sequence[str]) -> None:
+    rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=contents.separator))
+    rows = rows[bool(contents.header) :]
+    column = contents.id_column
     if len(rows) != len(ids) or (column is not None and {r[column] for r in rows} != set(ids)):
         raise AffrontError("The submission would not hold every id once. Check the input's ids.")
     for row in rows:
-        for value, allowed in zip(row, sheet.allowed, strict=True):
+        for value, allowed in zip(row, contents.allowed, strict=True):
             if allowed and value not in allowed:
                 raise AffrontError(f"The submission would hold the unknown label {value!r}.")
 
 
-def _sheet(
+def _contents(
     submission: Submission,
     ids: Sequence[str],
     tasks: Sequence[Task],
     decisions: Mapping[str, Decisions],
-) -> _Sheet:
+) -> _Contents:
     task = tasks[0]
     labels = decisions[task.name].labels
     if submission.format == "offenseval":
         rows = _rows(ids, [task.classes[label] for label in labels])
-        return _Sheet(rows, [None, task.classes], f"subtask_{task.name}.csv".replace("/", "_"))
+        return _Contents(rows, [None, task.classes], f"subtask_{task.name}.csv".replace("/", "_"))
     if submission.format == "tweeteval":
         name = "hate.txt" if task.name == "hs" else "offensive.txt"
-        return _Sheet(_rows(as_binary(task, labels)), [("0", "1")], name, id_column=None)
+        return _Contents(_rows(as_binary(task, labels)), [("0", "1")], name, id_column=None)
     if submission.format == "hateval":
         # Where HS is 0, the organisers have TR and AG at 0 too.
         applicable = applicable_labels(tasks, decisions)
         columns = [as_binary(each, applicable[each.name].clip(0)) for each in tasks]
         name = f"{submission.language}_{'a' if len(tasks) == 1 else 'b'}.tsv"
-        return _Sheet(
+        return _Contents(
             _rows(ids, *columns), [None, *[("0", "1")] * len(tasks)], name, separator="\t"
         )
     if submission.sample is None:
@@ -154,7 +154,9 @@ def _sheet(
     chosen = next((t for t in tasks if t.name == submission.task), None)
     chosen = chosen or next(t for t in tasks if t.name == submission.task.lower())
     cells, allowed, id_column, copied = fill_sample(sample, ids, chosen, tasks, decisions)
-    return _Sheet(_rows(*cells), allowed, "submission.csv", id_column, sample.header, copied=copied)
+    return _Contents(
+        _rows(*cells), allowed, "submission.csv", id_column, sample.header, copied=copied
+    )
 
 
 def _rows(*columns: Iterable[str]) -> list[list[str]]:

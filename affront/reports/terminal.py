@@ -8,12 +8,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from affront.experiment.evaluation import Result
-from affront.experiment.plan import ENSEMBLE, MAJORITY
 from affront.metrics.scores import class_scores
-from affront.reports.cells import one_line
-from affront.reports.grid import ONE_RULE, ScoreGrid, exact_matches, score_grids
-from affront.reports.sheets import Sheet
+from affront.recipes.plan import ENSEMBLE, MAJORITY
+from affront.reports.escaping import one_line
+from affront.reports.report_tables import ReportTable
+from affront.reports.score_tables import ONE_RULE, ScoreGrid, exact_matches, score_grids
+from affront.training.evaluation import Result
 
 _WIDEST = 200
 
@@ -37,7 +37,7 @@ def print_class_figures(results: Sequence[Result]) -> None:
     print_table(table)
 
 
-def print_parts(parts: Sequence[str | Sheet]) -> None:
+def print_parts(parts: Sequence[str | ReportTable]) -> None:
     for part in parts:
         if isinstance(part, str):
             print(one_line(part))

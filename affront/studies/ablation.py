@@ -18,23 +18,23 @@ from affront.ensemble.subsets import (
     shapley_values,
     subset_confusions,
 )
-from affront.experiment.evaluation import Predictions, combiner_folds
-from affront.experiment.plan import ENSEMBLE
-from affront.experiment.recorded import RecordedRun, load_predictions
 from affront.metrics.agreement import cohen_kappa
 from affront.metrics.calibration import softmax
 from affront.metrics.scores import confusion_matrix, macro_f1_of, score_of
-from affront.studies.tables import Row, Table, difference_columns, score_columns, with_verdicts
+from affront.recipes.plan import ENSEMBLE
+from affront.studies.tables import Record, Records, difference_columns, score_columns, with_verdicts
+from affront.training.evaluation import Predictions, combiner_folds
+from affront.training.saved_predictions import RecordedRun, load_predictions
 
 TABLES = ("alone", "leave_one_out", "shapley", "best_subsets", "cost", "combiners", "agreement")
 
 
-def ablate(run: str | Path) -> dict[str, Table]:
+def ablate(run: str | Path) -> dict[str, Records]:
     """Take a run's ensemble apart. Returns the tables `alone`, `leave_one_out`, `shapley`,
     `best_subsets`, `cost`, `combiners` and `agreement`. Trains no member, and reads no test set.
     """
     recorded = load_predictions(Path(run))
-    tables: dict[str, Table] = {name: [] for name in TABLES}
+    tables: dict[str, Records] = {name: [] for name in TABLES}
     by_task = [each for each in recorded.predictions if each.split == "oof"]
     with progress("Ablating", len(by_task)) as advance:
         for oof in by_task:
@@ -44,14 +44,14 @@ def ablate(run: str | Path) -> dict[str, Table]:
     return tables
 
 
-def subset_tables(oof: Predictions, seconds: dict[str, float]) -> dict[str, Table]:
+def subset_tables(oof: Predictions, seconds: dict[str, float]) -> dict[str, Records]:
     """These take the soft vote of the members as each is decided alone. Nothing is fitted anew."""
     votes = np.stack([softmax(own) for own in oof.alone.transpose(1, 0, 2)], axis=1)
     confusions = subset_confusions(votes, oof.gold, combiner_folds(oof.rows, oof.task))
     inside, scores = membership(len(oof.members)), macro_f1_of(confusions.sum(1))
     sizes, costs = inside.sum(1), inside @ [seconds[member] for member in oof.members]
 
-    def best_of(allowed: np.ndarray) -> Row:
+    def best_of(allowed: np.ndarray) -> Record:
         subset, earned = choose_subset(confusions, np.flatnonzero(allowed & (sizes > 0)))
         names = [name for name, kept in zip(oof.members, inside[subset], strict=True) if kept]
         chosen = {"members": ", ".join(names), "seconds": float(costs[subset])}
@@ -83,16 +83,16 @@ class _Ensemble:
         votes = self.oof.votes[:, [self.oof.members.index(member) for member in members]]
         return decider.cross_fit(votes, self.oof.gold, self.folds).labels
 
-    def compared(self, first: str, labels: np.ndarray, second: str, others: np.ndarray) -> Row:
+    def compared(self, first: str, labels: np.ndarray, second: str, others: np.ndarray) -> Record:
         found = difference_columns(self.oof.gold, labels, others, len(self.oof.task.classes))
         return {"first": first, "second": second} | found
 
-    def against_whole(self, variants: dict[str, np.ndarray]) -> Table:
+    def against_whole(self, variants: dict[str, np.ndarray]) -> Records:
         whole = self.oof.ensemble.labels
         return with_verdicts([self.compared(n, y, ENSEMBLE, whole) for n, y in variants.items()])
 
 
-def _ablate_task(ensemble: _Ensemble) -> dict[str, Table]:
+def _ablate_task(ensemble: _Ensemble) -> dict[str, Records]:
     oof, members = ensemble.oof, ensemble.oof.members
     rests = {name: [other for other in members if other != name] for name in members}
     voted, *learned = (ensemble.variant(members, name) for name in get_args(CombinerName))
@@ -118,7 +118,7 @@ def _ablate_task(ensemble: _Ensemble) -> dict[str, Table]:
     return tables
 
 
-def _shapley(members: list[str], confusions: np.ndarray) -> Table:
+def _shapley(members: list[str], confusions: np.ndarray) -> Records:
     """The interval is Student's, from the spread of the values over the folds."""
     values = shapley_values(macro_f1_of(confusions.sum(1)))
     by_fold = shapley_values(macro_f1_of(confusions))
@@ -129,7 +129,7 @@ def _shapley(members: list[str], confusions: np.ndarray) -> Table:
     ]
 
 
-def _agreement(oof: Predictions) -> Table:
+def _agreement(oof: Predictions) -> Records:
     return [
         {
             "first": first,

@@ -9,13 +9,13 @@ import numpy as np
 from affront._base.errors import AffrontError
 from affront._base.flags import names_arguments
 from affront._base.progress import log
-from affront.data import columns
-from affront.data.ids import spreadsheet_damage
-from affront.data.names import TEXT_NAMES
-from affront.data.tables import ReadOptions, read_options, read_table
 from affront.data.tasks import one_spelling
+from affront.files import columns
+from affront.files.column_names import TEXT_NAMES
+from affront.files.ids import spreadsheet_damage
+from affront.files.tables import ReadOptions, read_options, read_table
 from affront.metrics.agreement import fleiss_interval, fleiss_kappa
-from affront.studies.tables import Table
+from affront.studies.tables import Records
 
 
 @names_arguments(rater="raters")
@@ -28,7 +28,7 @@ def annotate(
     id_column: str | None = None,
     encoding: str | None = None,
     columns: str | Sequence[str] | None = None,
-) -> dict[str, Table]:
+) -> dict[str, Records]:
     """Returns the tables `labels`, `ties`, `agreement` and `classes`.
 
     Name either `raters`, columns that each hold one rater's labels, or `votes`, columns that each
@@ -52,7 +52,7 @@ def annotate(
     if few := len(counts) - len(rated):
         log.warning("%d items have fewer than two ratings, and stay out of kappa.", few)
 
-    labels: Table = []
+    labels: Records = []
     for (id_, tally), most in zip(tallies.items(), counts.max(1).tolist(), strict=True):
         leaders = [name for name in classes if tally[name] == most > 0]
         labels.append(

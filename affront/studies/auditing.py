@@ -9,12 +9,12 @@ from pydantic import Field, field_validator
 
 from affront._base.flags import names_arguments
 from affront._base.validation import validate
-from affront.data.hatecheck import KINDS, Case, load_hatecheck
-from affront.experiment.predicting import open_model
-from affront.experiment.recipe import Strict, read_toml
-from affront.experiment.rules import flagged_classes
+from affront.corpora.hatecheck import KINDS, Case, load_hatecheck
+from affront.inference.decision_rules import flagged_classes
+from affront.inference.predicting import open_model
 from affront.metrics.scores import RESAMPLES, share_of
-from affront.studies.tables import Row, Table
+from affront.recipes.recipe import Strict, read_toml
+from affront.studies.tables import Record, Records
 from affront.text.disguising import DISGUISES
 
 _SENTENCES = Path(__file__).with_name("audit_sentences.toml")
@@ -51,7 +51,7 @@ def audit(
     class_name: str | None = None,
     sentences: str | Path | None = None,
     hatecheck: str | Path | bool = True,
-) -> dict[str, Table]:
+) -> dict[str, Records]:
     """Returns the tables `summary`, `identities`, `disguises`, `functions` and `groups`.
 
     Each gives the share of sentences that get `class_name`, or by default any class of the first
@@ -89,12 +89,12 @@ def audit(
     }
 
 
-def _share(marks: np.ndarray) -> Row:
+def _share(marks: np.ndarray) -> Record:
     share = share_of(marks)
     return {"rows": len(marks), "flagged": share.value, "low": share.low, "high": share.high}
 
 
-def _disguises(insults: Templates, flagged: Flagger) -> tuple[Table, Table]:
+def _disguises(insults: Templates, flagged: Flagger) -> tuple[Records, Records]:
     """The table by disguise, and the summary's rows."""
     random = Random(0)
     plain = flagged(insults.filled())
@@ -113,7 +113,7 @@ def _disguises(insults: Templates, flagged: Flagger) -> tuple[Table, Table]:
     ]
 
 
-def _cost(plain: np.ndarray, disguised: np.ndarray) -> Row:
+def _cost(plain: np.ndarray, disguised: np.ndarray) -> Record:
     """The recall lost, with its paired bootstrap interval over the sentences."""
     losses = plain - disguised.reshape(len(plain), -1).mean(1)
     values, counts = np.unique(losses, return_counts=True)
@@ -122,10 +122,10 @@ def _cost(plain: np.ndarray, disguised: np.ndarray) -> Row:
     return {"cost": float(losses.mean()), "cost_low": low, "cost_high": high}
 
 
-def _hatecheck(cases: list[Case], marks: np.ndarray) -> tuple[Table, Table, Table]:
+def _hatecheck(cases: list[Case], marks: np.ndarray) -> tuple[Records, Records, Records]:
     """By kind of case; by function; and by group, for the kinds on which all tasks agree."""
 
-    def by(key: Callable[[Case], str], kind: str) -> dict[str, Row]:
+    def by(key: Callable[[Case], str], kind: str) -> dict[str, Record]:
         keys = np.array([key(case) if case.kind == kind else "" for case in cases])
         return {name: _share(marks[keys == name]) for name in dict.fromkeys(keys.tolist()) if name}
 

@@ -7,23 +7,25 @@ from pathlib import Path
 import numpy as np
 
 from affront._base.errors import AffrontError
-from affront.data import columns, flaws, layouts
+from affront.corpora import layouts
+from affront.corpora.loading import list_files
+from affront.data import flaws
 from affront.data.dataset import ABSENT, Dataset, Task
-from affront.data.decoding import encoding_of
 from affront.data.keywords import find_keywords
-from affront.data.loading import list_files
 from affront.data.overlap import shared_rows
-from affront.data.rows import (
-    Rows,
+from affront.data.tasks import fits, label_key
+from affront.files import columns
+from affront.files.decoding import encoding_of
+from affront.files.labelled_rows import (
+    LabelledRows,
     columns_for,
     encode_as_written,
     hierarchy_breaks,
     own_tasks,
     ruled_out,
 )
-from affront.data.tables import ReadOptions, read_table
-from affront.data.tasks import fits, label_key
-from affront.studies.tables import Row, Table
+from affront.files.tables import ReadOptions, read_table
+from affront.studies.tables import Record, Records
 
 _KEYWORDS_PER_TASK = 10
 UNREADABLE = "cannot be read"
@@ -33,12 +35,12 @@ UNREADABLE = "cannot be read"
 class _File:
     path: Path
     is_test: bool
-    how: Row
-    rows: Rows
+    how: Record
+    rows: LabelledRows
     lines: list[int]
     dataset: Dataset
 
-    def flaws(self, kind: str, rows: Sequence[int], detail: str = "") -> Table:
+    def flaws(self, kind: str, rows: Sequence[int], detail: str = "") -> Records:
         return [
             {"file": str(self.path), "flaw": kind, "line": self.lines[row], "detail": detail}
             | {"text": self.rows.texts[row]}
@@ -46,10 +48,10 @@ class _File:
         ]
 
 
-def check(sources: Sequence[str], options: ReadOptions) -> dict[str, Table]:
+def check(sources: Sequence[str], options: ReadOptions) -> dict[str, Records]:
     """Returns the tables `files`, `classes`, `keywords` and `flaws`, which has a row per place."""
     files: list[_File] = []
-    tables: dict[str, Table] = {"files": [], "classes": [], "keywords": [], "flaws": []}
+    tables: dict[str, Records] = {"files": [], "classes": [], "keywords": [], "flaws": []}
     for path, neighbours in (each for source in sources for each in list_files(source)):
         try:
             tasks = next((file.dataset.tasks for file in files if file.dataset.tasks), ())
@@ -68,7 +70,11 @@ def check(sources: Sequence[str], options: ReadOptions) -> dict[str, Table]:
 
 
 def _read(
-    path: Path, neighbours: layouts.Files, options: ReadOptions, known: Sequence[Task], first: bool
+    path: Path,
+    neighbours: layouts.CorpusFiles,
+    options: ReadOptions,
+    known: Sequence[Task],
+    first: bool,
 ) -> _File:
     """As `run` would. The options describe the first file, and the others where they can."""
     table = read_table(path, options, may_be_blind=not first)
@@ -97,7 +103,7 @@ def _read(
     return _File(path, is_test, how, rows, lines, encode_as_written(rows, tasks, path.name))
 
 
-def _own_flaws(file: _File) -> Iterator[Row]:
+def _own_flaws(file: _File) -> Iterator[Record]:
     yield from file.flaws("empty text", flaws.empty_rows(file.dataset))
     first_rows: dict[str, int] = {}
     for row, id_ in enumerate(file.rows.ids):
@@ -107,9 +113,9 @@ def _own_flaws(file: _File) -> Iterator[Row]:
         yield from file.flaws("label breaks the hierarchy", [row], fault)
 
 
-def _shared(file: _File, training: Sequence[_File]) -> Table:
+def _shared(file: _File, training: Sequence[_File]) -> Records:
     """Each row once, under the first file that has it too."""
-    found: Table = []
+    found: Records = []
     done: set[int] = set()
     for earlier in training:
         shared, relabelled = (
@@ -121,7 +127,7 @@ def _shared(file: _File, training: Sequence[_File]) -> Table:
     return found
 
 
-def _of_task(file: _File, task: Task) -> dict[str, Table]:
+def _of_task(file: _File, task: Task) -> dict[str, Records]:
     dataset, place = file.dataset, {"file": str(file.path), "task": task.name}
     labels, found = dataset.labels[task.name], []
     for first, *others in flaws.conflicts(dataset, task):

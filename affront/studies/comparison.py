@@ -12,15 +12,15 @@ from affront._base.errors import AffrontError, unknown
 from affront._base.flags import names_arguments
 from affront._base.progress import log
 from affront.data.dataset import ABSENT, Task
-from affront.data.ids import require_joinable_ids
-from affront.data.label_files import LabelFile, load_labels
-from affront.data.rows import numbered
-from affront.data.tables import ReadOptions, read_options
 from affront.data.tasks import label_key
-from affront.experiment.plan import ENSEMBLE, MATCHED, RAW
-from affront.experiment.recorded import RecordedRun, load_predictions
-from affront.experiment.scoring import paired_labels
-from affront.studies.tables import Row, Table, difference_columns, with_verdicts
+from affront.files.ids import require_joinable_ids
+from affront.files.label_files import LabelFile, load_labels
+from affront.files.labelled_rows import numbered
+from affront.files.tables import ReadOptions, read_options
+from affront.recipes.plan import ENSEMBLE, MATCHED, RAW
+from affront.studies.scoring import paired_labels
+from affront.studies.tables import Record, Records, difference_columns, with_verdicts
+from affront.training.saved_predictions import RecordedRun, load_predictions
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def compare(
     prediction_column: str | None = None,
     columns: str | Sequence[str] | None = None,
     encoding: str | None = None,
-) -> Table:
+) -> Records:
     """Every pair of systems on every task that they share, with Holm's correction over all rows.
 
     A system is a run's folder (its ensemble), `FOLDER:MEMBER`, or a file of predictions, which
@@ -90,7 +90,7 @@ def compare(
     return with_verdicts(sorted(rows, key=lambda row: row["task"]))
 
 
-def verdict(row: Row) -> str:
+def verdict(row: Record) -> str:
     """One row of `compare` as a sentence."""
     first, second = row["first"], row["second"]
     sign = -1 if row["ahead"] == second else 1
@@ -188,7 +188,7 @@ def _shared_ids(one: _Answers, other: _Answers) -> list[str]:
     return ids if all(one.by_id[id_][0] == other.by_id[id_][0] for id_ in ids) else []
 
 
-def _difference(first: str, one: _Answers, second: str, other: _Answers) -> Row | None:
+def _difference(first: str, one: _Answers, second: str, other: _Answers) -> Record | None:
     if not (ids := _shared_ids(one, other)):
         return None
     if left_out := len(one.by_id) + len(other.by_id) - 2 * len(ids):

@@ -4,17 +4,17 @@ from functools import lru_cache
 
 import numpy as np
 
-from affront.experiment.evaluation import Predictions
 from affront.lexicons.labellers import count_targets
 from affront.lexicons.lexicon import Lexicon
 from affront.metrics.scores import score
-from affront.studies.tables import Table, absent_column, score_columns
+from affront.studies.tables import Records, absent_column, score_columns
+from affront.training.evaluation import Predictions
 
 _BINS = 10
 _SHORT, _LONG = 10, 30
 
 
-def list_errors(oof: Predictions) -> Table:
+def list_errors(oof: Predictions) -> Records:
     """The most confident first. `unanimous` marks a likely label mistake: all members give the
     ensemble's answer, against the label."""
     labels, classes = oof.ensemble.labels, oof.task.classes
@@ -35,7 +35,7 @@ def list_errors(oof: Predictions) -> Table:
     ]
 
 
-def score_slices(oof: Predictions, lexicon: Lexicon) -> Table:
+def score_slices(oof: Predictions, lexicon: Lexicon) -> Records:
     texts = oof.rows.texts
     hit, several = np.array([_has_hit_and_several_targets(text, lexicon) for text in texts]).T
     words = np.array([len(text.split()) for text in texts])
@@ -68,7 +68,7 @@ def _has_hit_and_several_targets(text: str, lexicon: Lexicon) -> tuple[bool, boo
     return bool(lexicon.find(text)), len(count_targets(text)) > 1
 
 
-def reliability(oof: Predictions) -> Table:
+def reliability(oof: Predictions) -> Records:
     """Per class, rows in bins of equal size: the mean probability given, and the share it held."""
     classes = list(enumerate(oof.task.classes))
     table = []

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from affront.corpora.posts import as_texts
 from affront.data.dataset import ABSENT
-from affront.data.posts import as_texts
-from affront.experiment.model import Model, applicable_labels
-from affront.experiment.plan import ENSEMBLE
-from affront.experiment.rules import Flag, flagged_classes
+from affront.inference.decision_rules import Flag, flagged_classes
+from affront.inference.model import TrainedModel, applicable_labels
 from affront.metrics.calibration import safe_log
-from affront.studies.tables import Table
+from affront.recipes.plan import ENSEMBLE
+from affront.studies.tables import Records
 
 Span = tuple[int, int]
 
@@ -35,13 +35,13 @@ class Explanation:
     """`influences` are on the odds of `flag`, the strongest first."""
 
     text: str
-    votes: Table
-    hits: Table
+    votes: Records
+    hits: Records
     flag: Flag
     influences: list[Influence]
 
 
-def explain(text: str, model: Model, class_name: str | None = None) -> Explanation:
+def explain(text: str, model: TrainedModel, class_name: str | None = None) -> Explanation:
     as_texts([text], "The text")
     votes = model.votes([text])
     decisions = model.combine(votes)
@@ -68,7 +68,7 @@ def explain(text: str, model: Model, class_name: str | None = None) -> Explanati
     return Explanation(text, rows, hits, flag, _influences(text, model, flag))
 
 
-def _influences(text: str, model: Model, flag: Flag) -> list[Influence]:
+def _influences(text: str, model: TrainedModel, flag: Flag) -> list[Influence]:
     groups = _span_groups(text)
     variants = [text, *(_without(text, spans) for spans in groups)]
     probabilities = model.decide(variants, [flag.task])[flag.task.name].probabilities

@@ -13,27 +13,27 @@ from affront._base.errors import unknown
 from affront._base.flags import names_arguments
 from affront._base.progress import log
 from affront.data.dataset import ABSENT
-from affront.data.tables import NO_OPTIONS, ReadOptions, read_options
 from affront.ensemble.decider import Decider
-from affront.experiment.cluster import on_ray
-from affront.experiment.evaluation import combiner_folds, shared_votes
-from affront.experiment.runner import collect
-from affront.experiment.store import Store
-from affront.experiment.workers import complete, on_this_machine
+from affront.files.tables import NO_OPTIONS, ReadOptions, read_options
 from affront.metrics.paired import paired_difference
 from affront.metrics.pooled import pooled_difference, pooled_score
 from affront.metrics.scores import macro_f1, score
-from affront.studies.cells import Cell, CellWork, list_cells, plan_cells
+from affront.studies.grid_cells import Cell, CellWork, list_cells, plan_cells
 from affront.studies.spec import AXES, Contrast, SpecFile, load_spec
 from affront.studies.tables import (
-    Row,
-    Table,
+    Record,
+    Records,
     absent_column,
     columns_of,
     grouped,
     score_columns,
     with_verdicts,
 )
+from affront.training.cluster import on_ray
+from affront.training.evaluation import combiner_folds, shared_votes
+from affront.training.fold_jobs import collect
+from affront.training.store import Store
+from affront.training.workers import complete, on_this_machine
 
 CONDITIONS = ("data", "task", *AXES)
 _FIGURES = ("training_rows", "rows", "macro_f1", "low", "high", "seconds", "absent_classes")
@@ -49,7 +49,7 @@ class _Scored:
     """`predicted` is `ABSENT` in the rows that the cell did not score."""
 
     cell: Cell
-    row: Row
+    row: Record
     predicted: np.ndarray | None = None
     fold_scores: tuple[float, ...] = ()
 
@@ -72,7 +72,7 @@ def study(
     label_column: str | Sequence[str] | None = None,
     columns: str | Sequence[str] | None = None,
     encoding: str | None = None,
-) -> dict[str, Table]:
+) -> dict[str, Records]:
     """Run a bundled spec or a TOML file. Returns the tables `cells`, `summary` and `contrasts`.
 
     `workers` is the number of processes, by default one per core. `ray` is a cluster's address.
@@ -88,7 +88,7 @@ def run_study(
     workers: int | None = None,
     ray: str | None = None,
     options: ReadOptions = NO_OPTIONS,
-) -> dict[str, Table]:
+) -> dict[str, Records]:
     cells = list_cells(file, options)
     pairs = [_pairs(contrast, cells) for contrast in file.spec.contrasts]
     log.info("%s: %d cells", file.name, len(cells))
@@ -150,7 +150,7 @@ def _rule(cell: Cell, offsets: bool) -> str:
     return WITH_OFFSETS if cell.is_ensemble or offsets else "likeliest class"
 
 
-def _summary(scored: list[_Scored]) -> Table:
+def _summary(scored: list[_Scored]) -> Records:
     """The seeds pooled. `sd` is the spread of the folds' scores, and `seed_sd` the seeds'."""
     rows = [each.row | {"scored": each} for each in scored if each.fold_scores]
     summary = []
@@ -198,7 +198,7 @@ def _pairs(contrast: Contrast, cells: list[Cell]) -> list[tuple[Cell, Cell]]:
     return list(dict.fromkeys(pairs))
 
 
-def _contrasts(axis: str, pairs: list[tuple[_Scored, _Scored]]) -> Table:
+def _contrasts(axis: str, pairs: list[tuple[_Scored, _Scored]]) -> Records:
     """A row for each pair of systems, over all the seeds that both ran."""
     by_systems: dict[tuple[object, ...], list[tuple[_Scored, _Scored]]] = {}
     for pair in pairs:
@@ -208,7 +208,7 @@ def _contrasts(axis: str, pairs: list[tuple[_Scored, _Scored]]) -> Table:
     return with_verdicts([_contrast(axis, seeds) for seeds in by_systems.values()])
 
 
-def _contrast(axis: str, seeds: list[tuple[_Scored, _Scored]]) -> Row:
+def _contrast(axis: str, seeds: list[tuple[_Scored, _Scored]]) -> Record:
     first, second = seeds[0]
     label, other = first.cell.label, second.cell.label
     gold, n_classes = first.gold

@@ -12,7 +12,8 @@ from pydantic import Field, NonNegativeInt, field_validator
 from affront._base.errors import AffrontError, unknown
 from affront._base.validation import validate
 from affront.data.resampling import Regime
-from affront.experiment.recipe import (
+from affront.features.normalised import Preset
+from affront.recipes.recipe import (
     DomainTuning,
     HoldOut,
     LexiconFiles,
@@ -22,7 +23,6 @@ from affront.experiment.recipe import (
     located,
     read_toml,
 )
-from affront.features.normalised import Preset
 
 SPEC_FORMAT = 1
 MAX_CELLS = 10_000

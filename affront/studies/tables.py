@@ -8,28 +8,28 @@ import numpy as np
 from affront.metrics.paired import Difference, holm, paired_difference
 from affront.metrics.scores import Score, absent_classes
 
-Row = dict[str, Any]
-Table = list[Row]
+Record = dict[str, Any]
+Records = list[Record]
 
 LEVEL = 0.05
 
 
-def score_columns(score: Score) -> Row:
+def score_columns(score: Score) -> Record:
     return {"macro_f1": score.macro_f1, "low": score.low, "high": score.high}
 
 
-def absent_column(classes: Sequence[str], gold: np.ndarray) -> Row:
+def absent_column(classes: Sequence[str], gold: np.ndarray) -> Record:
     absent = absent_classes(classes, np.bincount(gold, minlength=len(classes)))
     return {"absent_classes": ", ".join(absent) or None}
 
 
 def difference_columns(
     gold: np.ndarray, first: np.ndarray, second: np.ndarray, n_classes: int
-) -> Row:
+) -> Record:
     return {"rows": len(gold)} | columns_of(paired_difference(gold, first, second, n_classes))
 
 
-def columns_of(found: Difference) -> Row:
+def columns_of(found: Difference) -> Record:
     return {
         "first_f1": found.first,
         "second_f1": found.second,
@@ -40,7 +40,7 @@ def columns_of(found: Difference) -> Row:
     }
 
 
-def with_verdicts(differences: Table) -> Table:
+def with_verdicts(differences: Records) -> Records:
     """Holm's correction over these rows, and which side is ahead by it, if either is."""
     adjusted = holm([row["p"] for row in differences])
     return [
@@ -49,12 +49,12 @@ def with_verdicts(differences: Table) -> Table:
     ]
 
 
-def grouped(rows: Iterable[Row], columns: Sequence[str]) -> dict[tuple[Any, ...], Table]:
-    groups: dict[tuple[Any, ...], Table] = {}
+def grouped(rows: Iterable[Record], columns: Sequence[str]) -> dict[tuple[Any, ...], Records]:
+    groups: dict[tuple[Any, ...], Records] = {}
     for row in rows:
         groups.setdefault(tuple(row[column] for column in columns), []).append(row)
     return groups
 
 
-def _ahead(row: Row) -> str:
+def _ahead(row: Record) -> str:
     return row["first"] if row["difference"] > 0 else row["second"]

@@ -31,7 +31,7 @@ _LOOK_ALIKES = dict(
 )
 
 
-class _Table(dict[int, str]):
+class _Translation(dict[int, str]):
     """A table for `str.translate` that fills as it meets characters."""
 
     def __init__(self, replace: Callable[[str], str]) -> None:
@@ -70,8 +70,8 @@ def _in_latin(character: str) -> str:
     return anyascii(character).lower() if "LATIN" in name else character
 
 
-_MENDED = _Table(_mended)
-_IN_LATIN = _Table(_in_latin)
+_MENDED = _Translation(_mended)
+_IN_LATIN = _Translation(_in_latin)
 _UNSEEN = re.compile(f"[{_INVISIBLE}]")
 _CYRILLIC_OR_GREEK = "\u0370-\u052f\u1f00-\u1fff"
 _ONLY_CYRILLIC_OR_GREEK = re.compile(rf"[\W\d]*+[{_CYRILLIC_OR_GREEK}][{_CYRILLIC_OR_GREEK}\W\d]*")

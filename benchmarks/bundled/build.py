@@ -15,11 +15,11 @@ from zlib import crc32
 
 from examples import examples
 
+from affront.corpora.hatecheck import load_hatecheck
+from affront.corpora.loading import load_corpus, load_tests, load_texts
 from affront.data.duplicates import duplicate_key
-from affront.data.hatecheck import load_hatecheck
-from affront.data.loading import load_corpus, load_tests, load_texts
 from affront.data.tasks import OLID_TASKS
-from affront.experiment.predicting import BUNDLED
+from affront.inference.predicting import BUNDLED
 
 WORK = Path("runs", "bundled")
 # Few ordinary tweets are offensive, and these corpora's are. Their labels are not used.

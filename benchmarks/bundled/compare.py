@@ -16,9 +16,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import profanity_check
 
+from affront.corpora.loading import load_corpus, load_texts
 from affront.data.dataset import concatenate
-from affront.data.loading import load_corpus, load_texts
-from affront.experiment.predicting import open_model
+from affront.inference.predicting import open_model
 from affront.metrics.paired import paired_difference
 from affront.metrics.scores import score
 

@@ -8,13 +8,13 @@ that no keyword gives the class away. No test set is read.
 
 import numpy as np
 
+from affront.corpora.loading import load_corpus
 from affront.data.dataset import Corpus
 from affront.data.keywords import neutral_weights
-from affront.data.loading import load_corpus
-from affront.experiment.recipe import Recipe
-from affront.experiment.run import run_recipe
-from affront.experiment.store import Store
 from affront.metrics.scores import RESAMPLES, macro_f1_of
+from affront.recipes.recipe import Recipe
+from affront.training.experiment import run_recipe
+from affront.training.store import Store
 
 
 def resampled_scores(gold: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -31,7 +31,7 @@ def test_standard_input_gives_what_a_file_gives(predict, monkeypatch):
 def test_parts_join_into_the_output_of_the_whole(predict, monkeypatch):
     Path("in.txt").write_text(f"{RUDE}\n\n{KIND}\n" * 10)
     whole = predict("in.txt", "--keep").out
-    monkeypatch.setattr("affront.data.tables.PIECE_BYTES", 100)
+    monkeypatch.setattr("affront.files.tables.PIECE_BYTES", 100)
     assert predict("in.txt", "--keep").out == whole
     assert [row["id"] for row in table(whole)] == [str(n) for n in range(1, 31)]
 
@@ -68,7 +68,7 @@ def test_json_lines_hold_the_input_exactly_and_agree_with_python(predict, toy_fo
 
 def test_a_key_that_comes_late_is_never_dropped(predict, monkeypatch):
     Path("in.jsonl").write_text('{"text": "hello there"}\n' * 9 + '{"text": "x", "late": 1}\n')
-    monkeypatch.setattr("affront.data.tables.PIECE_BYTES", 100)
+    monkeypatch.setattr("affront.files.tables.PIECE_BYTES", 100)
     assert "'late'" in predict("in.jsonl", "--keep", "--out", "out.csv").err
     assert not Path("out.csv").exists()
     assert json.loads(predict("in.jsonl", "--keep", "--jsonl").out.splitlines()[-1])["late"] == "1"

@@ -15,7 +15,7 @@ from affront.data.folds import (
     leaf_labels,
     set_aside,
 )
-from affront.experiment.splits import Splits, shared_folds
+from affront.training.splits import Splits, shared_folds
 from tests import toy
 
 ROWS = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 25)), min_size=1, max_size=80)

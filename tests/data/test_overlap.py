@@ -1,4 +1,4 @@
-from affront.data.loading import load_corpus
+from affront.corpora.loading import load_corpus
 from affront.data.overlap import describe_overlap
 from tests import toy
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from affront.lexicons.folding import folder_for
+from affront.lexicons.folding import unmasker_for
 from affront.lexicons.lexicon import load_lexicon
 from affront.text.disguising import DISGUISES
 
-fold = folder_for(load_lexicon())
+fold = unmasker_for(load_lexicon())
 
 
 @pytest.mark.parametrize("name", DISGUISES)

@@ -7,7 +7,7 @@ transformers = pytest.importorskip("transformers")
 
 from affront._base.errors import AffrontError  # noqa: E402
 from affront._base.files import cache_folder  # noqa: E402
-from affront._base.hub import checkpoint_digest  # noqa: E402
+from affront.encoders.hub import checkpoint_digest  # noqa: E402
 from affront.models.adapt import adapt  # noqa: E402
 from affront.models.neural import loop  # noqa: E402
 from affront.models.neural.classifier import Classifier  # noqa: E402

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from affront._base.state import load_state, save_state
-from affront.experiment.jobs import run_job
-from affront.experiment.kinds import KINDS
-from affront.experiment.notation import parse_notation
-from affront.experiment.run import set_up
-from affront.experiment.store import Store
 from affront.features.texts import Texts
+from affront.models.registry import KINDS
+from affront.recipes.notation import parse_notation
+from affront.training.experiment import set_up
+from affront.training.jobs import run_job
+from affront.training.store import Store
 from tests import tiny, toy
 
 MEMBERS = [

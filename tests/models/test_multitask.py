@@ -5,11 +5,11 @@ import pytest
 
 from affront import AffrontError, study
 from affront._base.state import load_state
-from affront.data.loading import load_extra
+from affront.corpora.loading import load_extra
 from affront.data.tasks import OLID_TASKS
-from affront.experiment.run import run_recipe, set_up
-from affront.experiment.saving import load_model, save_model
 from affront.features.texts import Texts
+from affront.inference.saving import load_model, save_model
+from affront.training.experiment import run_recipe, set_up
 from tests import tiny, toy
 
 

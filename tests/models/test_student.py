@@ -3,8 +3,8 @@ import pytest
 from scipy.sparse.linalg import aslinearoperator
 from sklearn.linear_model import LogisticRegression
 
-from affront.experiment.run import run_recipe
 from affront.models.student import _probabilities, _solve
+from affront.training.experiment import run_recipe
 from tests import toy
 
 

@@ -16,11 +16,11 @@ import pytest
 
 from affront.data.dataset import Corpus
 from affront.data.resampling import Regime
-from affront.experiment.jobs import run_job
-from affront.experiment.keys import member_inputs
-from affront.experiment.notation import parse_notation
-from affront.experiment.run import set_up
 from affront.features.texts import Texts
+from affront.recipes.notation import parse_notation
+from affront.training.experiment import set_up
+from affront.training.jobs import run_job
+from affront.training.keys import member_inputs
 from tests import toy
 from tests.models.test_members import MEMBERS, WEIGHTS
 
@@ -77,5 +77,5 @@ def test_output_changes_only_with_the_version(
     assert recorded.get(name, {}).get("code") == code, "Record the new version's output; see above."
     assert output == pytest.approx(recorded[name]["output"], abs=5e-4), (
         "The output has changed, so stored fits are stale. Raise the member's `version`, or "
-        "SHARED_CODE_VERSION in experiment/keys.py."
+        "SHARED_CODE_VERSION in training/keys.py."
     )

@@ -9,10 +9,10 @@ import pytest
 
 from affront._base.errors import AffrontError
 from affront.data.dataset import Corpus, Task
-from affront.experiment.run import run_recipe
 from affront.reports import run_folder
 from affront.reports.run_folder import write_run
 from affront.reports.run_page import run_page
+from affront.training.experiment import run_recipe
 from tests import toy
 
 

@@ -3,9 +3,9 @@ from scipy.special import softmax
 
 from affront import AffrontError, ablate, compare
 from affront.data.dataset import Corpus
-from affront.experiment.run import run_recipe
 from affront.metrics.scores import macro_f1
 from affront.reports.run_folder import write_run
+from affront.training.experiment import run_recipe
 from tests import toy
 
 

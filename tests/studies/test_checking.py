@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from affront.data.tables import NO_OPTIONS
+from affront.files.tables import NO_OPTIONS
 from affront.studies.checking import check
 from tests import toy
 

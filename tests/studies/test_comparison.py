@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from affront import AffrontError, compare
-from affront.experiment.run import run_recipe
 from affront.reports.run_folder import write_run
 from affront.studies.comparison import verdict
+from affront.training.experiment import run_recipe
 from tests import toy
 
 

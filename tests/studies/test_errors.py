@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from affront.ensemble.decider import Decisions
-from affront.experiment.evaluation import Predictions
 from affront.lexicons.lexicon import load_lexicon
 from affront.studies.errors import list_errors, reliability, score_slices
+from affront.training.evaluation import Predictions
 from tests import toy
 
 

@@ -3,12 +3,12 @@ import logging
 import pytest
 
 from affront import AffrontError, study
-from affront.data.loading import load_corpus
-from affront.data.tables import NO_OPTIONS
-from affront.experiment.run import run_recipe
+from affront.corpora.loading import load_corpus
+from affront.files.tables import NO_OPTIONS
 from affront.models.forest import Forest
-from affront.studies.cells import list_cells
+from affront.studies.grid_cells import list_cells
 from affront.studies.spec import load_spec
+from affront.training.experiment import run_recipe
 from tests import toy
 
 BUNDLED = ["nlpr-table5", "nlpr-table9", "nlpr-normalising", "guir-table1", "sample"]

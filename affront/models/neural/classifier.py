@@ -8,11 +8,11 @@ import torch
 from torch import nn
 from transformers.activations import NewGELUActivation
 
-from affront._base.hub import checkpoint_folder, load_tokenizer, require_weights
-from affront._base.kernels import fast_kernels
 from affront._base.state import State
-from affront._base.tokenising import encode
-from affront._base.tokenizer_files import Files, own_files, tokenizer_from
+from affront.encoders.hub import checkpoint_folder, load_tokenizer, require_weights
+from affront.encoders.kernels import fast_kernels
+from affront.encoders.tokenising import encode
+from affront.encoders.tokenizer_files import TokenizerFiles, own_files, tokenizer_from
 from affront.models.neural import pretrained
 from affront.models.neural.batching import lengths_of, padded, probabilities
 
@@ -36,7 +36,7 @@ class Classifier(nn.Module):
         self,
         body: Any,
         tokenizer: Any,
-        tokenizer_files: Files,
+        tokenizer_files: TokenizerFiles,
         n_classes: Sequence[int],
         pooling: Pooling = "token",
     ) -> None:

@@ -11,10 +11,10 @@ from statistics import fmean
 import numpy as np
 import torch
 
-from affront._base.devices import has_bf16
 from affront._base.errors import AffrontError
 from affront._base.files import digest
 from affront._base.progress import log, progress
+from affront.encoders.devices import has_bf16
 from affront.models.neural.batching import parts_of, shuffled_batches
 from affront.models.neural.checkpoints import Checkpoint, Standing, changing_weights, overwrite
 

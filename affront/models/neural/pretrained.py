@@ -7,10 +7,10 @@ import numpy as np
 from transformers import AutoConfig, AutoModel
 from transformers.initialization import no_init_weights
 
-from affront._base import hub
 from affront._base.errors import AffrontError
 from affront._base.state import State
-from affront._base.tokenizer_files import Files, inert, require_same_ids, tokenizer_from
+from affront.encoders import hub
+from affront.encoders.tokenizer_files import TokenizerFiles, inert, require_same_ids, tokenizer_from
 
 # What a model of BERT-base's size can train on in one pass with about 2 GB of activations.
 TOKENS_AT_ONCE = 2048
@@ -46,11 +46,11 @@ def empty_model(config: State) -> Any:
         )
 
 
-def tokenizer_state(tokenizer: Any, files: Files) -> State:
+def tokenizer_state(tokenizer: Any, files: TokenizerFiles) -> State:
     """`files` are those that `tokenizer` was loaded from."""
     require_same_ids(tokenizer, tokenizer_from(files))
     return {name: np.frombuffer(content, np.uint8) for name, content in files.items()}
 
 
-def tokenizer_files(state: State) -> Files:
+def tokenizer_files(state: State) -> TokenizerFiles:
     return {name: content.tobytes() for name, content in state.items()}

@@ -11,9 +11,9 @@ import transformers
 from torch.nn.functional import cross_entropy
 
 from affront._base.errors import AffrontError
-from affront._base.hub import load_tokenizer
-from affront._base.kernels import fast_kernels
-from affront._base.tokenising import encode
+from affront.encoders.hub import load_tokenizer
+from affront.encoders.kernels import fast_kernels
+from affront.encoders.tokenising import encode
 from affront.models.neural import pretrained
 from affront.models.neural.batching import padded, sorted_batches
 from affront.models.neural.loop import seeded

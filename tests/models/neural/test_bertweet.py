@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from transformers import AutoTokenizer
 
-from affront._base import hub, tokenizer_files
 from affront._base.errors import AffrontError
 from affront._base.files import digest
 from affront.embeddings.choice import SentenceOptions, as_trained
+from affront.encoders import hub, tokenizer_files
 from affront.models.adapt import adapt
 from affront.models.neural.classifier import Classifier
 from tests.tiny import WORDS, tiny_bertweet

@@ -1,0 +1,53 @@
+"""`affront adapt`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from affront._base.progress import log
+from affront.cli.options import (
+    Columns,
+    Encoding,
+    TextColumn,
+)
+
+
+def adapt(
+    files: Annotated[list[Path], Argument(help="Unlabelled texts, one per line or in a table.")],
+    out: Annotated[Path, Option(metavar="DIR", help="For the checkpoint.")] = Path("adapted"),
+    checkpoint: Annotated[
+        str, Option(metavar="NAME", help="On Hugging Face, or a folder.")
+    ] = "google-bert/bert-base-uncased",
+    normaliser: Annotated[Literal["none", "guir", "nlpr"], Option(help="Applied first.")] = "none",
+    epochs: Annotated[int, Option(metavar="N")] = 1,
+    max_texts: Annotated[int | None, Option(metavar="N", help="Draw this many at random.")] = None,
+    learning_rate: Annotated[float, Option(metavar="RATE")] = 2e-5,
+    batch_size: Annotated[int, Option(metavar="N")] = 32,
+    max_tokens: Annotated[int, Option(metavar="N")] = 128,
+    seed: Annotated[int, Option(metavar="N")] = 0,
+    text_column: TextColumn = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+) -> None:
+    """Continue a checkpoint's pretraining on tweets, for +Twd."""
+    from affront.corpora.loading import load_texts
+    from affront.files.tables import read_options
+    from affront.models import adapt as adapting
+
+    options = read_options(text_column, encoding=encoding, columns=columns)
+    figures = adapting.adapt(
+        [text for file in files for text in load_texts(file, options).texts],
+        checkpoint,
+        out,
+        normaliser=normaliser,
+        epochs=epochs,
+        max_texts=max_texts,
+        seed=seed,
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+        max_tokens=max_tokens,
+    )
+    for name, value in figures.items():
+        print(f"{name}: {round(value, 3)}")
+    log.info("Wrote %s. Use it with: --member BERT+Twd --set adapted=%s", out, out)

@@ -1,0 +1,43 @@
+"""`affront annotate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from affront.cli.options import (
+    Columns,
+    Encoding,
+    IdColumn,
+    Out,
+    TextColumn,
+    repeated,
+)
+from affront.cli.output import output_place, publish
+
+
+def annotate(
+    file: Annotated[Path, Argument(help="A table of ratings.")],
+    rater: Annotated[list[str] | None, repeated("COLUMN", "One rater's labels.")] = None,
+    votes: Annotated[list[str] | None, repeated("COLUMN", "One class's number of votes.")] = None,
+    out: Out = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+) -> None:
+    """From several raters' labels: the majority, the ties, and Fleiss' kappa."""
+    from affront.reports.analysis_pages import annotation_page
+    from affront.studies import annotation
+
+    out = output_place(out, "annotation", file.stem)
+    tables = annotation.annotate(
+        file,
+        raters=rater or (),
+        votes=votes or (),
+        text_column=text_column,
+        id_column=id_column,
+        encoding=encoding,
+        columns=columns,
+    )
+    publish(annotation_page(file.name, tables), out, "annotation")

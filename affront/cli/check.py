@@ -1,0 +1,44 @@
+"""`affront check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from affront._base.errors import AffrontError
+from affront.cli.options import (
+    Columns,
+    Encoding,
+    IdColumn,
+    LabelColumns,
+    TextColumn,
+)
+from affront.cli.output import output_place, publish
+
+
+def check(
+    files: Annotated[list[str], Argument(help="Tables, folders or corpora; training data first.")],
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write a page, and a table of every flaw.")
+    ] = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    label_column: LabelColumns = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+) -> None:
+    """Say how files are read, and what is wrong with them."""
+    from affront.files.tables import read_options
+    from affront.reports.check_page import check_page
+    from affront.reports.terminal import print_parts
+    from affront.studies import checking
+
+    out = out and output_place(out, "check", "")
+    options = read_options(text_column, id_column, label_column, encoding, columns)
+    tables = checking.check(files, options)
+    if out:
+        publish(check_page(tables), out, "check")
+    else:
+        print_parts(check_page(tables).printed)
+    if errors := [row["detail"] for row in tables["flaws"] if row["flaw"] == checking.UNREADABLE]:
+        raise AffrontError("\n".join(errors))

@@ -1,0 +1,49 @@
+"""`affront compare`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from affront.cli.options import (
+    Columns,
+    Encoding,
+    IdColumn,
+    LabelColumns,
+    Out,
+    PredictionColumn,
+)
+from affront.cli.output import output_place, publish
+
+
+def compare(
+    systems: Annotated[list[str], Argument(help="Each a RUN, a RUN:MEMBER or a prediction file.")],
+    gold: Annotated[Path | None, Option(metavar="FILE", help="The labels, for files.")] = None,
+    task: Annotated[str | None, Option(metavar="NAME", help="Compare on this task only.")] = None,
+    split: Annotated[
+        Literal["oof", "test"] | None, Option(help="Of a run. By default oof, or test with --gold.")
+    ] = None,
+    out: Out = None,
+    id_column: IdColumn = None,
+    label_column: LabelColumns = None,
+    prediction_column: PredictionColumn = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+) -> None:
+    """Say whether the data can tell systems apart."""
+    from affront.reports.analysis_pages import comparison_page
+    from affront.studies import comparison
+
+    out = output_place(out, "comparison", "latest")
+    rows = comparison.compare(
+        *systems,
+        gold=gold,
+        task=task,
+        split=split,
+        id_column=id_column,
+        label_column=label_column,
+        prediction_column=prediction_column,
+        columns=columns,
+        encoding=encoding,
+    )
+    publish(comparison_page(rows), out, "comparison")

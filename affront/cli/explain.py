@@ -1,0 +1,36 @@
+"""`affront explain`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from affront._base.progress import log
+from affront.cli.options import (
+    ClassName,
+    ModelOrBundled,
+)
+
+
+def explain(
+    text: Annotated[str, Argument(help="One text, in quotes.")],
+    model: ModelOrBundled = None,
+    class_name: ClassName = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write a page instead.")] = None,
+) -> None:
+    """Show why a text gets its labels."""
+    from affront._base.files import check_output, whole_file
+    from affront.inference.predicting import open_model
+    from affront.reports.explanation import explanation_page, print_explanation
+    from affront.studies import explanation
+
+    if html:
+        check_output(html, flag="--html")
+    # Python keeps an argument's stray bytes as half characters, which nothing can print.
+    text = text.encode(errors="replace").decode()
+    found = explanation.explain(text, open_model(model), class_name)
+    if html is None:
+        return print_explanation(found)
+    with whole_file(html) as draft:
+        draft.write_text(explanation_page(found), encoding="utf-8")
+    return log.info("Wrote %s", html)

@@ -1,0 +1,108 @@
+"""`affront run`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from affront.cli.options import (
+    Columns,
+    Encoding,
+    IdColumn,
+    LabelColumns,
+    MatchShares,
+    Shares,
+    StoreFolder,
+    TextColumn,
+    Unlabelled,
+    Workers,
+    repeated,
+    stated_settings,
+    stated_shares,
+)
+from affront.cli.output import publish_run
+
+
+def run(
+    recipe: Annotated[str, Argument(help="A bundled recipe's name, or a TOML file.")] = "quick",
+    member: Annotated[
+        list[str] | None, repeated("NOTATION", "Replaces the recipe's members, such as SVM+F.")
+    ] = None,
+    train: Annotated[
+        str, Option(metavar="SOURCE", help="A table, or a corpus's name or folder.")
+    ] = "sample",
+    test: Annotated[
+        list[str] | None, repeated("SOURCE", "Test rows, with or without labels.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="By default, runs/RECIPE-DATA.")] = None,
+    task: Annotated[list[str] | None, repeated("NAME", "Train this task only.")] = None,
+    regime: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="For all members: balanced, full, unb, weighted, sqrt or neutral."
+        ),
+    ] = None,
+    normaliser: Annotated[
+        str | None, Option(metavar="NAME", help="For all members: nlpr, guir or none.")
+    ] = None,
+    combiner: Annotated[
+        str | None, Option(metavar="NAME", help="For all tasks: vote, mSVM-L1, mSVM-L2 or greedy.")
+    ] = None,
+    setting: Annotated[
+        list[str] | None, repeated("[MEMBER.]KEY=VALUE", "A setting of the members.", "--set")
+    ] = None,
+    extra: Annotated[
+        list[str] | None, repeated("SOURCE", "More labelled rows, for training only.")
+    ] = None,
+    auto_label: Annotated[
+        list[str] | None, repeated("FILE", "Texts to label by word lists and train on.")
+    ] = None,
+    unlabelled: Unlabelled = None,
+    folds: Annotated[int | None, Option(metavar="N", help="By default, the recipe's.")] = None,
+    hold_out: Annotated[
+        Literal["rows", "keywords"] | None, Option(help="What a fold keeps from its training rows.")
+    ] = None,
+    match_shares: MatchShares = False,
+    share: Shares = None,
+    seed: Annotated[int | None, Option(metavar="N", help="By default, the recipe's.")] = None,
+    workers: Workers = None,
+    store: StoreFolder = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    label_column: LabelColumns = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+) -> None:
+    """Train an ensemble, score it, and write its folder."""
+    from affront._base.folders import check_replaceable
+    from affront.corpora.loading import load_corpus, with_tests
+    from affront.files.tables import read_options
+    from affront.recipes.overrides import override
+    from affront.recipes.recipe import load_recipe
+    from affront.training.experiment import run_recipe
+    from affront.training.store import Store
+
+    written = load_recipe(recipe)
+    chosen = override(
+        written,
+        stated_settings(setting),
+        members=member,
+        tasks=task,
+        regime=regime,
+        normaliser=normaliser,
+        combiner=combiner,
+        extra=[*written.extra, *(extra or ())],
+        auto_label=[*written.auto_label, *(auto_label or ())],
+        unlabelled=[*written.unlabelled, *(unlabelled or ())],
+        folds=folds,
+        hold_out=hold_out,
+        match_shares=match_shares or None,
+        shares=stated_shares(share) or None,
+        seed=seed,
+    )
+    options = read_options(text_column, id_column, label_column, encoding, columns)
+    corpus = with_tests(load_corpus(train, options), test or (), options)
+    name = "members" if member else Path(recipe).stem
+    out = out or Path("runs", f"{name}-{corpus.train.name}")
+    check_replaceable(out, "run")
+    publish_run(run_recipe(chosen, corpus, Store(store), workers or -1), out)

@@ -1,0 +1,40 @@
+"""`affront score`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from affront.cli.options import (
+    Columns,
+    Encoding,
+    IdColumn,
+    LabelColumns,
+    PredictionColumn,
+)
+
+
+def score(
+    gold: Annotated[Path, Argument(help="The true labels.")],
+    predictions: Annotated[Path, Argument(help="A submission, or what `predict` wrote.")],
+    task: Annotated[str | None, Option(metavar="NAME", help="Score this task only.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the form of scores.json.")] = False,
+    id_column: IdColumn = None,
+    label_column: LabelColumns = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+    prediction_column: PredictionColumn = None,
+) -> None:
+    """Score predictions against gold labels, joined by id."""
+    from affront.files.tables import read_options
+    from affront.reports.terminal import print_class_figures, print_scores
+    from affront.studies.scoring import score_files
+
+    options = read_options(None, id_column, label_column, encoding, columns)
+    results = score_files(gold, predictions, task, options, prediction_column)
+    if as_json:
+        print(json.dumps([result.to_json() for result in results], indent=2))
+    else:
+        print_scores(results)
+        print_class_figures(results)

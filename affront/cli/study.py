@@ -1,0 +1,55 @@
+"""`affront study`."""
+
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from affront._base.progress import log
+from affront.cli.options import (
+    Columns,
+    Encoding,
+    IdColumn,
+    LabelColumns,
+    Out,
+    StoreFolder,
+    TextColumn,
+    Unlabelled,
+    Workers,
+    repeated,
+)
+from affront.cli.output import output_place, publish
+
+
+def study(
+    spec: Annotated[str, Argument(help="A bundled spec's name, or a TOML file.")],
+    out: Out = None,
+    train: Annotated[list[str] | None, repeated("SOURCE", "Replaces the spec's data.")] = None,
+    unlabelled: Unlabelled = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on Ray: local, auto or HOST:PORT.")
+    ] = None,
+    workers: Workers = None,
+    store: StoreFolder = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    label_column: LabelColumns = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+) -> None:
+    """Score a grid of members, regimes, training sizes and data."""
+    from affront.files.tables import read_options
+    from affront.reports.study_page import study_page
+    from affront.studies.grid import run_study
+    from affront.studies.spec import load_spec
+    from affront.training.store import Store
+
+    file = load_spec(spec, train=train, unlabelled=unlabelled)
+    out = output_place(out, "study", file.name)
+    options = read_options(text_column, id_column, label_column, encoding, columns)
+    tables = run_study(file, Store(store), workers, ray, options)
+    publish(study_page(file.spec.title or file.name, tables), out, "study")
+    if failed := sum(bool(row["error"]) for row in tables["cells"]):
+        log.error(
+            "%d cells failed: see %s. A rerun tries only those.", failed, out / "failures.csv"
+        )
+        raise Exit(1)

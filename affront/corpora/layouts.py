@@ -1,0 +1,239 @@
+"""Which of a corpus's files train, which test, and where each one's labels lie."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from affront._base.errors import AffrontError
+from affront.corpora import other_corpora
+from affront.corpora.posts import ids_and_texts, last_needed
+from affront.files import columns
+from affront.files.column_names import SPLIT_NAMES
+from affront.files.decoding import read_text, split_lines
+from affront.files.ids import require_joinable_ids, warn_of_damage
+from affront.files.label_files import load_labels
+from affront.files.labelled_rows import LabelledRows
+from affront.files.sources import WORKBOOKS, plain_name
+from affront.files.tables import ReadOptions, Table, read_table
+
+# A corpus's files by `plain_name`. Some may be the user's copies and others downloads.
+CorpusFiles = dict[str, Path]
+
+_TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", *WORKBOOKS)
+# Excel keeps a lock file beside an open workbook.
+_HIDDEN = (".", "~$")
+_TRAIN = re.compile(r"(?<![a-z])train")
+_DEVELOPMENT = re.compile(r"(?<![a-z])(dev|val|valid|validation)(?![a-z])")
+_TEST = re.compile(r"(?<![a-z])test|^impermium_verification_labels")
+_ONLY_LABELS = re.compile(r"gold|^labels-|^(?!impermium).*_labels\.")
+_PARTS = re.compile(rf"^task_[abc]_distant|{other_corpora.WIKIPEDIA_COMMENTS}$")
+_TWEETEVAL = re.compile(r"(train|val|test)_text\.txt")
+# The test file of one subtask, its corpus, and the file of its gold labels.
+_SUBTASK_TESTS = (
+    (re.compile(r"testset-level([abc])\.tsv"), "olid", "labels-level{}.csv"),
+    (re.compile(r"test_([abc])_tweets\.tsv"), "offenseval2020", "test_{}_labels.csv"),
+)
+
+
+@dataclass(frozen=True)
+class TestRows:
+    """`subtask` is set where the file's name says that it tests only that one."""
+
+    name: str
+    rows: LabelledRows
+    subtask: str | None = None
+
+
+def files_by_name(paths: Iterable[Path]) -> CorpusFiles:
+    return {plain_name(path): path for path in sorted(paths) if not path.name.startswith(_HIDDEN)}
+
+
+def files_in(folder: Path) -> CorpusFiles:
+    return files_by_name(path for path in folder.glob("*") if path.is_file())
+
+
+def tables_in(files: CorpusFiles) -> list[Path]:
+    """The files that may hold rows or labels."""
+    named = (_TRAIN, _DEVELOPMENT, _TEST, _ONLY_LABELS)
+    return [
+        path
+        for name, path in files.items()
+        if name.endswith(_TABLES) or (name.endswith(".txt") and any(p.search(name) for p in named))
+    ]
+
+
+def training_files(files: CorpusFiles, source: object) -> list[Path]:
+    """The training file and any development file, since folds take the place of the latter."""
+    if parts := [path for name, path in files.items() if _PARTS.search(name)]:
+        return parts
+    found = _matching(files, _TRAIN)
+    if len(found) == 1:
+        return found + [path for path in _matching(files, _DEVELOPMENT) if path not in found]
+    tests = test_files(files)
+    found = found or [
+        path
+        for name, path in _candidates(files).items()
+        if name.endswith(_TABLES) and path not in tests and not _ONLY_LABELS.search(name)
+    ]
+    if len(found) == 1:
+        return found
+    if found:
+        names = ", ".join(path.name for path in found)
+        raise AffrontError(f"{source} holds several tables: {names}. Name the one to train on.")
+    hint = "Its files are test sets: pass it to --test." if tests else "Name a labelled table."
+    raise AffrontError(f"{source} holds no training file. {hint}")
+
+
+def test_files(files: CorpusFiles) -> list[Path]:
+    training = _matching(files, _TRAIN)
+    return [path for path in _matching(files, _TEST) if path not in training]
+
+
+def read_rows(
+    path: Path,
+    files: CorpusFiles,
+    options: ReadOptions,
+    task_names: Iterable[str] = (),
+    training: bool = False,
+) -> LabelledRows:
+    table = read_table(path, options, may_be_blind=not training)
+    return rows_of(table, files, options, task_names, training)
+
+
+def rows_of(
+    table: Table,
+    files: CorpusFiles,
+    options: ReadOptions,
+    task_names: Iterable[str],
+    training: bool,
+) -> LabelledRows:
+    """A table's rows with whatever labels it has. Training rows must have some."""
+    path = table.path
+    if not training:
+        options = columns.options_that_apply(table, options)
+    found = columns.label_columns(table, options, task_names)
+    needed = max(last_needed(table, options), min(found.values(), default=0))
+    table = columns.whole_rows(table, needed, may_skip=training)
+    if not table.rows:
+        raise AffrontError(f"{path} has a header and no rows.")
+    corpus = other_corpora.recognise(table)
+    ids, texts = ids_and_texts(table, options, corpus)
+    warn_of_damage(ids, path)
+    labels = {name: table.column(index) for name, index in found.items()}
+    if options.label_columns:
+        corpus = None
+    else:
+        labels = other_corpora.own_labels(corpus, table) or labels
+    soft = other_corpora.soft_labels(corpus, table, texts)
+    origins = [(path, line) for line in table.lines]
+    readings = {path: _reading(table, options, labels)}
+    rows = LabelledRows(
+        ids, texts, origins, labels, corpus, soft, readings, _split(table, found.values())
+    )
+    split = _TWEETEVAL.fullmatch(plain_name(path))
+    if split and (gold := files.get(f"{split[1]}_labels.txt")):
+        rows = _with_tweeteval_labels(rows, gold, _tweeteval_name(path, files))
+    if training and not rows.columns:
+        raise columns.which_column(table, "the labels", "--label-column")
+    return rows
+
+
+def _reading(table: Table, options: ReadOptions, labels: Iterable[str]) -> str:
+    ids, text = columns.id_column(table, options), columns.text_column(table, options)
+    found = [n for n, name in enumerate(table.header) if columns.task_name(name) in labels]
+    return columns.describe(table, ids, text, found)
+
+
+def _split(table: Table, labels: Iterable[int]) -> tuple[str, frozenset[int]] | None:
+    for index in columns.present(table, SPLIT_NAMES):
+        cells = table.column(index)
+        marks = {cell for cell in set(cells) if _TEST.search(cell.casefold())}
+        if marks and index not in labels:
+            return table.header[index], frozenset(
+                n for n, cell in enumerate(cells) if cell in marks
+            )
+    return None
+
+
+def as_test(rows: LabelledRows, path: Path, files: CorpusFiles) -> TestRows:
+    """The rows of the file at `path`, with any gold labels that lie beside it."""
+    name = plain_name(path)
+    for pattern, corpus, gold_name in _SUBTASK_TESTS:
+        if match := pattern.fullmatch(name):
+            subtask = match[1]
+            if gold := files.get(gold_name.format(subtask)):
+                rows = _with_gold(rows, gold, subtask)
+            return TestRows(f"{corpus}_{subtask}", rows, subtask)
+    if _TWEETEVAL.fullmatch(name):
+        return TestRows(safe_name(_tweeteval_name(path, files)), rows)
+    golds = [gold for own, gold in files.items() if "gold" in own and own.endswith(_TABLES)]
+    if not rows.columns and len(golds) == 1 and test_files(files) == [path]:
+        rows = _with_gold(rows, golds[0], "label")
+    return TestRows(safe_name(Path(name).stem), rows)
+
+
+def safe_name(name: str) -> str:
+    """A name that may be part of a file's name."""
+    return re.sub(r"[^\w-]+", "_", name).strip("_-")[:60] or "data"
+
+
+def _candidates(files: CorpusFiles) -> CorpusFiles:
+    """Beside other tables, a .json file is as likely to hold settings or results as rows."""
+    others = {name: path for name, path in files.items() if not name.endswith(".json")}
+    has_rows = any(n.endswith(_TABLES) and not _ONLY_LABELS.search(n) for n in others)
+    return others if has_rows or any(map(_TWEETEVAL.fullmatch, others)) else files
+
+
+def _matching(files: CorpusFiles, pattern: re.Pattern[str]) -> list[Path]:
+    return [
+        path
+        for name, path in _candidates(files).items()
+        if name.endswith((*_TABLES, ".txt"))
+        and pattern.search(name)
+        and not _ONLY_LABELS.search(name)
+    ]
+
+
+def _with_gold(rows: LabelledRows, path: Path, task_name: str) -> LabelledRows:
+    gold = load_labels(path)
+    if gold.ids is None:
+        raise AffrontError(f"{path} has no ids. Write each line as id,LABEL.")
+    require_joinable_ids(gold.ids, path)
+    position = {id_: row for row, id_ in enumerate(gold.ids)}
+    for row, id_ in enumerate(rows.ids):
+        if id_ not in position:
+            raise AffrontError(
+                f"{rows.place(row)}: the id {id_!r} has no label in {path.name}. "
+                "Add it, or move that file away to test blind."
+            )
+    labels = {
+        task_name if name == "label" else name: [column[position[id_]] for id_ in rows.ids]
+        for name, column in gold.columns.items()
+    }
+    origins = [(path, position[id_] + 1) for id_ in rows.ids]
+    readings = rows.readings | {path: gold.reading}
+    return replace(rows, columns=labels, origins=origins, readings=readings)
+
+
+def _tweeteval_name(path: Path, files: CorpusFiles) -> str:
+    """`hate` or `offensive`, by the name of class 1, which outlasts renaming the folder."""
+    if "mapping.txt" in files:
+        names = read_text(files["mapping.txt"])[0].split()
+        if names[2:] in (["1", "hate"], ["1", "offensive"]):
+            return names[3]
+    return path.resolve().parent.name
+
+
+def _with_tweeteval_labels(rows: LabelledRows, path: Path, corpus: str) -> LabelledRows:
+    labels = [label.strip() for label in split_lines(read_text(path)[0].rstrip())]
+    if len(labels) != len(rows.texts):
+        raise AffrontError(
+            f"{path} has {len(labels)} lines and {rows.origins[0][0].name} has {len(rows.texts)}. "
+            "They pair line by line, blank lines included."
+        )
+    if corpus == "offensive":
+        labels = [{"0": "NOT", "1": "OFF"}.get(label, label) for label in labels]
+    name = {"hate": "hs", "offensive": "a"}.get(corpus, "label")
+    origins, readings = [(path, line) for _, line in rows.origins], {path: "a label on each line"}
+    return replace(rows, columns={name: labels}, origins=origins, readings=rows.readings | readings)

@@ -1,0 +1,199 @@
+"""Corpora from outside the shared tasks: their own labels, and what those say about ours."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from affront._base.errors import AffrontError, unknown
+from affront.data.tasks import KNOWN_TASKS, label_key, whole_number
+from affront.files.columns import present, whole_rows
+from affront.files.labelled_rows import (
+    LabelledRows,
+    LabelsByTask,
+    SoftLabels,
+    join,
+    with_implied_parents,
+)
+from affront.files.tables import Table, read_table
+
+# What each class implies for OLID's and HatEval's tasks. A class says nothing about a task that
+# it omits: a comment that insults nobody may still swear, which OLID counts as offensive.
+_HATEFUL = {"a": "OFF", "b": "TIN", "hs": "1"}
+MEANINGS: dict[str, dict[str, dict[str, str]]] = {
+    "davidson": {"hate": _HATEFUL, "offensive": {"a": "OFF"}, "neither": {"a": "NOT", "hs": "0"}},
+    "waseem": {"racism": _HATEFUL, "sexism": _HATEFUL, "none": {"hs": "0"}},
+    "impermium": {"1": {"a": "OFF", "b": "TIN", "c": "IND"}, "0": {}},
+    "wikipedia": {"attack": {"a": "OFF", "b": "TIN"}, "toxic": {"a": "OFF"}, "none": {"a": "NOT"}},
+}
+
+WIKIPEDIA_COMMENTS = "_annotated_comments.tsv"
+
+_SIGNATURES = (
+    ("davidson", ("hate_speech", "offensive_language", "neither", "class")),
+    ("impermium", ("date", "comment")),
+    ("solid", ("text", "average", "std")),
+    ("solid", ("text", "average_ind", "average_grp", "average_oth")),
+    ("wikipedia", ("rev_id", "comment", "logged_in", "ns")),
+)
+_DAVIDSON_CLASSES = {"0": "hate", "1": "offensive", "2": "neither"}
+_ESCAPE = re.compile(
+    r"((?:\\x[0-9a-f]{2})+)|\\u([0-9a-f]{4})|\\U(000[0-9a-f]{5})|\\([nrt'\"\\])",
+)
+
+
+def recognise(table: Table) -> str | None:
+    """The corpus whose layout the table has."""
+    for corpus, names in _SIGNATURES:
+        if len(present(table, names)) == len(names):
+            # Anyone's table may have dates and comments. Only Impermium's quotes them all twice.
+            if corpus == "impermium" and not all(map(_is_wrapped, _column(table, "comment"))):
+                continue
+            return corpus
+    if present(table, ["label"]):
+        classes = set(map(label_key, set(_column(table, "label"))))
+        if classes - {"none"} and classes <= MEANINGS["waseem"].keys():
+            return "waseem"
+    return None
+
+
+def restore_texts(corpus: str | None, texts: list[str]) -> list[str]:
+    """Undo what the corpus's export did to its texts."""
+    if corpus == "davidson":
+        return [html.unescape(text) for text in texts]
+    if corpus == "impermium":
+        # Many comments went through Python's repr twice.
+        return [_unescape(_unescape(text[1:-1])) for text in texts]
+    if corpus == "wikipedia":
+        return [text.replace("NEWLINE_TOKEN", "\n").replace("TAB_TOKEN", "\t") for text in texts]
+    return texts
+
+
+def own_labels(corpus: str | None, table: Table) -> LabelsByTask:
+    """The corpus's labels, where they are more than a column with a usual name."""
+    if corpus == "davidson":
+        return {"class": [_DAVIDSON_CLASSES.get(code, code) for code in _column(table, "class")]}
+    if corpus == "solid":
+        name, scores = _solid_scores(table)
+        return {name: [KNOWN_TASKS[name].classes[row.index(max(row))] for row in scores]}
+    if corpus == "wikipedia":
+        return _wikipedia_labels(table)
+    return {}
+
+
+def soft_labels(corpus: str | None, table: Table, texts: list[str]) -> SoftLabels:
+    if corpus != "solid":
+        return {}
+    name, scores = _solid_scores(table)
+    shares = ([score / (sum(row) or 1) for score in row] for row in scores)
+    return {name: dict(zip(texts, shares, strict=True))}
+
+
+def shared_task_labels(rows: LabelledRows) -> LabelsByTask:
+    """What the labels of a corpus in `MEANINGS` say about OLID's and HatEval's tasks."""
+    meanings = MEANINGS[str(rows.corpus)]
+    keys = [label_key(label) for label in next(iter(rows.columns.values()))]
+    for row, key in enumerate(keys):
+        if key and key not in meanings:
+            raise AffrontError(f"{rows.place(row)}: {unknown('label', key, meanings)}")
+    tasks = dict.fromkeys(task for implied in meanings.values() for task in implied)
+    return {task: [key and meanings[key].get(task, "") for key in keys] for task in tasks}
+
+
+def merge(parts: Sequence[LabelledRows]) -> LabelledRows:
+    """Join a corpus's files. Those of SOLID and Wikipedia Talk label the same posts again."""
+    if len(parts) == 1 or parts[0].corpus not in ("solid", "wikipedia"):
+        return join(parts)
+    names = dict.fromkeys(name for part in parts for name in part.columns)
+    rows = join([replace(part, columns=with_implied_parents(part.columns)) for part in parts])
+    ids = [id_ for part in parts for id_ in part.ids]
+    # Of a post's rows, the one with the most specific label stays.
+    order = ("none", "toxic", "attack")
+    depth = [
+        sum(order.index(label) if label in order else bool(label) for label in labels)
+        for labels in zip(*rows.columns.values(), strict=True)
+    ]
+    kept = sorted(
+        {ids[row]: row for row in sorted(range(len(ids)), key=depth.__getitem__)}.values()
+    )
+    return replace(rows, ids=ids, columns={name: rows.columns[name] for name in names}).take(kept)
+
+
+def _solid_scores(table: Table) -> tuple[str, list[list[float]]]:
+    """The file's task, and the confidence of SOLID's ensemble in each of its classes."""
+    if not present(table, ["average"]):
+        columns = (_numbers(table, f"average_{name}") for name in KNOWN_TASKS["c"].classes)
+        return "c", [list(row) for row in zip(*columns, strict=True)]
+    level = re.search(r"task_([ab])", table.path.name.lower())
+    if not level:
+        raise AffrontError(
+            f"{table.path} is laid out like SOLID, whose subtasks A and B differ only in the "
+            "file's name. Put task_a or task_b in the name."
+        )
+    return level[1], [[1 - score, score] for score in _numbers(table, "average")]
+
+
+def _wikipedia_labels(table: Table) -> LabelsByTask:
+    """The majority's verdict on each comment, from the annotations that lie beside it."""
+    name = table.path.name
+    question = name.partition("_")[0]
+    path = table.path.with_name(name.replace(WIKIPEDIA_COMMENTS, "_annotations.tsv"))
+    if question not in ("attack", "aggression", "toxicity") or path == table.path:
+        raise AffrontError(
+            f"{table.path} is laid out like Wikipedia Talk. "
+            f"Give it its published name, such as attack{WIKIPEDIA_COMMENTS}."
+        )
+    votes = read_table(path)
+    votes = whole_rows(votes, len(votes.header) - 1)
+    margins: Counter[str] = Counter()
+    for id_, vote in zip(_column(votes, "rev_id"), _numbers(votes, question), strict=True):
+        margins[whole_number(id_)] += 1 if vote else -1
+    found = "attack" if question == "attack" else "toxic"
+    verdicts = {id_: found if margin > 0 else "none" for id_, margin in margins.items()}
+    return {"abuse": [verdicts.get(whole_number(id_), "") for id_ in _column(table, "rev_id")]}
+
+
+def _column(table: Table, name: str) -> list[str]:
+    index = table.find(name)
+    if index is None:
+        raise AffrontError(f"{table.path} has no column {name!r}. Use the file as published.")
+    return table.column(index)
+
+
+def _numbers(table: Table, name: str) -> list[float]:
+    numbers = []
+    for line, cell in zip(table.lines, _column(table, name), strict=True):
+        try:
+            numbers.append(float(cell))
+            if not 0 <= numbers[-1] <= 1:
+                raise ValueError
+        except ValueError:
+            raise AffrontError(
+                f"{table.path}, line {line}: {name} is {cell[:40]!r}. Write a number from 0 to 1."
+            ) from None
+    return numbers
+
+
+def _is_wrapped(text: str) -> bool:
+    return len(text) > 1 and text[0] == text[-1] == '"'
+
+
+def _unescape(text: str) -> str:
+    # Through UTF-16, so that an emoji escaped as two halves becomes one character.
+    halves = _ESCAPE.sub(_escaped_characters, text).encode("utf-16", "surrogatepass")
+    return halves.decode("utf-16", "replace")
+
+
+def _escaped_characters(match: re.Match[str]) -> str:
+    run, short, long, letter = match.groups()
+    if letter:
+        return {"n": "\n", "r": "\r", "t": "\t"}.get(letter, letter)
+    if not run:
+        return chr(int(short or long, 16))
+    # The repr of a byte string spells UTF-8; that of a Unicode string spells code points.
+    data = bytes.fromhex(run.replace("\\x", ""))
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("latin-1")

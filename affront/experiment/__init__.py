@@ -1,1 +1,0 @@
-"""Recipes, the fold runner, the prediction store and saved models."""

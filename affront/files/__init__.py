@@ -1,0 +1,1 @@
+"""From bytes to rows: tables, their columns, and files of labels."""

@@ -1,0 +1,83 @@
+"""Which row of a file of predictions answers which row of the gold labels."""
+
+from collections import Counter
+
+from affront._base.errors import AffrontError
+from affront._base.progress import log
+from affront.data.duplicates import duplicate_key
+from affront.files.ids import require_joinable_ids
+from affront.files.label_files import LabelFile
+from affront.files.labelled_rows import numbered
+
+_NAME_THE_IDS = "Give both files ids, and name their column with --id-column."
+
+
+def matching_rows(gold: LabelFile, predicted: LabelFile) -> list[int]:
+    """For each gold row, the position of its prediction."""
+    if gold.ids is not None and predicted.ids is not None:
+        rows = _by_id(gold.ids, predicted.ids, gold, predicted)
+    else:
+        rows = _by_position(gold, predicted)
+    if gold.texts and predicted.texts:
+        _check_texts(gold.texts, [predicted.texts[row] for row in rows], gold, predicted)
+    return rows
+
+
+def _by_id(ids: list[str], others: list[str], gold: LabelFile, predicted: LabelFile) -> list[int]:
+    require_joinable_ids(ids, gold.path)
+    require_joinable_ids(others, predicted.path)
+    row_of = {id_: row for row, id_ in enumerate(others)}
+    if missing := [id_ for id_ in ids if id_ not in row_of]:
+        raise AffrontError(
+            f"{predicted.path} lacks {len(missing)} of the {len(ids)} ids in {gold.path}, such as "
+            f"{missing[0]!r}. Predict the test file that these labels belong to."
+        )
+    if len(others) > len(ids):
+        log.warning("%d predictions have no gold label, and are left out.", len(others) - len(ids))
+    return [row_of[id_] for id_ in ids]
+
+
+def _by_position(gold: LabelFile, predicted: LabelFile) -> list[int]:
+    if len(gold) != len(predicted):
+        raise AffrontError(
+            f"{gold.path} has {len(gold)} rows and {predicted.path} has {len(predicted)}. "
+            "Without ids in both, rows pair by position, so the counts must agree."
+        )
+    ours, theirs = _possible_ids(gold), _possible_ids(predicted)
+    if any(one != other and set(one) == set(other) for one in ours for other in theirs):
+        raise AffrontError(
+            f"{gold.path} and {predicted.path} list the same rows in different orders. "
+            + _NAME_THE_IDS
+        )
+    # `predict` numbers the rows of a file without ids, and its output may since have been sorted.
+    if predicted.ids and set(predicted.ids) == set(numbers := numbered(len(gold))):
+        return _by_id(numbers, predicted.ids, gold, predicted)
+    if (
+        ours
+        and theirs
+        and not any(one in theirs for one in ours)
+        and not (gold.texts and predicted.texts)
+    ):
+        log.warning("The rows were paired by position. If they have ids, use --id-column.")
+    return list(range(len(gold)))
+
+
+def _possible_ids(file: LabelFile) -> list[list[str]]:
+    """The columns in which every row has a value of its own."""
+    columns = [file.ids or [], *([cell.strip() for cell in own] for own in file.others.values())]
+    return [own for own in columns if len(set(own)) == len(file)]
+
+
+def _check_texts(ours: list[str], theirs: list[str], gold: LabelFile, predicted: LabelFile) -> None:
+    one, other = ([duplicate_key(text) for text in texts] for texts in (ours, theirs))
+    differing = [row for row, key in enumerate(one) if key != other[row]]
+    if not differing:
+        return
+    fault = (
+        f"{len(differing)} rows of {gold.path}, from row {differing[0] + 1}, have another text in "
+        f"{predicted.path}."
+    )
+    # Under the same id, a text may have been cleaned. It cannot have become another row's text.
+    if gold.ids is None or predicted.ids is None or Counter(one) == Counter(other):
+        raise AffrontError(f"{fault} {_NAME_THE_IDS}")
+    log.warning("%s Check that their ids mean the same.", fault)

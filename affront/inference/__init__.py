@@ -1,0 +1,1 @@
+"""A trained model: saving it, loading it, and predicting. Nothing here trains."""

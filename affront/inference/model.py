@@ -1,0 +1,109 @@
+"""A trained ensemble: its members' fold models, and a decider for each task."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from affront._base.errors import AffrontError
+from affront._base.progress import progress
+from affront._base.state import State, load_state
+from affront.data.dataset import ABSENT, Task
+from affront.ensemble.decider import Decider, Decisions
+from affront.features.texts import Texts
+from affront.lexicons.lexicon import Lexicon
+from affront.models.blueprint import Blueprint
+
+# Probabilities by task, and then by member.
+Votes = dict[str, dict[str, np.ndarray]]
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedMember:
+    """A state per fold. One that is a folder is read when needed, so one at a time is in memory.
+
+    `frozen` has the digests of the embeddings that it was trained with and still needs.
+    """
+
+    name: str
+    blueprint: Blueprint
+    states: Sequence[State | Path]
+    frozen: Mapping[str, str]
+
+    def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
+        if not len(texts):
+            return {task.name: np.empty((0, len(task.classes))) for task in self.blueprint.tasks}
+        blueprint = self.blueprint
+        if self.frozen:
+            # Imported here, which spares the bundled model a tenth of its start-up.
+            from affront.embeddings.choice import as_trained
+
+            blueprint = replace(blueprint, settings=as_trained(blueprint.settings, self.frozen))
+        for role, found in blueprint.build().frozen_resources().items():
+            if self.frozen.get(role) != found:
+                raise AffrontError(
+                    f"The {role} weights are not those that {self.name} was trained with. "
+                    "Put the original ones back, or train the model again."
+                )
+        by_fold = [blueprint.build(_loaded(state)).predict_proba(texts) for state in self.states]
+        return {task: np.mean([fold[task] for fold in by_fold], axis=0) for task in by_fold[0]}
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedModel:
+    tasks: tuple[Task, ...]
+    lexicon: Lexicon
+    members: tuple[TrainedMember, ...]
+    deciders: Mapping[str, Decider]
+
+    def decide(self, texts: Iterable[str], tasks: Sequence[Task] = ()) -> dict[str, Decisions]:
+        """For each task, a label for every text, whether or not the task's parent lets it apply."""
+        return self.combine(self.votes(texts, tasks))
+
+    def votes(self, texts: Iterable[str], tasks: Sequence[Task] = ()) -> Votes:
+        pool, tasks = Texts(texts), tasks or self.tasks
+        members = [member for member in self.members if set(member.blueprint.tasks) & set(tasks)]
+        votes: Votes = {task.name: {} for task in tasks}
+        with progress("Predicting", len(members)) as advance:
+            for member in members:
+                for task, probabilities in member.predict_proba(pool).items():
+                    if task in votes:
+                        votes[task][member.name] = probabilities
+                advance(1)
+        return votes
+
+    def combine(self, votes: Votes) -> dict[str, Decisions]:
+        return {
+            task: self.deciders[task].decide(np.stack(list(own.values()), axis=1))
+            for task, own in votes.items()
+        }
+
+    def in_memory(self) -> "TrainedModel":
+        """A copy that no longer needs the store or its folder."""
+        members = (replace(m, states=[*map(_loaded, m.states)]) for m in self.members)
+        return replace(self, members=tuple(members))
+
+
+def applicable_labels(
+    tasks: Sequence[Task], decisions: Mapping[str, Decisions]
+) -> dict[str, np.ndarray]:
+    """The decided labels, `ABSENT` where the label of a task's parent rules the task out."""
+    return {
+        task.name: np.where(applies(task, tasks, decisions), decisions[task.name].labels, ABSENT)
+        for task in tasks
+    }
+
+
+def applies(task: Task, tasks: Sequence[Task], decisions: Mapping[str, Decisions]) -> np.ndarray:
+    """A mask of the rows that the decided labels of the task's ancestors leave to it."""
+    if not task.parent or task.parent[0] not in decisions:
+        return np.ones(len(decisions[task.name].labels), dtype=bool)
+    name, value = task.parent
+    parent = next(each for each in tasks if each.name == name)
+    chosen = decisions[name].labels == parent.classes.index(value)
+    return chosen & applies(parent, tasks, decisions)
+
+
+def _loaded(state: State | Path) -> State:
+    return load_state(state) if isinstance(state, Path) else state

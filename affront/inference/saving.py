@@ -1,0 +1,151 @@
+"""A model as a folder of JSON and safetensors. Folder names are numbers, never read from a file."""
+
+import json
+import os
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from affront._base.errors import AffrontError
+from affront._base.files import digest, path_digest, whole_folder
+from affront._base.state import STATE_FILES, State, load_state, save_state
+from affront.data.dataset import Task
+from affront.ensemble.decider import Decider
+from affront.inference.model import TrainedMember, TrainedModel
+from affront.lexicons.lexicon import Lexicon
+from affront.models.blueprint import Blueprint
+from affront.models.registry import member_type
+
+MODEL_FORMAT = 2
+_MANIFEST = "model.json"
+
+
+def save_model(model: TrainedModel, folder: Path) -> None:
+    with whole_folder(folder) as draft:
+        save_state(model.lexicon.to_json(), draft / "lexicon")
+        for place, member in enumerate(model.members):
+            for fold, state in enumerate(member.states):
+                _place_state(state, _member_folder(draft, place, fold))
+        for place, task in enumerate(model.tasks):
+            save_state(model.deciders[task.name].get_state(), _decider_folder(draft, place))
+        manifest = {
+            "format": MODEL_FORMAT,
+            "tasks": [asdict(task) for task in model.tasks],
+            "combiners": {name: decider.combiner for name, decider in model.deciders.items()},
+            "members": [
+                {
+                    "name": member.name,
+                    "kind": member.blueprint.kind,
+                    "tasks": [task.name for task in member.blueprint.tasks],
+                    "folds": len(member.states),
+                    "settings": member.blueprint.settings.model_dump(mode="json"),
+                    "frozen": member.frozen,
+                }
+                for member in model.members
+            ],
+        }
+        manifest["checksum"] = _checksum(draft, model, manifest)
+        (draft / _MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+
+
+def load_model(folder: Path) -> TrainedModel:
+    """Open a model's folder, or the run folder that holds one."""
+    if (folder / "model" / _MANIFEST).is_file():
+        _refuse_link(folder / "model")
+        folder = folder / "model"
+    if not (folder / _MANIFEST).is_file():
+        raise AffrontError(f"{folder} holds no model. Name a folder that `affront run` wrote.")
+    for path in folder.rglob("*"):
+        _refuse_link(path)
+    try:
+        manifest = json.loads((folder / _MANIFEST).read_bytes())
+        if manifest["format"] > MODEL_FORMAT:
+            raise AffrontError(
+                f"The model in {folder} has format {manifest['format']}, and this affront reads "
+                f"up to {MODEL_FORMAT}. Upgrade affront."
+            )
+        model = _read(folder, manifest)
+        if _checksum(folder, model, manifest) == manifest["checksum"]:
+            return model
+    except AffrontError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        pass
+    raise AffrontError(f"The model in {folder} is damaged. Copy it again, or repeat its run.")
+
+
+def _refuse_link(path: Path) -> None:
+    if path.is_symlink() or not (path.is_file() or path.is_dir()):
+        raise AffrontError(
+            f"{path} is a link or a device, and a model may read nothing outside its folder. "
+            "Put a copy of the file in its place."
+        )
+
+
+def _read(folder: Path, manifest: dict[str, Any]) -> TrainedModel:
+    tasks = {task["name"]: Task.from_json(task) for task in manifest["tasks"]}
+    lexicon = Lexicon.from_json(load_state(folder / "lexicon"))
+    members = []
+    for place, entry in enumerate(manifest["members"]):
+        settings = member_type(entry["kind"]).settings_type.model_validate(entry["settings"])
+        blueprint = Blueprint(
+            entry["kind"], settings, tuple(tasks[t] for t in entry["tasks"]), lexicon
+        )
+        if getattr(settings, "sentence", None) == "U":
+            from affront.embeddings.use import refuse_foreign_program
+
+            run = folder.parent if folder.name == "model" else folder
+            refuse_foreign_program(entry["settings"]["use_model"], run)
+        if not 0 < entry["folds"] <= len(list((folder / "members" / str(place)).iterdir())):
+            raise ValueError("folds are missing")
+        states = [_member_folder(folder, place, fold) for fold in range(entry["folds"])]
+        members.append(TrainedMember(entry["name"], blueprint, states, entry["frozen"]))
+    deciders = {name: Decider(manifest["combiners"][name]) for name in tasks}
+    for place, decider in enumerate(deciders.values()):
+        decider.set_state(load_state(_decider_folder(folder, place)))
+    return TrainedModel(tuple(tasks.values()), lexicon, tuple(members), deciders)
+
+
+def _checksum(folder: Path, model: TrainedModel, manifest: dict[str, Any]) -> str:
+    """Of all that the model reads, and not of what a file manager leaves beside it."""
+    folders = [folder / "lexicon", *(_decider_folder(folder, n) for n in range(len(model.tasks)))]
+    for place, member in enumerate(model.members):
+        folders += [_member_folder(folder, place, fold) for fold in range(len(member.states))]
+    files = [path_digest(part / name) for part in folders for name in STATE_FILES]
+    if manifest["format"] > 1:
+        # Users may say where their weights lie now. The digests of those weights are covered.
+        members = [
+            entry | {"settings": _without(entry["settings"], member.blueprint.settings.locations)}
+            for entry, member in zip(manifest["members"], model.members, strict=True)
+        ]
+        return digest([files, manifest | {"members": members, "checksum": None}])
+    # Format 1 left its manifest out. It always listed classes in sorted order, which shows a swap.
+    if any(list(task.classes) != sorted(task.classes) for task in model.tasks):
+        raise ValueError("classes are out of order")
+    return digest(files)
+
+
+def _without(settings: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in keys}
+
+
+def _member_folder(folder: Path, place: int, fold: int) -> Path:
+    return folder / "members" / str(place) / f"fold-{fold}"
+
+
+def _decider_folder(folder: Path, place: int) -> Path:
+    return folder / "deciders" / str(place)
+
+
+def _place_state(state: State | Path, folder: Path) -> None:
+    if not isinstance(state, Path):
+        save_state(state, folder)
+        return
+    folder.mkdir(parents=True)
+    for name in STATE_FILES:
+        try:
+            # A fine-tuned fold model is hundreds of megabytes, which a link does not take twice.
+            os.link(state / name, folder / name)
+        except OSError:
+            shutil.copyfile(state / name, folder / name)

@@ -1,0 +1,1 @@
+"""What to train: the notation, recipes, and their plans."""

@@ -1,0 +1,143 @@
+"""Recipes as users write them: members, regimes and a combiner per task."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, field_validator
+
+from affront._base.errors import AffrontError, unknown
+from affront._base.validation import validate
+from affront.corpora.catalogue import CORPUS_NAMES
+from affront.data.resampling import Regime
+from affront.ensemble.combiners import CombinerName
+from affront.features.normalised import Preset
+from affront.lexicons.lexicon import Lexicon, load_lexicon
+from affront.models.registry import KINDS, member_type
+from affront.recipes.notation import is_notation
+
+RECIPE_FORMAT = 1
+_MAX_TOML_BYTES = 1_000_000
+_BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("bundled").glob("*.toml"))}
+_SOURCES = ("extra", "extra_if_present", "auto_label", "unlabelled")
+_LOCATIONS = {name for kind in KINDS for name in member_type(kind).settings_type.locations}
+
+HoldOut = Literal["rows", "keywords"]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class MemberEntry(BaseModel):
+    """Any further key is a setting of that kind of member."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+
+    notation: str
+    name: str | None = Field(None, min_length=1)
+    tasks: tuple[str, ...] = ()
+    regime: Regime | None = None
+    regimes: dict[str, Regime] = {}
+    # How many of the folds it runs on, from the first.
+    folds: PositiveInt | None = None
+    # Another one fits the member anew on the same folds, so that a combiner can average the two.
+    seed: int = Field(0, ge=0, lt=2**32)
+
+
+class LexiconFiles(Strict):
+    builtin: bool = True
+    language: str = Field(default="en", pattern="^[a-z]{2,3}$")
+    lists: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    spellings: tuple[str, ...] = ()
+
+    def load(self) -> Lexicon:
+        lists, allow, spellings = (
+            [*map(Path, f)] for f in (self.lists, self.allow, self.spellings)
+        )
+        return load_lexicon(lists, allow, spellings, self.builtin, self.language)
+
+
+class DomainTuning(Strict):
+    """How much `+Twd` trains, when the member names no adapted checkpoint."""
+
+    epochs: PositiveInt = 1
+    max_texts: PositiveInt | None = None
+
+
+class Recipe(Strict):
+    format: int = Field(RECIPE_FORMAT, ge=1, le=RECIPE_FORMAT)
+    tasks: tuple[str, ...] = ()
+    folds: int = Field(5, ge=2, le=100)
+    hold_out: HoldOut = "rows"
+    seed: int = Field(0, ge=0, lt=2**32)
+    # These two hold for the members that set none of their own.
+    regime: Regime = "balanced"
+    normaliser: Preset | None = None
+    combiner: CombinerName = "vote"
+    combiners: dict[str, CombinerName] = {}
+    combiner_C: PositiveFloat | None = None
+    # Also decide each test set so that its classes get the training shares, or those in `shares`.
+    match_shares: bool = False
+    shares: dict[str, float] = {}
+    extra: tuple[str, ...] = ()
+    extra_if_present: tuple[str, ...] = ()
+    auto_label: tuple[str, ...] = ()
+    unlabelled: tuple[str, ...] = ()
+    lexicon: LexiconFiles = LexiconFiles()
+    adapt: DomainTuning = DomainTuning()
+    members: tuple[MemberEntry, ...] = Field(min_length=1, max_length=200)
+
+    @field_validator("members", mode="before")
+    @classmethod
+    def _accept_bare_notation(cls, members: Any) -> Any:
+        if not isinstance(members, list | tuple):
+            return members
+        return [{"notation": member} if isinstance(member, str) else member for member in members]
+
+
+def load_recipe(source: str | Path) -> Recipe:
+    """A bundled recipe's name, a TOML file, or one member in the papers' notation."""
+    path = _BUNDLED.get(source, Path(source)) if isinstance(source, str) else source
+    if path.is_file():
+        return recipe_from(read_toml(path), path)
+    if path.suffix == ".toml" or len(path.parts) > 1:
+        raise AffrontError(f"There is no recipe file {source}. Check the path.")
+    if is_notation(str(source)):
+        return validate(Recipe, {"members": [str(source)]}, "Recipe")
+    raise unknown("recipe", str(source), _BUNDLED)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > _MAX_TOML_BYTES:
+        raise AffrontError(f"{path} is no recipe or spec: it is past {_MAX_TOML_BYTES:,} bytes.")
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise AffrontError(f"{path} is not TOML in UTF-8: {error}.") from None
+
+
+def recipe_from(values: Mapping[str, Any], path: Path) -> Recipe:
+    """The recipe of the file at `path`. Files that it names are looked for beside it first."""
+    return anchored(validate(Recipe, values, path.name), path.parent)
+
+
+def anchored(recipe: Recipe, folder: Path) -> Recipe:
+    """With absolute paths for the files that exist relative to `folder`."""
+    values = recipe.model_dump()
+    places = [(values, _SOURCES), (values["lexicon"], ("lists", "allow", "spellings"))]
+    for table, keys in [*places, *((member, _LOCATIONS) for member in values["members"])]:
+        table.update({key: located(table[key], folder) for key in keys if key in table})
+    return Recipe.model_validate(values)
+
+
+def located(value: Any, folder: Path) -> Any:
+    """The absolute path for a name, or for each in a list, that exists relative to `folder`."""
+    if isinstance(value, list | tuple):
+        return [located(item, folder) for item in value]
+    if not isinstance(value, str) or not value or value in CORPUS_NAMES:
+        return value
+    path = folder / Path(value).expanduser()
+    return str(path.resolve()) if path.exists() else value

@@ -1,0 +1,148 @@
+"""From a spec to cells, each one system on one task under one set of conditions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from affront._base.errors import AffrontError
+from affront.corpora.loading import load_corpus
+from affront.data.dataset import ABSENT, Corpus
+from affront.data.folds import check_class_sizes
+from affront.files.tables import ReadOptions
+from affront.recipes.plan import Plan, make_plan
+from affront.studies.spec import Point, SpecFile, points
+from affront.studies.tables import Record
+from affront.training.domain_tuning import awaits_tuning, with_domain_tuning
+from affront.training.extra_rows import extra_rows
+from affront.training.fold_jobs import Fits, plan_fits
+from affront.training.splits import Splits, shared_folds
+from affront.training.store import Store
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """`label` has its place on every axis. `plan` has one task."""
+
+    label: Record
+    plan: Plan
+    corpus: Corpus
+    size: int | None
+    is_ensemble: bool
+    has_own_regime: bool
+
+
+@dataclass(frozen=True, eq=False)
+class CellWork:
+    cell: Cell
+    splits: Splits
+    fits: list[Fits]
+
+
+def list_cells(file: SpecFile, options: ReadOptions) -> list[Cell]:
+    """Each distinct cell once. Whatever is wrong with the spec shows here, before any training."""
+    load = cache(lambda source: load_corpus(source, options))
+    check = cache(
+        lambda corpus, task, n: check_class_sizes(replace(corpus.train, tasks=(task,)), n)
+    )
+    cells: dict[tuple[Any, ...], Cell] = {}
+    for point in points(file):
+        for cell in _cells_of(point, load(point.train)):
+            check(cell.corpus, cell.plan.tasks[0], cell.plan.recipe.folds)
+            earlier = cells.setdefault(tuple(cell.label.values()), cell)
+            if earlier.corpus is not cell.corpus or earlier.plan.to_toml() != cell.plan.to_toml():
+                raise AffrontError(
+                    f"Two different cells are called {cell.label['member']!r} on "
+                    f"{cell.label['data']!r}. Give each member a `name`, and each file its own."
+                )
+    if not cells:
+        raise AffrontError(f"No member of {file.name} covers any of its tasks. Check `tasks`.")
+    return list(cells.values())
+
+
+def plan_cells(cells: list[Cell], store: Store) -> list[CellWork]:
+    """Cells with the same texts share one pool, and so their features and frozen embeddings."""
+    lexicon = cells[0].plan.recipe.lexicon.load()
+    for corpus in dict.fromkeys(cell.corpus for cell in cells):
+        Corpus(corpus.train).say_what_was_read()
+    pools: dict[tuple[Any, ...], Splits] = {}
+    variants: dict[tuple[Any, ...], Splits] = {}
+    planned = []
+    for cell in cells:
+        recipe, train, (task,) = cell.plan.recipe, cell.corpus.train, cell.plan.tasks
+        pool = (cell.corpus, recipe.extra)
+        variant = (*pool, recipe.seed, cell.size and (task, cell.size))
+        if variant not in variants:
+            folds = shared_folds(train, recipe)
+            if pool not in pools:
+                # A study is there to choose, so it predicts no test set.
+                extra = extra_rows(recipe, cell.corpus, lexicon)
+                pools[pool] = Splits(train, folds, (), extra, recipe.seed)
+            limit = (task, cell.size) if cell.size else None
+            variants[variant] = pools[pool].varied(folds, recipe.seed, limit)
+        splits = variants[variant]
+        planned.append(
+            CellWork(cell, splits, plan_fits(cell.plan.members, cell.corpus, splits, lexicon))
+        )
+    # Last, since domain tuning is training, and every missing file has been reported by now.
+    for place, work in enumerate(planned):
+        plan = work.cell.plan
+        if any(map(awaits_tuning, plan.members)):
+            members = with_domain_tuning(plan, work.cell.corpus, store)
+            planned[place] = replace(
+                work, fits=plan_fits(members, work.cell.corpus, work.splits, lexicon)
+            )
+    return planned
+
+
+def _cells_of(point: Point, corpus: Corpus) -> Iterator[Cell]:
+    recipe, available = point.recipe, corpus.train.tasks
+    covered = tuple(
+        name
+        for name in recipe.tasks or [task.name for task in available]
+        if any(not entry.tasks or name in entry.tasks for entry in recipe.members)
+    )
+    if not covered:
+        return
+    whole = make_plan(recipe.model_copy(update={"tasks": covered}), available)
+    for task in sorted(whole.tasks, key=lambda task: covered.index(task.name)):
+        name, plan = task.name, whole.narrowed(task)
+        _check_axes(point, plan, name)
+        labelled = int((corpus.train.labels[name] != ABSENT).sum())
+        if point.size and point.size > (most := labelled - -(-labelled // recipe.folds)):
+            raise AffrontError(
+                f"sizes has {point.size}, and a fold of task {name!r} leaves {most} rows to train "
+                'on. Use a smaller size or "all", or give that task a grid of its own.'
+            )
+        label = {
+            "data": corpus.train.name,
+            "task": name,
+            "member": point.ensemble or plan.members[0].name,
+            "regime": "/".join(dict.fromkeys(member.regimes[name] for member in plan.members)),
+            "size": point.size or "all",
+            "extra": "+".join(Path(source).stem for source in recipe.extra) or "none",
+            "normaliser": point.normaliser or "default",
+            "seed": recipe.seed,
+        }
+        yield Cell(label, plan, corpus, point.size, point.ensemble is not None, not point.regime)
+
+
+def _check_axes(point: Point, plan: Plan, task: str) -> None:
+    """A cell's label must be true of its members."""
+    if point.ensemble is None and len(plan.members) > 1:
+        notation = point.recipe.members[0].notation
+        raise AffrontError(
+            f"{notation} stands for several members. List it as an ensemble: "
+            f'{{ name = "…", members = ["{notation}"] }}.'
+        )
+    for member in plan.members:
+        for key, asked, own in [
+            ("regime", point.regime, member.regimes[task]),
+            ("normaliser", point.normaliser, member.settings.normaliser),
+        ]:
+            if asked and asked != own:
+                raise AffrontError(
+                    f"{member.name} sets its own {key}, {own}, so `{key}s` cannot vary it. "
+                    "Give it a grid of its own."
+                )

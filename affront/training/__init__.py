@@ -1,0 +1,1 @@
+"""From a plan to a scored run: folds, jobs, the store and the workers."""

@@ -1,0 +1,115 @@
+"""Jobs on a Ray cluster. Only the driver touches the store and the user's files."""
+
+import logging
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from joblib import effective_n_jobs
+
+from affront._base.errors import AffrontError, require_extra
+from affront._base.state import State
+from affront.training.jobs import Failure, Job, Outcome
+from affront.training.local_ray import kept_to_this_machine
+from affront.training.store import Store
+from affront.training.workers import Executor, JobRunner, Pending, is_heavy
+
+FolderContents = dict[str, bytes]
+
+_RESOURCES = {"num_cpus": "CPU", "num_gpus": "GPU"}
+
+
+@contextmanager
+def on_ray(address: str, workers: int | None = None) -> Iterator[Executor]:
+    """`address` is Ray's: `local` starts a cluster of `workers` CPUs, and `auto` finds one."""
+    require_extra("ray", "--ray")
+    with kept_to_this_machine() if address == "local" else nullcontext():
+        import ray
+
+        if ray.is_initialized():
+            yield _execute
+            return
+        quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+        if address == "local":
+            ray.init(address, num_cpus=effective_n_jobs(workers or -1), **quiet)
+        else:
+            try:
+                ray.init(address, **quiet)
+            except (ConnectionError, ValueError) as error:
+                raise AffrontError(
+                    f"Found no Ray cluster at {address!r}. Start one, or use --ray local."
+                ) from error
+        try:
+            yield _execute
+        finally:
+            ray.shutdown()
+
+
+def demands(job: Job, nodes: list[dict[str, float]]) -> dict[str, float]:
+    """A neural member takes a GPU where the cluster has any, and otherwise a machine."""
+    if not is_heavy(job):
+        return {"num_cpus": 1}
+    if any(node.get("GPU") for node in nodes):
+        return {"num_cpus": 1, "num_gpus": 1}
+    return {"num_cpus": min((node["CPU"] for node in nodes if node.get("CPU")), default=1)}
+
+
+def capacity(wanted: dict[str, float], nodes: list[dict[str, float]]) -> int:
+    """How many jobs with these demands can run at once. A job cannot span machines."""
+    needs = {_RESOURCES[option]: amount for option, amount in wanted.items()}
+    return int(sum(min(node.get(r, 0) // need for r, need in needs.items()) for node in nodes))
+
+
+def folders_to_send(job: Job) -> dict[str, Path]:
+    """By setting. A checkpoint that is a name on Hugging Face, each worker fetches itself."""
+    settings = job.blueprint.settings
+    named = {key: getattr(settings, key) for key in settings.read_by_workers}
+    return {key: Path(value) for key, value in named.items() if value and Path(value).is_dir()}
+
+
+def read_folder(folder: Path) -> FolderContents:
+    return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
+
+
+def run_remotely(
+    run: JobRunner, job: Job, state: State | None, **folders: FolderContents
+) -> Outcome | Failure:
+    with tempfile.TemporaryDirectory() as temporary:
+        for key, files in folders.items():
+            Path(temporary, key).mkdir()
+            for name, content in files.items():
+                Path(temporary, key, name).write_bytes(content)
+        moved = {key: str(Path(temporary, key)) for key in folders}
+        blueprint = replace(job.blueprint, settings=job.blueprint.settings.model_copy(update=moved))
+        return run(replace(job, blueprint=blueprint), state, Path(temporary, "scratch"))
+
+
+def _execute(run: JobRunner, group: list[Pending], store: Store) -> Iterator[Outcome | Failure]:
+    import ray
+
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    wanted = demands(group[0].job, nodes)
+    # Ray repeats a task whose worker dies, and a repeated job gives the same numbers.
+    # Only a GPU that is asked for here, and not through `options`, is freed after each task.
+    task = ray.remote(max_retries=3, **wanted)(run_remotely)
+    sent = cache(lambda folder: ray.put(read_folder(folder)))
+    # Each job carries its texts and features, so only a few more are sent than can run.
+    at_once = 2 * max(1, capacity(wanted, nodes))
+    waiting, running = iter(group), dict[Any, Job]()
+    while True:
+        for work in islice(waiting, at_once - len(running)):
+            folders = {key: sent(folder) for key, folder in folders_to_send(work.job).items()}
+            running[task.remote(run, work.job, work.state(store), **folders)] = work.job
+        if not running:
+            return
+        (done,), _ = ray.wait(list(running))
+        job = running.pop(done)
+        try:
+            yield ray.get(done)
+        except ray.exceptions.RayError as error:
+            yield Failure.of(job, error)

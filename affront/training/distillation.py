@@ -1,0 +1,83 @@
+"""A small, fast student of a run, trained on its soft labels. The result is an ordinary run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from affront._base.progress import log
+from affront.corpora.loading import load_extra
+from affront.data.dataset import ABSENT, Corpus, Dataset, Task, concatenate
+from affront.inference.saving import load_model
+from affront.recipes.plan import make_plan
+from affront.recipes.recipe import Recipe
+from affront.training.experiment import Experiment, FinishedRun, carry_out
+from affront.training.extra_rows import new_rows
+from affront.training.fold_jobs import plan_fits
+from affront.training.saved_predictions import load_corpus_and_folds, load_predictions
+from affront.training.splits import Splits
+from affront.training.store import Store
+from affront.training.teacher import Teacher, deciders_from
+
+STUDENT = Recipe.model_validate({"members": [{"notation": "Student", "folds": 1}], "regime": "unb"})
+# A training row's target is this much its own label, and the rest the teacher's.
+_GOLD_SHARE = 0.5
+
+
+def distill(
+    run: Path,
+    unlabelled: Sequence[Dataset],
+    store: Store,
+    member: str | None = None,
+    student: Recipe = STUDENT,
+) -> FinishedRun:
+    """Neither teacher nor student learns from the first fold's rows, which judge the student."""
+    model = load_model(run)
+    corpus, folds = load_corpus_and_folds(run)
+    plan = make_plan(student, corpus.train.tasks)
+    tasks, taught = plan.tasks, folds.training_rows(0)
+    own_texts = corpus.train.take(taught).texts
+    deciders = None if member else deciders_from(load_predictions(run), set(own_texts))
+    teacher = Teacher(model, member, deciders)
+    labelled = new_rows([load_extra(source, tasks) for source in student.extra], corpus)
+    # Any label will do to be kept by `new_rows`.
+    blank = [_hardened(rows, tasks, _indifferent(len(rows), tasks)) for rows in unlabelled]
+    more = new_rows(blank, Corpus(corpus.train, (*corpus.tests, labelled)))
+    soft = teacher.label([own_texts, more.texts], store)
+    train = _softened(corpus.train, taught, {n: own[: len(taught)] for n, own in soft.items()})
+    more = _hardened(more, tasks, {n: own[len(taught) :] for n, own in soft.items()})
+    splits = Splits(train, folds, corpus.tests, concatenate([more, labelled], tasks), student.seed)
+    origin = (
+        f"Distilled from {member or 'the ensemble'} of the run {run.resolve().name}, on "
+        f"{len(taught):,} training rows, {len(more):,} unlabelled texts and {len(labelled):,} "
+        "extra rows. The recipe alone would train it without a teacher."
+    )
+    log.info("Teaching on %s texts", f"{len(taught) + len(more) + len(labelled):,}")
+    fits = plan_fits(plan.members, corpus, splits, model.lexicon)
+    return carry_out(Experiment(plan, corpus, model.lexicon, splits, fits, [origin]), store)
+
+
+def _indifferent(rows: int, tasks: Sequence[Task]) -> dict[str, np.ndarray]:
+    return {task.name: np.full((rows, len(task.classes)), 1 / len(task.classes)) for task in tasks}
+
+
+def _hardened(rows: Dataset, tasks: tuple[Task, ...], soft: dict[str, np.ndarray]) -> Dataset:
+    """With the likeliest labels beside the soft ones. A task applies where its parent's allows."""
+    labels: dict[str, np.ndarray] = {}
+    classes = {task.name: task.classes for task in tasks}
+    for task in tasks:
+        labels[task.name] = soft[task.name].argmax(1)
+        if task.parent and task.parent[0] in labels:
+            parent, condition = task.parent
+            labels[task.name][labels[parent] != classes[parent].index(condition)] = ABSENT
+    return replace(rows, tasks=tasks, labels=labels, soft=soft)
+
+
+def _softened(train: Dataset, rows: np.ndarray, teachers: dict[str, np.ndarray]) -> Dataset:
+    soft = {}
+    for name, own in teachers.items():
+        gold = np.eye(own.shape[1])[train.labels[name][rows]]
+        soft[name] = np.full((len(train), own.shape[1]), np.nan)
+        soft[name][rows] = _GOLD_SHARE * gold + (1 - _GOLD_SHARE) * own
+    return replace(train, soft=soft)

@@ -1,0 +1,62 @@
+"""`+Twd` for members that name no adapted checkpoint: adapt once, into the store."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from affront._base.files import digest
+from affront._base.progress import log
+from affront.corpora.loading import load_texts
+from affront.data.dataset import Corpus
+from affront.data.duplicates import duplicate_key
+from affront.encoders.hub import checkpoint_digest
+from affront.models.adapt import RECORD, adapt
+from affront.models.pretrained import PretrainedSettings
+from affront.recipes.plan import MemberPlan, Plan
+from affront.recipes.recipe import DomainTuning
+from affront.training.keys import SHARED_CODE_VERSION
+from affront.training.store import Store
+
+
+def awaits_tuning(member: MemberPlan) -> bool:
+    return "Twd" in member.notation.parts and not getattr(member.settings, "adapted", None)
+
+
+def tuning_findings(plan: Plan) -> list[str]:
+    if plan.recipe.unlabelled or not any(map(awaits_tuning, plan.members)):
+        return []
+    return [
+        "With no unlabelled texts, +Twd is tuned on the training texts without their labels. "
+        "It thus reads the out-of-fold texts, though no test text. Give --unlabelled FILE to "
+        "keep them apart."
+    ]
+
+
+def with_domain_tuning(plan: Plan, corpus: Corpus, store: Store) -> list[MemberPlan]:
+    """The members, with `adapted` filled in. Those of one checkpoint share one tuning."""
+    texts = _texts_to_tune_on(plan.recipe.unlabelled, corpus)
+    members = []
+    for member in plan.members:
+        if awaits_tuning(member) and isinstance(member.settings, PretrainedSettings):
+            folder = _adapted(member.settings.checkpoint, texts, plan.recipe.adapt, store)
+            settings = member.settings.model_copy(update={"adapted": str(folder)})
+            member = replace(member, settings=settings)
+        members.append(member)
+    return members
+
+
+def _texts_to_tune_on(files: tuple[str, ...], corpus: Corpus) -> list[str]:
+    texts = [text for file in files for text in load_texts(Path(file)).texts]
+    scored = (corpus.train, *corpus.tests) if files else corpus.tests
+    keys = {duplicate_key(text) for rows in scored for text in rows.texts}
+    return sorted({text for text in texts or corpus.train.texts if duplicate_key(text) not in keys})
+
+
+def _adapted(checkpoint: str, texts: list[str], tuning: DomainTuning, store: Store) -> Path:
+    folder = store.adapted_folder(
+        digest([SHARED_CODE_VERSION, checkpoint_digest(checkpoint), texts, tuning.model_dump()])
+    )
+    if not (folder / RECORD).is_file():
+        figures = adapt(texts, checkpoint, folder, epochs=tuning.epochs, max_texts=tuning.max_texts)
+        shown = ", ".join(f"{name} {round(value, 2)}" for name, value in figures.items())
+        log.info("Adapted %s: %s", checkpoint, shown)
+    return folder

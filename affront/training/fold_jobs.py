@@ -1,0 +1,152 @@
+"""The fold runner: from members and folds to keyed jobs, and from the store to predictions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from affront._base.errors import AffrontError
+from affront._base.files import digest
+from affront.corpora.loading import load_extra
+from affront.data.dataset import ABSENT, Corpus, Dataset, Task
+from affront.features.texts import Texts
+from affront.lexicons.lexicon import Lexicon
+from affront.models.blueprint import Blueprint
+from affront.models.multitask import MultiTaskSettings
+from affront.models.registry import member_type
+from affront.recipes.plan import MemberPlan
+from affront.training.extra_rows import new_rows
+from affront.training.jobs import Job
+from affront.training.keys import fit_inputs
+from affront.training.splits import Part, Splits
+from affront.training.store import Store
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """One member's jobs, a job per fold, for the tasks that it learns together."""
+
+    member: MemberPlan
+    blueprint: Blueprint
+    jobs: list[Job]
+
+
+@dataclass(frozen=True, eq=False)
+class MemberResult:
+    """One member on one task. `out_of_fold` is NaN in the folds that it did not run on."""
+
+    member: MemberPlan
+    task: Task
+    out_of_fold: np.ndarray
+    tests: list[np.ndarray]
+    records: list[dict[str, Any]]
+    # The time that its fits took when they were made: all folds, and each first stage once.
+    seconds: float
+
+
+def plan_fits(
+    members: Sequence[MemberPlan], corpus: Corpus, splits: Splits, lexicon: Lexicon
+) -> list[Fits]:
+    fits = []
+    for member in members:
+        kind = member.notation.kind
+        covered = tuple(task for task in corpus.train.tasks if task.name in member.regimes)
+        for together in (
+            [covered] if member_type(kind).multi_task else [(task,) for task in covered]
+        ):
+            blueprint = Blueprint(kind, member.settings, together, lexicon)
+            jobs = [_job(member, blueprint, splits, fold) for fold in range(member.folds)]
+            for fold, first in enumerate(_first_stages(member, blueprint, corpus, splits)):
+                key = digest([jobs[fold].key, first.key])
+                jobs[fold] = replace(jobs[fold], key=key, first_stage=first)
+            fits.append(Fits(member, blueprint, jobs))
+    return fits
+
+
+def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
+    """Read a member's predictions from the store. A test set gets the mean of the fold models."""
+
+    def stored(job: Job, texts_digest: str, task: Task) -> np.ndarray:
+        predictions = store.predictions(job.key, texts_digest)
+        assert predictions is not None, "collect() follows complete()"
+        return predictions[task.name]
+
+    records = [store.record(job.key) or {} for job in fits.jobs]
+    stages = dict.fromkeys(job.first_stage.key for job in fits.jobs if job.first_stage)
+    seconds = sum(each["seconds"] for each in (*records, *map(store.record, stages)) if each)
+    results = []
+    for task in fits.blueprint.tasks:
+        out_of_fold = np.full((len(splits.train), len(task.classes)), np.nan)
+        for fold, job in enumerate(fits.jobs):
+            out_of_fold[splits.folds.of_rows == fold] = stored(job, next(iter(job.targets)), task)
+        tests = [
+            np.mean([stored(job, test.digest, task) for job in fits.jobs], axis=0)
+            for test in splits.tests
+        ]
+        results.append(MemberResult(fits.member, task, out_of_fold, tests, records, seconds))
+    return results
+
+
+def _job(member: MemberPlan, blueprint: Blueprint, splits: Splits, fold: int) -> Job:
+    split = splits.split(fold, member_type(blueprint.kind).needs_dev)
+    regimes = {task.name: member.regimes[task.name] for task in blueprint.tasks}
+    seed = int(np.random.default_rng([splits.seed, fold, member.seed]).integers(2**31))
+    targets = {part.digest: part.texts for part in (split.held_out, *splits.tests)}
+    inputs = {**fit_inputs(blueprint, split.train, split.dev), "regimes": regimes, "seed": seed}
+    if (
+        getattr(blueprint.settings, "unlabelled", ())
+        and "unlabelled" not in blueprint.settings.unread
+    ):
+        # Unlabelled texts are read without their copies of these, so these shape the fit.
+        inputs["left out"] = sorted(targets)
+    return Job(
+        digest(inputs),
+        f"{member.name} on {', '.join(regimes)}, fold {fold + 1} of {member.folds}",
+        blueprint,
+        regimes,
+        split.train.for_tasks(blueprint.tasks),
+        split.dev.for_tasks(blueprint.tasks),
+        targets,
+        seed,
+    )
+
+
+def _first_stages(
+    member: MemberPlan, blueprint: Blueprint, corpus: Corpus, splits: Splits
+) -> list[Job]:
+    """For each fold, one epoch on other corpora, without the fold's keywords.
+
+    It reads no row of the folds, so where no keywords are held out, one fit serves them all.
+    """
+    settings = blueprint.settings
+    if not isinstance(settings, MultiTaskSettings) or not settings.first_stage:
+        return []
+    sources = [load_extra(source, corpus.train.tasks) for source in settings.first_stage]
+    rows = new_rows(sources, corpus, settings.first_stage_rows)
+    blueprint = replace(blueprint, settings=settings.model_copy(update={"epochs": 1}))
+    if not splits.folds.keywords:
+        return [_first_stage(member.name, blueprint, rows, splits.seed)] * member.folds
+    by_fold = (rows.take(splits.folds.allowed(rows.texts, fold)) for fold in range(member.folds))
+    return [_first_stage(member.name, blueprint, own, splits.seed) for own in by_fold]
+
+
+def _first_stage(name: str, blueprint: Blueprint, rows: Dataset, seed: int) -> Job:
+    tasks = blueprint.tasks
+    if all(len(set(rows.labels[task.name]) - {ABSENT}) < 2 for task in tasks):
+        raise AffrontError(
+            f"The first stage of {name} has rows of two classes for none of its tasks. "
+            "Add another corpus to it."
+        )
+    train = Part(Texts(rows.texts), rows.labels, rows.soft)
+    nothing = Part(Texts(()), {task: labels[:0] for task, labels in rows.labels.items()})
+    return Job(
+        digest([fit_inputs(blueprint, train, nothing), seed]),
+        f"The first stage of {name}",
+        blueprint,
+        dict.fromkeys([task.name for task in tasks], "unb"),
+        train.for_tasks(tasks),
+        nothing.for_tasks(tasks),
+        {},
+        seed,
+    )

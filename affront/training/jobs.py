@@ -1,0 +1,111 @@
+"""One member on one fold: resample, fit, predict. It runs in any process and reads no store."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from affront._base.errors import AffrontError
+from affront._base.state import State
+from affront._base.versions import installed_versions
+from affront.data.dataset import ABSENT
+from affront.data.resampling import Regime, resample
+from affront.features.texts import Texts
+from affront.models.base import Member, Training
+from affront.models.blueprint import Blueprint
+
+
+@dataclass(frozen=True, eq=False)
+class JobRows:
+    """Texts with their labels for the tasks of one job."""
+
+    texts: Texts
+    labels: Mapping[str, np.ndarray]
+    soft: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Held-out labels are no part of a job, so nothing that it runs can see them.
+
+    `targets` are the texts to predict, by their digests: the held-out rows, then each test set.
+    A job with a `first_stage` trains on from the state of that job, which folds may share.
+    """
+
+    key: str
+    description: str
+    blueprint: Blueprint
+    regimes: Mapping[str, Regime]
+    train: JobRows
+    dev: JobRows
+    targets: Mapping[str, Texts]
+    seed: int
+    first_stage: "Job | None" = None
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """`fit` is the state and the record of a new fit, or None if the job only predicted."""
+
+    key: str
+    fit: tuple[State, dict[str, Any]] | None
+    predictions: dict[str, dict[str, np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Failure:
+    key: str
+    message: str
+
+    @classmethod
+    def of(cls, job: Job, error: Exception) -> "Failure":
+        cause = (
+            str(error) if isinstance(error, AffrontError) else f"{type(error).__name__}: {error}"
+        )
+        return cls(job.key, f"{job.description} failed. {cause}")
+
+
+def run_job(job: Job, state: State | None, scratch: Path) -> Outcome:
+    started = time.perf_counter()
+    member = job.blueprint.build(state)
+    counts = _fit(member, job, scratch) if state is None or job.first_stage else None
+    seconds = time.perf_counter() - started
+    predictions = {name: member.predict_proba(texts) for name, texts in job.targets.items()}
+    if counts is None:
+        return Outcome(job.key, None, predictions)
+    device, precision = member.arithmetic()
+    record = {"seconds": seconds, "counts": counts, "notes": member.notes()}
+    record |= {"device": device, "precision": precision, "versions": installed_versions()}
+    return Outcome(job.key, (member.get_state(), record), predictions)
+
+
+def _fit(member: Member[Any], job: Job, scratch: Path) -> dict[str, Any]:
+    """Fit the member, and return each task's class counts before and after its regime."""
+    labels, texts = job.train.labels, list(job.train.texts)
+    samples = {
+        task: resample(labels[task], regime, job.seed, texts)
+        for task, regime in job.regimes.items()
+    }
+    member.fit(
+        Training(
+            job.train.texts,
+            labels,
+            samples,
+            job.dev.texts,
+            job.dev.labels,
+            job.seed,
+            scratch,
+            job.description,
+            job.train.soft,
+        )
+    )
+    return {
+        task: {
+            "before": np.bincount(labels[task][labels[task] != ABSENT]).tolist(),
+            "after": np.bincount(sample.labels).tolist(),
+        }
+        for task, sample in samples.items()
+    }

@@ -1,0 +1,155 @@
+"""A run's predictions on disk. Later questions about the run are answered from these alone."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from affront._base.errors import AffrontError
+from affront._base.state import State, load_state, save_state
+from affront.data.dataset import Corpus, Dataset, Task
+from affront.data.keywords import confined_words
+from affront.ensemble.decider import Decider, Decisions
+from affront.recipes.recipe import read_toml
+from affront.training.evaluation import Predictions, combiner_folds, with_matched
+from affront.training.experiment import FinishedRun
+from affront.training.splits import Folds
+
+PREDICTIONS_FORMAT = 2
+
+
+@dataclass(frozen=True, eq=False)
+class RecordedRun:
+    """`rules[task]` is the run's decider, unfitted. `seconds[task][member]` is a training time."""
+
+    predictions: list[Predictions]
+    rules: dict[str, Decider]
+    seconds: dict[str, dict[str, float]]
+
+
+def save_predictions(run: FinishedRun, folder: Path) -> None:
+    tasks = run.plan.tasks
+    predictions = {
+        str(place): {
+            "task": asdict(each.task),
+            "split": each.split,
+            "data": each.rows.name,
+            "ids": each.rows.ids,
+            "texts": each.rows.texts,
+            "gold": each.gold,
+            "members": each.members,
+            "votes": each.votes,
+            "alone": each.alone,
+            "ensemble": vars(each.ensemble),
+            "matched": each.matched and vars(each.matched),
+        }
+        for place, each in enumerate(run.predictions)
+    }
+    datasets = (run.corpus.train, *run.corpus.tests)
+    state = {
+        "format": PREDICTIONS_FORMAT,
+        "combiners": {task.name: run.plan.combiner(task) for task in tasks},
+        "combiner_C": run.plan.recipe.combiner_C,
+        "seconds": {
+            t.name: {m.member.name: m.seconds for m in run.members if m.task == t} for t in tasks
+        },
+        "predictions": predictions,
+        "datasets": {str(n): _as_state(rows, tasks) for n, rows in enumerate(datasets)},
+        "folds": vars(run.folds),
+    }
+    save_state(state, folder)
+
+
+def load_predictions(run_folder: Path) -> RecordedRun:
+    with _opened(run_folder) as state:
+        is_current = state["format"] > 1
+        # Format 1 shrank no offset, and its members must be decided as its ensemble was.
+        rules = {
+            task: Decider(combiner, state["combiner_C"], shrink=is_current)
+            for task, combiner in state["combiners"].items()
+        }
+        predictions = [_predictions(each) for each in state["predictions"].values()]
+        if not is_current:
+            predictions = _from_format_1(predictions, rules, run_folder)
+        return RecordedRun(predictions, rules, state["seconds"])
+
+
+def load_corpus_and_folds(run_folder: Path) -> tuple[Corpus, Folds]:
+    """With the run's own tasks only."""
+    with _opened(run_folder) as state:
+        if "datasets" not in state:
+            raise AffrontError(f"{run_folder} was saved without its training rows. Repeat the run.")
+        train, *tests = (
+            Dataset(**rows | {"tasks": tuple(map(Task.from_json, rows["tasks"]))})
+            for rows in state["datasets"].values()
+        )
+        folds = Folds(**state["folds"])
+        if folds.barred is not None and not folds.keywords:
+            # Format 1 kept only the rows that hold each fold's keywords.
+            folds = replace(
+                folds, keywords=[confined_words(train.texts, b) for b in folds.barred.T]
+            )
+        return Corpus(train, tuple(tests)), folds
+
+
+@contextmanager
+def _opened(run_folder: Path) -> Iterator[State]:
+    if not (run_folder / "predictions").is_dir():
+        raise AffrontError(f"{run_folder} is not a run. Name a folder that `affront run` wrote.")
+    try:
+        state = load_state(run_folder / "predictions")
+        if state["format"] > PREDICTIONS_FORMAT:
+            raise AffrontError(f"A newer affront wrote {run_folder}. Upgrade affront.")
+        yield state
+    except AffrontError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError):
+        raise AffrontError(
+            f"The predictions in {run_folder} are damaged. Repeat the run."
+        ) from None
+
+
+def _as_state(rows: Dataset, tasks: tuple[Task, ...]) -> State:
+    own = [task for task in tasks if task.name in rows.labels]
+    return {
+        "name": rows.name,
+        "ids": rows.ids,
+        "texts": rows.texts,
+        "tasks": [asdict(task) for task in own],
+        "labels": {task.name: rows.labels[task.name] for task in own},
+    }
+
+
+def _predictions(state: State) -> Predictions:
+    task = Task.from_json(state["task"])
+    rows = Dataset(state["data"], state["ids"], state["texts"], (task,), {task.name: state["gold"]})
+    return Predictions(
+        task,
+        state["split"],
+        rows,
+        state["members"],
+        state["votes"],
+        # Format 1 has none, until `_from_format_1` fills them in.
+        np.asarray(state.get("alone", ())),
+        Decisions(**state["ensemble"]),
+        Decisions(**state["matched"]) if state.get("matched") else None,
+    )
+
+
+def _from_format_1(
+    saved: list[Predictions], rules: dict[str, Decider], run_folder: Path
+) -> list[Predictions]:
+    """It kept neither the members' decisions nor those with shares matched. Both follow from it."""
+    predictions = []
+    for task, rule in rules.items():
+        oof, *tests = own = [each for each in saved if each.task.name == task]
+        folds = combiner_folds(oof.rows, oof.task)
+        alone = rule.each_alone(oof.votes, oof.gold, folds, [test.votes for test in tests])
+        predictions += [replace(each, alone=a) for each, a in zip(own, alone, strict=True)]
+    recipe = read_toml(file) if (file := run_folder / "recipe.toml").is_file() else {}
+    if recipe.get("match_shares") or recipe.get("shares"):
+        corpus, _ = load_corpus_and_folds(run_folder)
+        return with_matched(predictions, corpus.train, recipe.get("shares", {}))
+    return predictions

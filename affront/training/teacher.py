@@ -1,0 +1,120 @@
+"""A run's first fold as a teacher: its probabilities for any texts, kept in the store."""
+
+from collections.abc import Mapping, Sequence, Set
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from affront._base.errors import AffrontError, require_extra, unknown
+from affront._base.files import digest, path_digest
+from affront._base.progress import progress
+from affront._base.state import STATE_FILES
+from affront.encoders.devices import best_device, has_bf16
+from affront.ensemble.decider import Decider
+from affront.features.texts import Texts
+from affront.inference.model import TrainedMember, TrainedModel
+from affront.models.pretrained import PretrainedSettings
+from affront.training.keys import member_inputs
+from affront.training.saved_predictions import RecordedRun
+from affront.training.store import Store
+
+_MEAN_PART = 4096
+
+
+class Teacher:
+    """The first fold's models alone, so that its held-out rows can judge a student.
+
+    The model's own deciders have seen those rows. It takes others, or else the members' mean.
+    """
+
+    def __init__(
+        self, model: TrainedModel, member: str | None, deciders: Mapping[str, Decider] | None = None
+    ) -> None:
+        names = list(dict.fromkeys(each.name for each in model.members))
+        if member is not None and member not in names:
+            raise unknown("member", member, names)
+        self._members = [
+            replace(each, states=each.states[:1])
+            for each in model.members
+            if member in (None, each.name)
+        ]
+        self._deciders = deciders or {}
+        covered = {task for each in self._members for task in each.blueprint.tasks}
+        if left := [task.name for task in model.tasks if task not in covered]:
+            raise AffrontError(
+                f"{member} does not answer the task {left[0]!r}. "
+                "Name a member that answers all, or leave out --member."
+            )
+        self.tasks = model.tasks
+
+    def label(self, sources: Sequence[Sequence[str]], store: Store) -> dict[str, np.ndarray]:
+        """By task, for the sources' texts one after another."""
+        parts = [part for texts in sources for part in _parts(texts)]
+        votes: dict[str, list[np.ndarray]] = {task.name: [] for task in self.tasks}
+        total = sum(map(len, parts)) * len(self._members)
+        with progress("The teacher's labels", total) as advance:
+            for member in self._members:
+                key, by_part = _key(member), []
+                for part in parts:
+                    by_part.append(_stored(member, key, part, store))
+                    advance(len(part))
+                for task in member.blueprint.tasks:
+                    votes[task.name].append(np.vstack([own[task.name] for own in by_part]))
+        return {name: self._combined(name, np.stack(own, axis=1)) for name, own in votes.items()}
+
+    def _combined(self, task: str, votes: np.ndarray) -> np.ndarray:
+        decider = self._deciders.get(task)
+        return decider.decide(votes).probabilities if decider else votes.mean(1)
+
+
+def deciders_from(recorded: RecordedRun, texts: Set[str]) -> dict[str, Decider]:
+    """The run's deciders, fitted on these texts alone, for the tasks whose classes all occur."""
+    deciders = {}
+    for oof in (each for each in recorded.predictions if each.split == "oof"):
+        rows = np.array([text in texts for text in oof.rows.texts])
+        if len(np.unique(oof.gold[rows])) == len(oof.task.classes):
+            rule = recorded.rules[oof.task.name]
+            deciders[oof.task.name] = rule.twin().fit(oof.votes[rows], oof.gold[rows])
+    return deciders
+
+
+def _parts(texts: Sequence[str]) -> list[list[str]]:
+    """Cut where a text's own hash says so, so that a text more or less voids only one part."""
+    parts: list[list[str]] = [[]]
+    for text in texts:
+        parts[-1].append(text)
+        if int(digest(text)[:8], 16) % _MEAN_PART == 0:
+            parts.append([])
+    return [part for part in parts if part]
+
+
+def _key(member: TrainedMember) -> str:
+    (folder,) = member.states
+    assert isinstance(folder, Path), "a teacher is read from its run's folder"
+    files = [path_digest(folder / name) for name in STATE_FILES]
+    return digest(["labels", member_inputs(member.blueprint), member.frozen, files])
+
+
+def _stored(
+    member: TrainedMember, key: str, texts: list[str], store: Store
+) -> dict[str, np.ndarray]:
+    name = digest(texts)
+    if (found := store.predictions(key, name)) is None:
+        with _training_precision(member):
+            found = member.predict_proba(Texts(texts))
+        store.put_predictions(key, name, found)
+    return found
+
+
+def _training_precision(member: TrainedMember) -> AbstractContextManager:
+    """Soft labels can spare their third digit, and an encoder is twice as fast in bf16."""
+    settings = member.blueprint.settings
+    if not (isinstance(settings, PretrainedSettings) and settings.bf16):
+        return nullcontext()
+    require_extra("neural", member.name)
+    import torch
+
+    device = best_device()
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device))

@@ -1,0 +1,148 @@
+"""Run the jobs whose results the store lacks, and put each result there as it comes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, chain, pairwise
+from pathlib import Path
+
+from joblib import Parallel, delayed, effective_n_jobs
+
+from affront._base.progress import log, progress
+from affront._base.state import State, load_state
+from affront.features.texts import Texts
+from affront.models.registry import member_type
+from affront.training.jobs import Failure, Job, Outcome, run_job
+from affront.training.store import Store
+
+
+@dataclass(frozen=True, eq=False)
+class Pending:
+    """A job cut down to the targets that the store lacks, and whether the store has its fit."""
+
+    job: Job
+    fitted: bool
+
+    def state(self, store: Store) -> State | None:
+        source = self.job if self.fitted else self.job.first_stage
+        return load_state(store.fit_folder(source.key)) if source else None
+
+
+JobRunner = Callable[[Job, State | None, Path], Outcome | Failure]
+# Takes work that is all light or all heavy, and yields the results in any order.
+Executor = Callable[[JobRunner, list[Pending], Store], Iterator[Outcome | Failure]]
+
+
+def is_heavy(job: Job) -> bool:
+    return member_type(job.blueprint.kind).uses_whole_machine
+
+
+def on_this_machine(workers: int | None) -> Executor:
+    """`workers` counts as joblib's `n_jobs` does."""
+
+    def execute(run: JobRunner, group: list[Pending], store: Store) -> Iterator[Outcome | Failure]:
+        processes = 1 if is_heavy(group[0].job) else min(effective_n_jobs(workers), len(group))
+        calls = (delayed(run)(w.job, w.state(store), store.scratch(w.job.key)) for w in group)
+        return Parallel(processes, batch_size=1, return_as="generator_unordered")(calls)
+
+    return execute
+
+
+def complete(
+    jobs: Sequence[Job], store: Store, executor: Executor, failures: dict[str, str] | None = None
+) -> set[str]:
+    """Make the store hold every job's fit and predictions. Returns the keys that were trained.
+
+    Given `failures`, a job that fails is noted there under its key, and the others go on.
+    """
+    # Members that differ in name alone have one key, and train once.
+    jobs = list({job.key: job for job in jobs}.values())
+    pending = _with_a_pool_for_predicting([w for job in jobs if (w := _pending(job, store))])
+    trained = {work.job.key for work in pending if not work.fitted}
+    log.info("%d fits: %d stored, %d to train", len(jobs), len(jobs) - len(trained), len(trained))
+    pending = _after_first_stages(pending, store, executor, failures)
+    heavy = [work for work in pending if is_heavy(work.job)]
+    light = [work for work in pending if not is_heavy(work.job)]
+    # Long jobs first, so that no core waits for the last one.
+    light.sort(key=lambda work: -sum((y >= 0).sum() for y in work.job.train.labels.values()))
+    # The light ones go first: workers are sent the pool's memory, which token states would swell.
+    for description, group in [("Classical members", light), ("Neural members", heavy)]:
+        # Before the clock starts, or encoding the texts would count as the first fit's time.
+        ready, failed = _prepared(group, keep_going=failures is not None)
+        run = run_job if failures is None else _try_job
+        with progress(description, len(group)) as advance:
+            for result in chain(failed, executor(run, ready, store) if ready else ()):
+                if isinstance(result, Outcome):
+                    _keep(result, store)
+                elif failures is None:
+                    raise RuntimeError(result.message)
+                else:
+                    log.warning("%s", result.message)
+                    failures[result.key] = result.message
+                advance(1)
+    return trained - set(failures or ())
+
+
+def _after_first_stages(
+    pending: list[Pending], store: Store, executor: Executor, failures: dict[str, str] | None
+) -> list[Pending]:
+    """Complete the first stages, and return the work that can go on."""
+    stages = {work.job.key: work.job.first_stage for work in pending if work.job.first_stage}
+    if stages:
+        complete(list(stages.values()), store, executor, failures)
+    if failures is None:
+        return pending
+    failures |= {key: failures[stage.key] for key, stage in stages.items() if stage.key in failures}
+    return [work for work in pending if work.job.key not in failures]
+
+
+def _pending(job: Job, store: Store) -> Pending | None:
+    if store.record(job.key) is None:
+        return Pending(job, fitted=False)
+    missing = {
+        n: texts for n, texts in job.targets.items() if store.predictions(job.key, n) is None
+    }
+    return (
+        Pending(replace(job, targets=missing, first_stage=None), fitted=True) if missing else None
+    )
+
+
+def _with_a_pool_for_predicting(pending: list[Pending]) -> list[Pending]:
+    """Stored fits get a pool of their targets alone, so no training text is encoded for them."""
+    targets = {name: texts for w in pending if w.fitted for name, texts in w.job.targets.items()}
+    pool = Texts(chain(*targets.values()))
+    spans = pairwise(accumulate(map(len, targets.values()), initial=0))
+    own = {name: pool.take(slice(*span)) for name, span in zip(targets, spans, strict=True)}
+    return [
+        replace(work, job=replace(work.job, targets={name: own[name] for name in work.job.targets}))
+        if work.fitted
+        else work
+        for work in pending
+    ]
+
+
+def _prepared(group: list[Pending], keep_going: bool) -> tuple[list[Pending], list[Failure]]:
+    ready, failed = [], []
+    for work in group:
+        try:
+            texts = next(iter(work.job.targets.values())) if work.fitted else work.job.train.texts
+            work.job.blueprint.build().prepare(texts)
+            ready.append(work)
+        except Exception as error:
+            if not keep_going:
+                raise
+            failed.append(Failure.of(work.job, error))
+    return ready, failed
+
+
+def _try_job(job: Job, state: State | None, scratch: Path) -> Outcome | Failure:
+    try:
+        return run_job(job, state, scratch)
+    except Exception as error:
+        return Failure.of(job, error)
+
+
+def _keep(outcome: Outcome, store: Store) -> None:
+    if outcome.fit:
+        store.put_fit(outcome.key, *outcome.fit)
+    for name, predictions in outcome.predictions.items():
+        store.put_predictions(outcome.key, name, predictions)

@@ -1,0 +1,121 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from affront._base.errors import AffrontError
+from affront.files.tables import ReadOptions
+from affront.studies.scoring import score_files
+
+GOLD = "1,OFF\n2,NOT\n3,NOT\n4,OFF\n"
+
+
+@pytest.fixture
+def scored(tmp_path):
+    def call(gold, predicted, **options):
+        (tmp_path / "gold.csv").write_text(gold)
+        (tmp_path / "mine.csv").write_text(predicted)
+        results = score_files(tmp_path / "gold.csv", tmp_path / "mine.csv", **options)
+        return {result.task.name: result.score.confusion.tolist() for result in results}
+
+    return call
+
+
+@pytest.mark.parametrize(
+    "predicted",
+    [
+        "1,OFF\n2,NOT\n3,OFF\n4,OFF\n",
+        "4,off\n3,Off.\n2,not\n1,off\n",
+        "1\n0\n1\n1\n",
+        "id,a,a_NOT,a_OFF,b,b_TIN,b_UNT\n1,OFF,0,1,TIN,1,0\n2,NOT,1,0,,1,0\n"
+        "3,OFF,0,1,UNT,0,1\n4,OFF,0,1,TIN,1,0\n",
+    ],
+    ids=["submission", "shuffled", "tweeteval", "predict"],
+)
+def test_every_shape_of_predictions_gives_one_result(scored, predicted):
+    assert scored(GOLD, predicted) == {"a": [[1, 1], [0, 2]]}
+
+
+@pytest.mark.parametrize(
+    ("predicted", "message"),
+    [
+        ("1,OFF\n2,NOT\n3,NOT\n", "lacks 1 of the 4 ids"),
+        ("1,OFF\n1,NOT\n3,NOT\n4,OFF\n", "occurs 2 times"),
+        ("1,TIN\n2,UNT\n3,TIN\n4,TIN\n", "same task"),
+        ("1\n0\n", "counts must agree"),
+    ],
+)
+def test_files_that_do_not_belong_together_are_refused(scored, predicted, message):
+    with pytest.raises(AffrontError, match=message):
+        scored(GOLD, predicted)
+
+
+@pytest.mark.parametrize(("name", "published"), [("hate", 0.555), ("offensive", 0.816)])
+def test_tweetevals_reference_predictions_get_their_published_scores(shared, name, published):
+    folder = shared / "data/tweeteval" / name
+    (result,) = score_files(folder / "test_labels.txt", folder / "reference_predictions.txt")
+    assert result.score.macro_f1 == pytest.approx(published, abs=6e-4)
+
+
+TEXTS = "uid,text,label\nu1,you clown,OFF\nu2,hello,NOT\n"
+
+
+@pytest.mark.parametrize(
+    ("gold", "predicted"),
+    [
+        (GOLD, "id,label,prediction\n1,OFF,NOT\n2,NOT,OFF\n3,NOT,OFF\n4,OFF,NOT\n"),
+        (GOLD, "id,subtask_a,mine\n1,OFF,NOT\n2,OFF,OFF\n3,NOT,OFF\n4,OFF,NOT\n"),
+        (GOLD, "id,label,mine\n1,OFF,0\n2,NOT,1\n3,NOT,1\n4,OFF,0\n"),
+    ],
+)
+def test_a_copy_of_the_gold_labels_is_never_taken_for_the_predictions(scored, gold, predicted):
+    with pytest.raises(AffrontError, match="--prediction-column"):
+        scored(gold, predicted)
+    column = predicted.split()[0].split(",")[-1]
+    assert scored(gold, predicted, prediction_column=column) == {"a": [[0, 2], [2, 0]]}
+
+
+def test_a_full_stop_makes_no_class_of_its_own(scored):
+    assert scored(GOLD.replace("2,NOT", "2,NOT."), GOLD) == {"a": [[2, 0], [0, 2]]}
+
+
+def test_predictions_are_never_taken_for_the_gold_labels(scored):
+    with pytest.raises(AffrontError, match="holds the labels"):
+        scored("id,truth,prediction\n1,OFF,NOT\n2,NOT,OFF\n", "1,NOT\n2,OFF\n")
+
+
+@pytest.mark.parametrize(
+    "predicted",
+    [
+        "uid,text,label\nu2,hello,NOT\nu1,you clown,OFF\n",
+        "u2,NOT\nu1,OFF\n",
+        "text,label\nHello!,NOT\nYou clown,OFF\n",
+        "id,text,label\n1,hello,NOT\n2,you clown,OFF\n",
+    ],
+)
+def test_rows_in_another_order_are_never_paired_by_position(scored, predicted):
+    with pytest.raises(AffrontError, match="--id-column"):
+        scored(TEXTS, predicted)
+
+
+def test_rows_pair_by_a_named_id_or_by_their_numbers(scored):
+    right = {"a": [[1, 0], [0, 1]]}
+    assert scored(TEXTS, "u2,NOT\nu1,OFF\n", options=ReadOptions(id_column="uid")) == right
+    assert scored(TEXTS, "2,NOT\n1,OFF\n") == scored(TEXTS, "OFF\nNOT\n") == right
+
+
+@pytest.mark.parametrize(
+    ("gold", "predicted", "absent"),
+    [
+        ("1,NOT\n2,NOT\n", "1,NOT\n2,NOT\n", "OFF"),
+        ("id,mood\n1,calm\n", "id,mood,mood_calm,mood_rude\n1,calm,0.9,0.1\n", "rude"),
+    ],
+)
+def test_an_absent_class_is_named_beside_the_score(affront, gold, predicted, absent):
+    Path("gold.csv").write_text(gold)
+    Path("mine.csv").write_text(predicted)
+    done = affront("score", "gold.csv", "mine.csv")
+    assert f"{absent} absent from the gold!" in done.out
+    assert "gold rows from gold.csv (id 'id'; labels" in done.err
+    (result,) = json.loads(affront("score", "gold.csv", "mine.csv", "--json").out)
+    assert (result["macro_f1"], result["absent_classes"]) == (1, [absent])
