@@ -1,8 +1,11 @@
 """Mistakes that the user can mend, and the wording they share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from importlib.util import find_spec
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class AffrontError(ValueError):
@@ -16,6 +19,12 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> AffrontError:
     nearest = get_close_matches(name.casefold(), by_folded, n=1)
     hint = f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
     return AffrontError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(valid)}.")
+
+
+def look_up(kind: str, name: str, table: Mapping[str, T]) -> T:
+    if name not in table:
+        raise unknown(kind, str(name), table)
+    return table[name]
 
 
 def require_extra(extra: str, needed_by: str, also: Iterable[str] = ()) -> None:

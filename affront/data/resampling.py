@@ -1,11 +1,12 @@
 """Data regimes: which training rows a member sees for a task, how often, and at what weight."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from affront._base.errors import look_up
 from affront.data.dataset import ABSENT
 from affront.data.keywords import neutral_weights
 
@@ -35,28 +36,10 @@ class Sample:
 
 def resample(labels: np.ndarray, regime: Regime, seed: int, texts: Sequence[str] = ()) -> Sample:
     """Apply a regime to the rows that have a label. Only `neutral` reads the texts."""
-    # imbalanced-learn takes a second to import, which predicting should not pay.
-    from imblearn.over_sampling import RandomOverSampler
-    from imblearn.under_sampling import RandomUnderSampler
-
+    draw, weigh = look_up("regime", regime, _REGIMES)
     rows = np.flatnonzero(labels != ABSENT)
-    counts = np.bincount(labels[rows])
-    samplers = []
-    if regime == "balanced":
-        samplers.append(RandomUnderSampler(sampling_strategy=cut_largest, random_state=seed))
-    if regime in ("balanced", "full"):
-        samplers.append(RandomOverSampler(random_state=seed))
-    for sampler in samplers:
-        sampler.fit_resample(rows[:, None], labels[rows])
-        rows = rows[sampler.sample_indices_]
-    weights = np.ones(len(rows))
-    if regime == "weighted":
-        weights = len(rows) / (np.count_nonzero(counts) * counts[labels[rows]])
-    elif regime == "sqrt":
-        weights = len(rows) / (np.sqrt(counts).sum() * np.sqrt(counts[labels[rows]]))
-    elif regime == "neutral":
-        weights = neutral_weights([texts[row] for row in rows.tolist()], labels[rows])
-    return Sample(rows, labels[rows], weights)
+    rows = rows[draw(labels[rows], seed)]
+    return Sample(rows, labels[rows], weigh(labels[rows], (texts[row] for row in rows.tolist())))
 
 
 def cut_largest(labels: np.ndarray) -> dict[int, int]:
@@ -64,3 +47,51 @@ def cut_largest(labels: np.ndarray) -> dict[int, int]:
     counts = np.bincount(labels)
     second, largest = np.argsort(counts, kind="stable")[-2:]
     return {int(largest): int(min(counts[largest], _LARGEST_TO_NEXT * counts[second]))}
+
+
+def _each_once(labels: np.ndarray, seed: int) -> np.ndarray:
+    return np.arange(len(labels))
+
+
+def _oversampled(labels: np.ndarray, seed: int) -> np.ndarray:
+    # imbalanced-learn takes a second to import, which predicting should not pay.
+    from imblearn.over_sampling import RandomOverSampler
+
+    return _drawn_by(RandomOverSampler(random_state=seed), labels)
+
+
+def _cut_and_oversampled(labels: np.ndarray, seed: int) -> np.ndarray:
+    from imblearn.under_sampling import RandomUnderSampler
+
+    kept = _drawn_by(RandomUnderSampler(sampling_strategy=cut_largest, random_state=seed), labels)
+    return kept[_oversampled(labels[kept], seed)]
+
+
+def _drawn_by(sampler: Any, labels: np.ndarray) -> np.ndarray:
+    sampler.fit_resample(np.arange(len(labels))[:, None], labels)
+    return sampler.sample_indices_
+
+
+def _alike(labels: np.ndarray, texts: Iterable[str]) -> np.ndarray:
+    return np.ones(len(labels))
+
+
+def _by_rarity(labels: np.ndarray, texts: Iterable[str]) -> np.ndarray:
+    counts = np.bincount(labels)
+    return len(labels) / (np.count_nonzero(counts) * counts[labels])
+
+
+def _by_root_of_rarity(labels: np.ndarray, texts: Iterable[str]) -> np.ndarray:
+    roots = np.sqrt(np.bincount(labels))
+    return len(labels) / (roots.sum() * roots[labels])
+
+
+# How each regime draws positions among the labelled rows, and how it weighs the drawn ones.
+_REGIMES: dict[str, tuple[Callable[..., np.ndarray], Callable[..., np.ndarray]]] = {
+    "balanced": (_cut_and_oversampled, _alike),
+    "full": (_oversampled, _alike),
+    "unb": (_each_once, _alike),
+    "weighted": (_each_once, _by_rarity),
+    "sqrt": (_each_once, _by_root_of_rarity),
+    "neutral": (_each_once, lambda labels, texts: neutral_weights(list(texts), labels)),
+}

@@ -5,10 +5,13 @@ resampling taught the members.
 """
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Literal, Protocol
 
 import numpy as np
 
+from affront._base.errors import look_up
 from affront._base.state import State
 from affront.data.folds import assign_folds
 from affront.ensemble.selection import GreedyVoting
@@ -29,9 +32,7 @@ class Combiner(Protocol):
 
 
 def make_combiner(name: CombinerName, C: float | None = None) -> Combiner:
-    if name == "greedy":
-        return GreedyVoting()
-    return SoftVoting() if name == "vote" else MetaSVM("l1" if name == "mSVM-L1" else "l2", C)
+    return look_up("combiner", name, _COMBINERS)(C)
 
 
 class SoftVoting:
@@ -121,3 +122,11 @@ def _flat(probabilities: np.ndarray) -> np.ndarray:
 
 def _margins(probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return _flat(probabilities) @ weights[:-1] + weights[-1]
+
+
+_COMBINERS: dict[str, Callable[[float | None], Combiner]] = {
+    "vote": lambda _: SoftVoting(),
+    "mSVM-L1": partial(MetaSVM, "l1"),
+    "mSVM-L2": partial(MetaSVM, "l2"),
+    "greedy": lambda _: GreedyVoting(),
+}

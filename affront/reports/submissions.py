@@ -6,11 +6,10 @@ import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
-from affront._base.errors import AffrontError, unknown
+from affront._base.errors import AffrontError, look_up, unknown
 from affront._base.files import whole_file
 from affront._base.progress import log
 from affront.data.dataset import Task
@@ -22,15 +21,15 @@ from affront.files.tables import read_table
 from affront.inference.model import applicable_labels
 from affront.reports.sample_submissions import as_binary, fill_sample, own_column
 
-Format = Literal["offenseval", "hateval", "tweeteval", "kaggle", "hasoc"]
-_LIKE_A_SAMPLE = ("kaggle", "hasoc")
+_ByTask = Mapping[str, Decisions]
+_HATEVAL_LANGUAGES = ("en", "es")
 
 
 @dataclass(frozen=True)
 class Submission:
     """What to write. `sample` is the competition's sample submission, for Kaggle and HASOC."""
 
-    format: Format
+    format: str
     task: str
     language: str = "en"
     sample: Path | None = None
@@ -48,7 +47,7 @@ class Submission:
         for name in names:
             if name not in by_name:
                 raise unknown("task", name, by_name)
-        if self.sample and self.format in _LIKE_A_SAMPLE:
+        if self.sample and _FORMATS.get(self.format) is _like_the_sample:
             sample = read_table(self.sample)
             return [t for t in available if t.name in names or own_column(sample, t) is not None]
         return [by_name[name] for name in names]
@@ -83,7 +82,7 @@ def write_submission(
     submission: Submission,
     ids: Sequence[str],
     tasks: Sequence[Task],
-    decisions: Mapping[str, Decisions],
+    decisions: _ByTask,
     out: Path,
 ) -> None:
     """An `out` that ends in .zip gets the archive to upload; any other, the bare file."""
@@ -127,24 +126,43 @@ def _contents(
     submission: Submission,
     ids: Sequence[str],
     tasks: Sequence[Task],
-    decisions: Mapping[str, Decisions],
+    decisions: _ByTask,
+) -> _Contents:
+    return look_up("format", submission.format, _FORMATS)(submission, ids, tasks, decisions)
+
+
+def _offenseval(
+    submission: Submission, ids: Sequence[str], tasks: Sequence[Task], decisions: _ByTask
 ) -> _Contents:
     task = tasks[0]
-    labels = decisions[task.name].labels
-    if submission.format == "offenseval":
-        rows = _rows(ids, [task.classes[label] for label in labels])
-        return _Contents(rows, [None, task.classes], f"subtask_{task.name}.csv".replace("/", "_"))
-    if submission.format == "tweeteval":
-        name = "hate.txt" if task.name == "hs" else "offensive.txt"
-        return _Contents(_rows(as_binary(task, labels)), [("0", "1")], name, id_column=None)
-    if submission.format == "hateval":
-        # Where HS is 0, the organisers have TR and AG at 0 too.
-        applicable = applicable_labels(tasks, decisions)
-        columns = [as_binary(each, applicable[each.name].clip(0)) for each in tasks]
-        name = f"{submission.language}_{'a' if len(tasks) == 1 else 'b'}.tsv"
-        return _Contents(
-            _rows(ids, *columns), [None, *[("0", "1")] * len(tasks)], name, separator="\t"
-        )
+    rows = _rows(ids, [task.classes[label] for label in decisions[task.name].labels])
+    return _Contents(rows, [None, task.classes], f"subtask_{task.name}.csv".replace("/", "_"))
+
+
+def _tweeteval(
+    submission: Submission, ids: Sequence[str], tasks: Sequence[Task], decisions: _ByTask
+) -> _Contents:
+    task = tasks[0]
+    rows = _rows(as_binary(task, decisions[task.name].labels))
+    name = "hate.txt" if task.name == "hs" else "offensive.txt"
+    return _Contents(rows, [("0", "1")], name, id_column=None)
+
+
+def _hateval(
+    submission: Submission, ids: Sequence[str], tasks: Sequence[Task], decisions: _ByTask
+) -> _Contents:
+    if submission.language not in _HATEVAL_LANGUAGES:
+        raise unknown("language", submission.language, _HATEVAL_LANGUAGES)
+    # Where HS is 0, the organisers have TR and AG at 0 too.
+    applicable = applicable_labels(tasks, decisions)
+    columns = [as_binary(each, applicable[each.name].clip(0)) for each in tasks]
+    name = f"{submission.language}_{'a' if len(tasks) == 1 else 'b'}.tsv"
+    return _Contents(_rows(ids, *columns), [None, *[("0", "1")] * len(tasks)], name, separator="\t")
+
+
+def _like_the_sample(
+    submission: Submission, ids: Sequence[str], tasks: Sequence[Task], decisions: _ByTask
+) -> _Contents:
     if submission.sample is None:
         raise AffrontError(
             f"The format {submission.format} copies the competition's sample submission. "
@@ -161,3 +179,12 @@ def _contents(
 
 def _rows(*columns: Iterable[str]) -> list[list[str]]:
     return [list(row) for row in zip(*columns, strict=True)]
+
+
+_FORMATS = {
+    "offenseval": _offenseval,
+    "hateval": _hateval,
+    "tweeteval": _tweeteval,
+    "kaggle": _like_the_sample,
+    "hasoc": _like_the_sample,
+}

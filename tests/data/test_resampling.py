@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from affront import AffrontError
 from affront.data.dataset import ABSENT
 from affront.data.resampling import resample
 
@@ -34,3 +35,8 @@ def test_sqrt_weighs_a_class_by_the_inverse_root_of_its_size():
     sample = resample(np.repeat([0, 1], [90, 10]), "sqrt", seed=0)
     assert sample.weights[-1] / sample.weights[0] == pytest.approx(3)
     assert sample.weights.mean() == pytest.approx(1)
+
+
+def test_an_unknown_regime_is_an_error():
+    with pytest.raises(AffrontError, match="Did you mean 'weighted'"):
+        resample(np.array([0, 1]), "weigted", 0)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
+from affront import AffrontError
 from affront._base.state import load_state, save_state
 from affront.ensemble.decider import Decider
 from affront.ensemble.decisions import decide, fit_offsets
@@ -91,3 +92,8 @@ def test_a_class_of_a_few_rows_gets_steadier_and_better_offsets():
     assert np.mean(scores[True]) > np.mean(scores[False]) + 0.01
     assert np.std(scores[True]) < np.std(scores[False]) / 2
     assert np.array_equal(*(fit_offsets(calibrated, labels, shrink) for shrink in scores))
+
+
+def test_an_unknown_combiner_is_an_error():
+    with pytest.raises(AffrontError, match="Unknown combiner 'mSVM'"):
+        Decider("mSVM").fit(np.full((4, 1, 2), 0.5), np.array([0, 1, 0, 1]))
