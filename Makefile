@@ -17,7 +17,7 @@ test-lowest:
 	$(PYTHON) -m venv $(LOWEST)
 	sed -n 's/^ *\([a-z0-9-]*\)>=/\1==/p' setup.cfg > $(LOWEST)/lowest.txt
 	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check \
-		--constraint $(LOWEST)/lowest.txt --editable . hypothesis openpyxl pandas pytest setuptools
+		--constraint $(LOWEST)/lowest.txt --editable . hypothesis openpyxl pandas polars pytest setuptools
 	$(LOWEST)/bin/python -m pytest -p tests.core_only \
 		--ignore tests/embeddings --ignore tests/models/neural --ignore tests/test_notebooks.py
 

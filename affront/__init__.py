@@ -10,32 +10,64 @@ from affront._base.errors import AffrontError
 
 if TYPE_CHECKING:
     from affront.api.classifier import AffrontClassifier
-    from affront.inference.predicting import predict
-    from affront.studies.ablation import ablate
-    from affront.studies.annotation import annotate
-    from affront.studies.auditing import audit
-    from affront.studies.comparison import compare
-    from affront.studies.grid import study
+    from affront.api.labels import annotate, check, score
+    from affront.api.members import register
+    from affront.api.model import Model
+    from affront.api.predicting import audit, explain, predict
+    from affront.api.runs import Run, load
+    from affront.api.studying import ablate, compare, study
+    from affront.api.training import distill, run
+    from affront.data.dataset import Task
+    from affront.features.texts import Texts
+    from affront.models.base import Member, Settings, Training
 
 __all__ = [
     "AffrontClassifier",
     "AffrontError",
+    "Member",
+    "Model",
+    "Run",
+    "Settings",
+    "Task",
+    "Texts",
+    "Training",
     "ablate",
     "annotate",
     "audit",
+    "check",
     "compare",
+    "distill",
+    "explain",
+    "load",
     "predict",
+    "register",
+    "run",
+    "score",
     "study",
 ]
 
 _HOMES = {
     "AffrontClassifier": "api.classifier",
-    "ablate": "studies.ablation",
-    "annotate": "studies.annotation",
-    "audit": "studies.auditing",
-    "predict": "inference.predicting",
-    "compare": "studies.comparison",
-    "study": "studies.grid",
+    "Member": "models.base",
+    "Model": "api.model",
+    "Run": "api.runs",
+    "Settings": "models.base",
+    "Task": "data.dataset",
+    "Texts": "features.texts",
+    "Training": "models.base",
+    "ablate": "api.studying",
+    "annotate": "api.labels",
+    "audit": "api.predicting",
+    "check": "api.labels",
+    "compare": "api.studying",
+    "distill": "api.training",
+    "explain": "api.predicting",
+    "load": "api.runs",
+    "predict": "api.predicting",
+    "register": "api.members",
+    "run": "api.training",
+    "score": "api.labels",
+    "study": "api.studying",
 }
 
 
@@ -43,4 +75,10 @@ def __getattr__(name: str) -> Any:
     # Importing scikit-learn takes a second, which `affront --help` should not pay.
     if name in _HOMES:
         return getattr(import_module(f"affront.{_HOMES[name]}"), name)
+    if name == "__version__":
+        return import_module("importlib.metadata").version("affront")
     raise AttributeError(f"module 'affront' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

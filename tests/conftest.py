@@ -11,6 +11,7 @@ from hypothesis import settings
 from affront.cli.app import main
 from affront.features.normalised import Normaliser
 from affront.lexicons.lexicon import load_lexicon
+from affront.models.registry import own_registrations
 from affront.reports.run_folder import write_run
 from affront.training.experiment import run_recipe
 from affront.training.store import Store
@@ -35,6 +36,12 @@ def shared():
 def _own_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("AFFRONT_CACHE", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.delenv("AFFRONT_DATA", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def _own_members():
+    with own_registrations():
+        yield
 
 
 @pytest.fixture

@@ -1,15 +1,8 @@
 import re
-import sys
 from pathlib import Path
-from types import ModuleType
 
 import pytest
 
-from affront import predict
-from affront.inference.saving import save_model
-from affront.models import registry
-from affront.recipes import notation
-from affront.training.experiment import run_recipe
 from tests import toy
 
 ROOT = Path(__file__).parents[1]
@@ -20,16 +13,16 @@ def read(page):
     return page.read_text(encoding="utf-8")
 
 
-def test_the_example_member_trains_saves_and_predicts(monkeypatch, store, tmp_path):
-    (code,) = re.findall(r"```python\n(.*?)```", read(ROOT / "docs/extending.md"), re.DOTALL)
-    module = ModuleType("bayes")
-    monkeypatch.setitem(sys.modules, "bayes", module)
-    exec(code, vars(module))
-    monkeypatch.setitem(registry.KINDS, "NB", "bayes:Bayes")
-    monkeypatch.setitem(notation._PARTS, "NB", {})
-    run = run_recipe(toy.recipe({"notation": "NB", "smoothing": 0.5}), toy.corpus(), store)
-    save_model(run.model, tmp_path / "model")
-    assert predict("stupid idiot they", tmp_path / "model")["c"] == "GRP"
+@pytest.mark.parametrize(("place", "member"), [(0, "mine"), (1, "NB")])
+def test_an_example_member_trains_saves_and_predicts(affront, place, member):
+    examples = re.findall(r"```python\n(.*?)```", read(ROOT / "docs/extending.md"), re.DOTALL)
+    Path("mine.py").write_text(examples[place])
+    Path("posts.txt").write_text("stupid idiot they\n")
+    toy.write_table(Path("toy.csv"), toy.hierarchy())
+    options = ["--train", "toy.csv", "--folds", "2", "--workers", "1", "--out", "mine"]
+    assert affront("run", "--plugin", "mine.py", "--member", member, *options).status == 0
+    printed = affront("predict", "posts.txt", "--plugin", "mine.py", "--model", "mine").out
+    assert ",GRP," in printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from affront import AffrontError, ablate
+from affront import AffrontClassifier, AffrontError, ablate, load
 from affront._base.folders import check_replaceable
 from affront.data.tasks import OLID_TASKS
 from affront.files.tables import NO_OPTIONS
 from affront.inference.saving import load_model
 from affront.metrics.scores import macro_f1
+from affront.models.registry import load_plugin
 from affront.recipes.plan import make_plan
 from affront.recipes.recipe import load_recipe
 from affront.studies.grid_cells import list_cells
@@ -24,6 +25,7 @@ from affront.training.saved_predictions import load_predictions
 
 FORMAT_1 = Path(__file__).parent / "formats/1"
 FORMAT_2 = Path(__file__).parent / "formats/2"
+FORMAT_3 = Path(__file__).parent / "formats/3"
 RUNS = [FORMAT_1 / "run", FORMAT_1 / "multitask", FORMAT_2 / "run"]
 
 
@@ -106,3 +108,22 @@ print(json.dumps([model.predict(texts).tolist(), model.predict_proba(texts).toli
     )
     assert labels == expected["labels"]
     assert np.array(probabilities) == pytest.approx(np.array(expected["probabilities"]), abs=1e-6)
+
+
+def test_a_model_with_members_from_outside_gives_the_answers_that_it_gave():
+    load_plugin(FORMAT_3 / "plugin.py")
+    run, tested = load(FORMAT_3 / "run"), load_predictions(FORMAT_3 / "run").predictions[-1]
+    (file,) = (FORMAT_3 / "run/tables").glob("test_predictions-*.json")
+    answers = run.predict({"id": tested.rows.ids, "text": tested.rows.texts}, predictions=file)
+    expected = tested.ensemble.probabilities[:, 1]
+    assert [row["a_OFF"] for row in answers] == pytest.approx(expected, abs=1e-6)
+    assert ablate(run)["alone"][0]["second_f1"] == pytest.approx(run.scores[4]["macro_f1"])
+
+
+def test_a_saved_classifier_gives_the_answers_that_it_gave():
+    model, texts = (
+        AffrontClassifier.load(FORMAT_3 / "classifier"),
+        ["you stupid idiot", "nice good"],
+    )
+    assert model.predict(texts).tolist() == [9, 10]
+    assert model.predict_proba(texts)[:, 0] == pytest.approx([0.972296, 0.012923], abs=1e-5)

@@ -9,7 +9,12 @@ NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 
 @pytest.mark.parametrize(
     ("name", "shown"),
-    [("1-submission", "ensemble"), ("2-regimes", "cannot tell"), ("3-ablation", "without SVM")],
+    [
+        ("1-submission", "ensemble"),
+        ("2-regimes", "cannot tell"),
+        ("3-ablation", "without SVM"),
+        ("4-your-own-members", "without File"),
+    ],
 )
 def test_runs_on_the_sample(name, shown, tmp_path):
     notebook = nbformat.read(NOTEBOOKS / f"{name}.ipynb", as_version=4)

@@ -34,6 +34,22 @@ def tiny_bert(folder):
     return _save(folder, BertForPreTraining, config, tokenizer)
 
 
+def tiny_classifier(folder, labels=24, base=tiny_bert, **options):
+    """With a head for so many labels."""
+    import torch
+    from transformers import AutoConfig, AutoModelForSequenceClassification
+
+    config = AutoConfig.from_pretrained(base(folder), num_labels=labels, **options)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        model = AutoModelForSequenceClassification.from_config(config)
+        for name, weights in model.named_parameters():
+            if weights.ndim == 2 and "position" not in name:
+                torch.nn.init.normal_(weights, std=0.02 if "query" in name else 0.1)
+    model.save_pretrained(folder)
+    return Path(folder)
+
+
 def tiny_roberta(folder):
     """With a masked-LM head."""
     from tokenizers.pre_tokenizers import ByteLevel

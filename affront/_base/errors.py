@@ -9,7 +9,16 @@ T = TypeVar("T")
 
 
 class AffrontError(ValueError):
-    """Bad input. The message names the cause and the fix, in one or two lines."""
+    """Bad input. It is a `ValueError`, whose message names the cause and the fix.
+
+    Examples
+    --------
+    >>> try:
+    ...     affront.run("quik")
+    ... except affront.AffrontError as error:
+    ...     print(str(error)[:44])
+    Unknown recipe 'quik'. Did you mean 'quick'?
+    """
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> AffrontError:

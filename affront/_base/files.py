@@ -44,13 +44,13 @@ def _file_digest(path: Path, size: int, modified: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def check_output(path: Path, *inputs: Path | None, flag: str = "--out") -> None:
+def check_output(path: Path, *inputs: object, flag: str = "--out") -> None:
     """Refuse an output file that is a folder, or one of the command's inputs."""
     if path.is_dir():
         raise AffrontError(f"{path} is a folder. Give {flag} the name of a file.")
     if path.exists() and not path.is_file():
         raise AffrontError(f"{path} is not a plain file. Leave out {flag}, and redirect instead.")
-    if any(other and other.resolve() == path.resolve() for other in inputs):
+    if any(isinstance(other, Path) and other.resolve() == path.resolve() for other in inputs):
         raise AffrontError(f"{path} is an input, and would be lost. Give {flag} another name.")
 
 
@@ -81,6 +81,12 @@ def whole_folder(path: Path, replace: bool = True) -> Iterator[Path]:
         finally:
             if old.exists() and not path.exists():
                 old.rename(path)
+
+
+def remove_whole(folder: Path) -> None:
+    """A kill leaves all of the folder in its place, or none of it."""
+    with _workplace(folder) as place:
+        folder.rename(place / "old")
 
 
 @contextmanager

@@ -1,33 +1,46 @@
 """Errors are worded for the command line. In Python, they name arguments instead of flags."""
 
+import inspect
 import re
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from affront._base.errors import AffrontError
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_FLAG = re.compile(r"(?<!\S)--([a-z][a-z-]*)")
+_FLAG = re.compile(r"(?<![^\s(])--([a-z][a-z-]*)")
+# A function has one name of each pair in its signature, and takes the other too.
+_COLUMNS = {"text_column": "text", "id_column": "id", "label_column": "labels"}
+_USUAL = {"class": "class_name", "set": "settings", "share": "shares", "plugin": "affront.register"}
 
 
 def names_arguments(**renamed: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """For public functions: `--id-column` becomes `id_column`, or whatever `renamed` calls that."""
-
-    def as_argument(flag: re.Match[str]) -> str:
-        name = flag[1].replace("-", "_")
-        return f"`{renamed.get(name, name)}`"
+    """For public functions: `--hold-out` becomes `hold_out`, or whatever `renamed` calls that."""
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        own = inspect.signature(function).parameters
+        pairs = [*_COLUMNS.items(), *((short, long) for long, short in _COLUMNS.items())]
+        synonyms = {other: name for other, name in pairs if name in own and other not in own}
+        names = _USUAL | synonyms | renamed
+
+        def as_argument(flag: re.Match[str]) -> str:
+            name = flag[1].replace("-", "_")
+            return f"`{names.get(name, name)}`"
+
         @wraps(function)
-        def call(*arguments: P.args, **keywords: P.kwargs) -> R:
+        def call(*arguments: Any, **keywords: Any) -> R:
+            for other in keywords.keys() & synonyms.keys():
+                if synonyms[other] in keywords:
+                    raise AffrontError(f"`{other}` and `{synonyms[other]}` are the same. Keep one.")
+                keywords[synonyms[other]] = keywords.pop(other)
             try:
                 return function(*arguments, **keywords)
             except AffrontError as error:
-                vars(error).setdefault("with_flags", str(error))
-                error.args = (_FLAG.sub(as_argument, str(error)),)
+                written = vars(error).setdefault("with_flags", str(error))
+                error.args = (_FLAG.sub(as_argument, written),)
                 raise
 
         return call

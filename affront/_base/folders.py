@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -54,3 +55,12 @@ def _files(folder: Path) -> list[str]:
     return sorted(
         file.relative_to(folder).as_posix() for file in files if file.name not in _FILE_MANAGERS_OWN
     )
+
+
+def copy_output(source: Path, folder: Path, kind: str) -> None:
+    """Without links, which could lead to anything, since `source` may be a stranger's."""
+    names = [n for n in _files(source) if n != _MANIFEST and not (source / n).is_symlink()]
+    with output_folder(folder, kind) as draft:
+        for name in names:
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source / name, draft / name)

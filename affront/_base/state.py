@@ -41,3 +41,28 @@ def load_state(folder: Path) -> State:
         (folder / _STRUCTURE).read_text(encoding="utf-8"),
         object_hook=lambda value: arrays[value[_ARRAY]] if value.keys() == {_ARRAY} else value,
     )
+
+
+def as_saved(state: State) -> State:
+    """The state as `load_state` would give it back. What would not come back is a `TypeError`."""
+
+    def plain(value: Any, where: str, in_list: bool = False) -> Any:
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and not in_list:
+            return value
+        if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+            return {str(k): plain(own, f"{where}[{k!r}]", in_list) for k, own in value.items()}
+        if isinstance(value, list | tuple):
+            return [plain(item, where, in_list=True) for item in value]
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, str | int | float | None):
+            return value
+        raise TypeError(
+            f"{where} holds a {type(value).__name__} that cannot be saved. A state holds numbers, "
+            "strings, lists of those, dicts whose keys are strings, and arrays of numbers outside "
+            "any list"
+        )
+
+    if not isinstance(state, dict):
+        raise TypeError(f"a state is a dict, not a {type(state).__name__}")
+    return plain(state, "state")

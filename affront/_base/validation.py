@@ -33,6 +33,8 @@ def validate(model: type[M], values: Mapping[str, Any], where: str) -> M:
         problem = f"The key {key!r} is missing."
     elif found["type"] == "tuple_type":
         problem = f"{key} takes a list, such as [{found['input']!r}]."
+    elif isinstance(cause := found.get("ctx", {}).get("error"), AffrontError):
+        problem = str(cause)
     elif key:
         problem = f"{key} cannot be {found['input']!r:.60}. {found['msg']}."
     else:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
+import affront
 from affront.cli.options import (
     Out,
 )
@@ -14,8 +15,7 @@ from affront.cli.output import output_place, publish
 def ablate(run: Annotated[Path, Argument(help="A run's folder.")], out: Out = None) -> None:
     """Show what each member adds to a run's ensemble."""
     from affront.reports.analysis_pages import ablation_page
-    from affront.studies import ablation
 
     name = run.resolve().name
     out = output_place(out, "ablation", name)
-    publish(ablation_page(name, ablation.ablate(run)), out, "ablation")
+    publish(ablation_page(name, affront.ablate(run)), out, "ablation")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
+import affront
 from affront.cli.options import (
     Columns,
     Encoding,
@@ -28,10 +29,9 @@ def annotate(
 ) -> None:
     """From several raters' labels: the majority, the ties, and Fleiss' kappa."""
     from affront.reports.analysis_pages import annotation_page
-    from affront.studies import annotation
 
     out = output_place(out, "annotation", file.stem)
-    tables = annotation.annotate(
+    tables = affront.annotate(
         file,
         raters=rater or (),
         votes=votes or (),

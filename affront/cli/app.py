@@ -5,9 +5,11 @@ import io
 import logging
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
+import affront
 from affront._base.errors import AffrontError
 from affront._base.flags import with_flags
 from affront._base.progress import console, log
@@ -23,6 +25,7 @@ from affront.cli.once import OptionsOnce
 from affront.cli.predict import predict
 from affront.cli.run import run
 from affront.cli.score import score
+from affront.cli.store import store
 from affront.cli.study import study
 from affront.cli.submit import submit
 from affront.reports.escaping import one_line
@@ -36,9 +39,25 @@ app = typer.Typer(
 for command in (
     *(predict, explain, audit, check),
     *(run, distill, adapt, submit, score),
-    *(study, ablate, compare, annotate),
+    *(study, ablate, compare, annotate, store),
 ):
     app.command(cls=OptionsOnce)(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"affront {affront.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common_options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 class _ToConsole(logging.Handler):

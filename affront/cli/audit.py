@@ -5,10 +5,12 @@ from typing import Annotated
 
 from typer import Option
 
+import affront
 from affront.cli.options import (
     ClassName,
     ModelOrBundled,
     Out,
+    Plugins,
 )
 from affront.cli.output import output_place, publish
 
@@ -24,13 +26,13 @@ def audit(
         Path | None, Option(metavar="FILE", help="A suite in HateCheck's layout, in its place.")
     ] = None,
     no_hatecheck: Annotated[bool, Option("--no-hatecheck", help="Leave HateCheck out.")] = False,
+    plugin: Plugins = None,
 ) -> None:
     """Show where a model fails: hate, identities and disguises."""
     from affront.reports.audit_page import audit_page
-    from affront.studies import auditing
 
     name = model.resolve().name if model else "bundled"
     out = output_place(out, "audit", name)
     suite = False if no_hatecheck else hatecheck or True
-    tables = auditing.audit(model, class_name=class_name, sentences=sentences, hatecheck=suite)
+    tables = affront.audit(model, class_name=class_name, sentences=sentences, hatecheck=suite)
     publish(audit_page(name if model else "the bundled model", tables), out, "audit")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import affront
 from affront._base.errors import AffrontError
 from affront.cli.options import (
     Columns,
@@ -28,17 +29,22 @@ def check(
     columns: Columns = None,
 ) -> None:
     """Say how files are read, and what is wrong with them."""
-    from affront.files.tables import read_options
     from affront.reports.check_page import check_page
     from affront.reports.terminal import print_parts
-    from affront.studies import checking
+    from affront.studies.checking import UNREADABLE
 
     out = out and output_place(out, "check", "")
-    options = read_options(text_column, id_column, label_column, encoding, columns)
-    tables = checking.check(files, options)
+    tables = affront.check(
+        *files,
+        text=text_column,
+        id=id_column,
+        labels=label_column,
+        encoding=encoding,
+        columns=columns,
+    )
     if out:
         publish(check_page(tables), out, "check")
     else:
         print_parts(check_page(tables).printed)
-    if errors := [row["detail"] for row in tables["flaws"] if row["flaw"] == checking.UNREADABLE]:
+    if errors := [row["detail"] for row in tables["flaws"] if row["flaw"] == UNREADABLE]:
         raise AffrontError("\n".join(errors))

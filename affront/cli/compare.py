@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+import affront
 from affront.cli.options import (
     Columns,
     Encoding,
@@ -32,10 +33,9 @@ def compare(
 ) -> None:
     """Say whether the data can tell systems apart."""
     from affront.reports.analysis_pages import comparison_page
-    from affront.studies import comparison
 
     out = output_place(out, "comparison", "latest")
-    rows = comparison.compare(
+    rows = affront.compare(
         *systems,
         gold=gold,
         task=task,

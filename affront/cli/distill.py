@@ -5,10 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from affront._base.errors import AffrontError
+import affront
 from affront.cli.options import (
     Columns,
     Encoding,
+    Plugins,
     StoreFolder,
     TextColumn,
     repeated,
@@ -32,20 +33,20 @@ def distill(
     text_column: TextColumn = None,
     encoding: Encoding = None,
     columns: Columns = None,
+    plugin: Plugins = None,
 ) -> None:
     """Train a small, fast model on a run's soft labels."""
-    from affront._base.folders import check_replaceable
-    from affront.corpora.loading import load_texts
-    from affront.files.tables import read_options
-    from affront.recipes.overrides import override
-    from affront.training import distillation
-    from affront.training.store import Store
-
     out = out or Path("runs", f"student-{run.resolve().name}")
-    if out.resolve() == run.resolve():
-        raise AffrontError(f"{out} is the teacher, and would be lost. Give --out another name.")
-    check_replaceable(out, "run")
-    student = override(distillation.STUDENT, stated_settings(setting), extra=extra)
-    options = read_options(text_column, encoding=encoding, columns=columns)
-    texts = [load_texts(file, options) for file in unlabelled or ()]
-    publish_run(distillation.distill(run, texts, Store(store), member, student), out)
+    student = affront.distill(
+        run,
+        unlabelled,
+        member=member,
+        extra=extra,
+        settings=stated_settings(setting),
+        store=store,
+        out=out,
+        text=text_column,
+        encoding=encoding,
+        columns=columns,
+    )
+    publish_run(student.scores, out)

@@ -5,10 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import affront
 from affront._base.progress import log
 from affront.cli.options import (
     ClassName,
     ModelOrBundled,
+    Plugins,
 )
 
 
@@ -17,20 +19,19 @@ def explain(
     model: ModelOrBundled = None,
     class_name: ClassName = None,
     html: Annotated[Path | None, Option(metavar="FILE", help="Write a page instead.")] = None,
+    plugin: Plugins = None,
 ) -> None:
     """Show why a text gets its labels."""
     from affront._base.files import check_output, whole_file
-    from affront.inference.predicting import open_model
     from affront.reports.explanation import explanation_page, print_explanation
-    from affront.studies import explanation
 
     if html:
         check_output(html, flag="--html")
     # Python keeps an argument's stray bytes as half characters, which nothing can print.
     text = text.encode(errors="replace").decode()
-    found = explanation.explain(text, open_model(model), class_name)
+    tables = affront.explain(text, model, class_name=class_name)
     if html is None:
-        return print_explanation(found)
+        return print_explanation(text, tables)
     with whole_file(html) as draft:
-        draft.write_text(explanation_page(found), encoding="utf-8")
+        draft.write_text(explanation_page(text, tables), encoding="utf-8")
     return log.info("Wrote %s", html)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 from affront._base.errors import AffrontError
 
@@ -14,6 +14,25 @@ def repeated(metavar: str, text: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=f"{text} Repeatable.")
 
 
+def _load_plugins(context: Context, files: list[Path] | None) -> None:
+    if files:
+        from affront.models.registry import load_plugin, own_registrations
+
+        context.with_resource(own_registrations())
+        for file in files:
+            load_plugin(file)
+
+
+# The option does its own work, so a command only has to list it.
+Plugins = Annotated[
+    list[Path] | None,
+    Option(
+        metavar="FILE.py", callback=_load_plugins, help="Registers your own members. Repeatable."
+    ),
+]
+GivenPredictions = Annotated[
+    list[str] | None, repeated("[MEMBER=]FILE", "What a File member says about these rows.")
+]
 Unlabelled = Annotated[list[str] | None, repeated("FILE", "Texts for fastText and +Twd.")]
 TextColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the texts.")]
 IdColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the ids.")]
@@ -71,6 +90,17 @@ def stated_shares(written: list[str] | None) -> dict[str, float]:
     except ValueError:
         raise AffrontError("--share takes CLASS=SHARE, such as --share OFF=0.3.") from None
     return each_once("--share", pairs)
+
+
+def stated_predictions(written: list[str] | None) -> Path | dict[str, Path] | None:
+    if not written:
+        return None
+    if len(written) == 1 and ("=" not in written[0] or Path(written[0]).exists()):
+        return Path(written[0])
+    if not all("=" in each for each in written):
+        raise AffrontError("With several files, --predictions takes MEMBER=FILE for each.")
+    pairs = (each.split("=", 1) for each in written)
+    return each_once("--predictions", ((member, Path(file)) for member, file in pairs))
 
 
 def stated_settings(written: list[str] | None) -> dict[str, Any]:

@@ -1,13 +1,12 @@
 """The folder of tables, plots and a page that several commands write."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from affront._base.progress import log
 
 if TYPE_CHECKING:
     from affront.reports.pages import Page
-    from affront.training.experiment import FinishedRun
 
 
 def output_place(out: Path | None, kind: str, name: str) -> Path:
@@ -27,10 +26,8 @@ def publish(page: "Page", out: Path, kind: str) -> None:
     log.info("Wrote %s; open %s", out, out / "report.html")
 
 
-def publish_run(run: "FinishedRun", out: Path) -> None:
-    from affront.reports.run_folder import write_run
+def publish_run(scores: list[dict[str, Any]], out: Path) -> None:
     from affront.reports.terminal import print_scores
 
-    write_run(run, out)
-    print_scores(run.results)
+    print_scores(scores)
     log.info("Wrote %s; open %s", out, out / "report.html")

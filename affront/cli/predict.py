@@ -10,9 +10,12 @@ from affront.cli.options import (
     ClassName,
     Columns,
     Encoding,
+    GivenPredictions,
     IdColumn,
     ModelOrBundled,
+    Plugins,
     TextColumn,
+    stated_predictions,
 )
 
 
@@ -33,34 +36,24 @@ def predict(
     id_column: IdColumn = None,
     encoding: Encoding = None,
     columns: Columns = None,
+    predictions: GivenPredictions = None,
+    plugin: Plugins = None,
 ) -> None:
     """Write each row's labels and probabilities."""
     from affront._base.files import check_output, whole_file
-    from affront.corpora.posts import stream_posts
+    from affront.api.model import answer_in_parts, as_model
     from affront.files.sources import STANDARD_INPUT
     from affront.files.tables import read_options
-    from affront.inference.decision_rules import choose_threshold
-    from affront.inference.predicting import answers, open_model
-    from affront.reports import predictions
+    from affront.reports.predictions import as_csv, as_json_lines, names_json_lines
 
-    path = STANDARD_INPUT if file == "-" else Path(file)
+    path, given = STANDARD_INPUT if file == "-" else Path(file), stated_predictions(predictions)
     if out:
-        check_output(out, path)
-        jsonl = predictions.names_json_lines(out) or jsonl
-    trained = open_model(model)
-    threshold = choose_threshold(trained, class_name, precision, recall)
-    parts = (
-        (posts, answers(trained, posts.texts, threshold))
-        for posts in stream_posts(
-            path, read_options(text_column, id_column, encoding=encoding, columns=columns)
-        )
-    )
+        check_output(out, path, *(given.values() if isinstance(given, dict) else [given]))
+        jsonl = names_json_lines(out) or jsonl
+    options = read_options(text_column, id_column, encoding=encoding, columns=columns)
+    parts = answer_in_parts(as_model(model), path, options, (class_name, precision, recall), given)
     on_screen = out is None and sys.stdout.isatty()
-    blocks = (
-        predictions.as_json_lines(parts, keep)
-        if jsonl
-        else predictions.as_csv(parts, keep, on_screen)
-    )
+    blocks = as_json_lines(parts, keep) if jsonl else as_csv(parts, keep, on_screen)
     if out is None:
         for block in blocks:
             sys.stdout.buffer.write(block)

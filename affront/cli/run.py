@@ -5,12 +5,14 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+import affront
 from affront.cli.options import (
     Columns,
     Encoding,
     IdColumn,
     LabelColumns,
     MatchShares,
+    Plugins,
     Shares,
     StoreFolder,
     TextColumn,
@@ -72,37 +74,37 @@ def run(
     label_column: LabelColumns = None,
     encoding: Encoding = None,
     columns: Columns = None,
+    plugin: Plugins = None,
 ) -> None:
     """Train an ensemble, score it, and write its folder."""
-    from affront._base.folders import check_replaceable
-    from affront.corpora.loading import load_corpus, with_tests
-    from affront.files.tables import read_options
-    from affront.recipes.overrides import override
-    from affront.recipes.recipe import load_recipe
-    from affront.training.experiment import run_recipe
-    from affront.training.store import Store
+    from affront.corpora.loading import source_name
 
-    written = load_recipe(recipe)
-    chosen = override(
-        written,
-        stated_settings(setting),
+    out = out or Path("runs", f"{'members' if member else Path(recipe).stem}-{source_name(train)}")
+    finished = affront.run(
+        recipe,
+        train,
+        test,
+        text=text_column,
+        id=id_column,
+        labels=label_column,
         members=member,
         tasks=task,
+        settings=stated_settings(setting),
         regime=regime,
         normaliser=normaliser,
         combiner=combiner,
-        extra=[*written.extra, *(extra or ())],
-        auto_label=[*written.auto_label, *(auto_label or ())],
-        unlabelled=[*written.unlabelled, *(unlabelled or ())],
+        extra=extra,
+        auto_label=[*map(Path, auto_label or ())],
+        unlabelled=[*map(Path, unlabelled or ())],
         folds=folds,
         hold_out=hold_out,
-        match_shares=match_shares or None,
-        shares=stated_shares(share) or None,
+        match_shares=match_shares,
+        shares=stated_shares(share),
         seed=seed,
+        workers=workers,
+        store=store,
+        out=out,
+        encoding=encoding,
+        columns=columns,
     )
-    options = read_options(text_column, id_column, label_column, encoding, columns)
-    corpus = with_tests(load_corpus(train, options), test or (), options)
-    name = "members" if member else Path(recipe).stem
-    out = out or Path("runs", f"{name}-{corpus.train.name}")
-    check_replaceable(out, "run")
-    publish_run(run_recipe(chosen, corpus, Store(store), workers or -1), out)
+    publish_run(finished.scores, out)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import affront
 from affront.cli.options import (
     Columns,
     Encoding,
@@ -27,14 +28,20 @@ def score(
     prediction_column: PredictionColumn = None,
 ) -> None:
     """Score predictions against gold labels, joined by id."""
-    from affront.files.tables import read_options
     from affront.reports.terminal import print_class_figures, print_scores
-    from affront.studies.scoring import score_files
 
-    options = read_options(None, id_column, label_column, encoding, columns)
-    results = score_files(gold, predictions, task, options, prediction_column)
+    scores = affront.score(
+        gold,
+        predictions,
+        task=task,
+        id=id_column,
+        labels=label_column,
+        prediction_column=prediction_column,
+        encoding=encoding,
+        columns=columns,
+    )
     if as_json:
-        print(json.dumps([result.to_json() for result in results], indent=2))
+        print(json.dumps(scores, indent=2))
     else:
-        print_scores(results)
-        print_class_figures(results)
+        print_scores(scores)
+        print_class_figures(scores)

@@ -1,9 +1,11 @@
 """`affront study`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+import affront
 from affront._base.progress import log
 from affront.cli.options import (
     Columns,
@@ -11,6 +13,7 @@ from affront.cli.options import (
     IdColumn,
     LabelColumns,
     Out,
+    Plugins,
     StoreFolder,
     TextColumn,
     Unlabelled,
@@ -35,18 +38,27 @@ def study(
     label_column: LabelColumns = None,
     encoding: Encoding = None,
     columns: Columns = None,
+    plugin: Plugins = None,
 ) -> None:
     """Score a grid of members, regimes, training sizes and data."""
-    from affront.files.tables import read_options
     from affront.reports.study_page import study_page
-    from affront.studies.grid import run_study
     from affront.studies.spec import load_spec
-    from affront.training.store import Store
 
-    file = load_spec(spec, train=train, unlabelled=unlabelled)
+    file = load_spec(spec)
     out = output_place(out, "study", file.name)
-    options = read_options(text_column, id_column, label_column, encoding, columns)
-    tables = run_study(file, Store(store), workers, ray, options)
+    tables = affront.study(
+        spec,
+        train=train,
+        unlabelled=[*map(Path, unlabelled or ())],
+        store=store,
+        workers=workers,
+        ray=ray,
+        text_column=text_column,
+        id_column=id_column,
+        label_column=label_column,
+        encoding=encoding,
+        columns=columns,
+    )
     publish(study_page(file.spec.title or file.name, tables), out, "study")
     if failed := sum(bool(row["error"]) for row in tables["cells"]):
         log.error(

@@ -5,14 +5,18 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+import affront
 from affront.cli.options import (
     Columns,
     Encoding,
+    GivenPredictions,
     IdColumn,
     MatchShares,
     ModelFolder,
+    Plugins,
     Shares,
     TextColumn,
+    stated_predictions,
     stated_shares,
 )
 
@@ -41,31 +45,23 @@ def submit(
     id_column: IdColumn = None,
     encoding: Encoding = None,
     columns: Columns = None,
+    predictions: GivenPredictions = None,
+    plugin: Plugins = None,
 ) -> None:
     """Write and check a competition's submission file."""
-    from affront._base.files import check_output
-    from affront._base.progress import log
-    from affront.corpora.loading import load_texts
-    from affront.files.tables import read_options
-    from affront.inference import decision_rules
-    from affront.inference.saving import load_model
-    from affront.reports.submissions import Submission, write_submission
-
-    check_output(out, file, sample, description)
-    rows = load_texts(
-        file, read_options(text_column, id_column, encoding=encoding, columns=columns)
+    affront.load(model).submit(
+        file,
+        out,
+        task=task,
+        format=format,
+        language=language,
+        sample=sample,
+        description=description,
+        match_shares=match_shares,
+        shares=stated_shares(share),
+        predictions=stated_predictions(predictions),
+        text=text_column,
+        id=id_column,
+        encoding=encoding,
+        columns=columns,
     )
-    trained = load_model(model)
-    submission = Submission(format, task, language, sample, description)
-    tasks = submission.tasks(trained.tasks)
-    submission.check(rows.ids, tasks, file)
-    shares = None
-    if match_shares or share:
-        usual = decision_rules.training_shares(trained.deciders)
-        shares = decision_rules.wanted_shares(tasks, usual, stated_shares(share))
-    decisions = trained.decide(rows.texts, tasks)
-    if shares:
-        decisions = decision_rules.match_shares(tasks, decisions, shares)
-        log.info("The thresholds were set on these texts. Say so beside any score.")
-    write_submission(submission, rows.ids, tasks, decisions, out)
-    log.info("Wrote and checked %s: %d rows", out, len(rows))

@@ -7,6 +7,7 @@ from affront._base.downloads import fetch
 from affront._base.errors import AffrontError
 from affront.data.tasks import label_key
 from affront.files.columns import present, whole_rows
+from affront.files.frames import Source, place
 from affront.files.tables import ReadOptions, read_table
 
 _URL = (
@@ -40,7 +41,7 @@ class Case(NamedTuple):
     kind: str
 
 
-def load_hatecheck(path: Path | None = None) -> list[Case]:
+def load_hatecheck(path: Source | None = None) -> list[Case]:
     """The published suite, or the user's file with the same columns."""
     table = read_table(path or _published(), ReadOptions(label_columns=_COLUMNS))
     found = present(table, _COLUMNS)
@@ -50,7 +51,7 @@ def load_hatecheck(path: Path | None = None) -> list[Case]:
     for line, text, function, group in zip(table.lines, *map(table.column, found), strict=True):
         if not (kind := _kind(function := label_key(function))):
             raise AffrontError(
-                f"{table.path}, line {line}: {function[:40]!r} is no function of HateCheck."
+                f"{place(table.path, line)}: {function[:40]!r} is no function of HateCheck."
             )
         cases.append(Case(text.strip(), function, group.strip() if label_key(group) else "", kind))
     return cases

@@ -11,6 +11,7 @@ from affront.corpora.posts import ids_and_texts, last_needed
 from affront.files import columns
 from affront.files.column_names import SPLIT_NAMES
 from affront.files.decoding import read_text, split_lines
+from affront.files.frames import Source
 from affront.files.ids import require_joinable_ids, warn_of_damage
 from affront.files.label_files import load_labels
 from affront.files.labelled_rows import LabelledRows
@@ -91,7 +92,7 @@ def test_files(files: CorpusFiles) -> list[Path]:
 
 
 def read_rows(
-    path: Path,
+    path: Source,
     files: CorpusFiles,
     options: ReadOptions,
     task_names: Iterable[str] = (),
@@ -156,7 +157,7 @@ def _split(table: Table, labels: Iterable[int]) -> tuple[str, frozenset[int]] | 
     return None
 
 
-def as_test(rows: LabelledRows, path: Path, files: CorpusFiles) -> TestRows:
+def as_test(rows: LabelledRows, path: Source, files: CorpusFiles) -> TestRows:
     """The rows of the file at `path`, with any gold labels that lie beside it."""
     name = plain_name(path)
     for pattern, corpus, gold_name in _SUBTASK_TESTS:
@@ -216,13 +217,13 @@ def _with_gold(rows: LabelledRows, path: Path, task_name: str) -> LabelledRows:
     return replace(rows, columns=labels, origins=origins, readings=readings)
 
 
-def _tweeteval_name(path: Path, files: CorpusFiles) -> str:
+def _tweeteval_name(path: Source, files: CorpusFiles) -> str:
     """`hate` or `offensive`, by the name of class 1, which outlasts renaming the folder."""
     if "mapping.txt" in files:
         names = read_text(files["mapping.txt"])[0].split()
         if names[2:] in (["1", "hate"], ["1", "offensive"]):
             return names[3]
-    return path.resolve().parent.name
+    return Path(str(path)).resolve().parent.name
 
 
 def _with_tweeteval_labels(rows: LabelledRows, path: Path, corpus: str) -> LabelledRows:

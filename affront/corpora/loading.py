@@ -14,6 +14,7 @@ from affront.corpora.posts import read_posts
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task
 from affront.data.duplicates import duplicate_key
 from affront.data.tasks import KNOWN_TASKS, OLID_TASKS, fits, label_key
+from affront.files.frames import Frame, Source
 from affront.files.ids import require_joinable_ids
 from affront.files.label_files import LabelFile, load_labels
 from affront.files.labelled_rows import (
@@ -36,17 +37,18 @@ __all__ = [
     "load_tests",
     "load_texts",
     "require_joinable_ids",
+    "source_name",
     "with_tests",
 ]
 
 
-def load_texts(path: Path, options: ReadOptions = NO_OPTIONS) -> Dataset:
+def load_texts(path: Source, options: ReadOptions = NO_OPTIONS) -> Dataset:
     """Ids and texts, one row out for each row in."""
     posts = read_posts(path, options)
     return Dataset(_file_name(path), posts.ids, posts.texts)
 
 
-def load_corpus(source: str | Path, options: ReadOptions = NO_OPTIONS) -> Corpus:
+def load_corpus(source: str | Source, options: ReadOptions = NO_OPTIONS) -> Corpus:
     """Training rows and their tasks. A name or a folder brings its test sets along."""
     found = _locate(source)
     rows, marked = _training_rows(found, options)
@@ -66,7 +68,7 @@ def load_corpus(source: str | Path, options: ReadOptions = NO_OPTIONS) -> Corpus
 
 
 def load_tests(
-    source: str | Path, tasks: tuple[Task, ...], options: ReadOptions = NO_OPTIONS
+    source: str | Source, tasks: tuple[Task, ...], options: ReadOptions = NO_OPTIONS
 ) -> list[Dataset]:
     """A file as a test set, or all those of a folder or corpus, for the training tasks."""
     found = _locate(source)
@@ -81,7 +83,7 @@ def load_tests(
 
 
 def with_tests(
-    corpus: Corpus, sources: Sequence[str | Path], options: ReadOptions = NO_OPTIONS
+    corpus: Corpus, sources: Sequence[str | Source], options: ReadOptions = NO_OPTIONS
 ) -> Corpus:
     """The corpus with further test sets, each under a name of its own."""
     tests = {test.name: test for test in corpus.tests}
@@ -92,7 +94,7 @@ def with_tests(
     return Corpus(corpus.train, tuple(tests.values()))
 
 
-def load_extra(source: str | Path, tasks: tuple[Task, ...]) -> Dataset:
+def load_extra(source: str | Source, tasks: tuple[Task, ...]) -> Dataset:
     """More training rows, with labels for those of `tasks` that the source can serve."""
     found = _locate(source)
     rows, marked = _training_rows(found, NO_OPTIONS, tasks)
@@ -125,7 +127,12 @@ def load_extra(source: str | Path, tasks: tuple[Task, ...]) -> Dataset:
     return extra
 
 
-def list_files(source: str) -> list[tuple[Path, layouts.CorpusFiles]]:
+def source_name(source: str | Source) -> str:
+    """The name that its rows will have."""
+    return _locate(source).name
+
+
+def list_files(source: str | Source) -> list[tuple[Source, layouts.CorpusFiles]]:
     """The file, or a corpus's training and then its test files, each with its neighbours."""
     found = _locate(source)
     if found.file:
@@ -141,32 +148,34 @@ def list_files(source: str) -> list[tuple[Path, layouts.CorpusFiles]]:
 
 
 @dataclass(frozen=True)
-class _Source:
+class _Located:
     """`file` is set where the user named one. `files` then holds its neighbours."""
 
     given: str
     name: str
     files: layouts.CorpusFiles
-    file: Path | None = None
+    file: Source | None = None
 
 
-def _locate(source: str | Path) -> _Source:
+def _locate(source: str | Source) -> _Located:
+    if isinstance(source, Frame):
+        return _Located(source.name, source.name, {}, source)
     given, path = str(source), Path(source)
     if given in CORPUS_NAMES and not (isinstance(source, Path) and path.exists()):
-        return _Source(given, given, corpus_files(given))
+        return _Located(given, given, corpus_files(given))
     if path.is_dir():
-        return _Source(given, layouts.safe_name(path.resolve().name), layouts.files_in(path))
+        return _Located(given, layouts.safe_name(path.resolve().name), layouts.files_in(path))
     if path.exists() or path.suffix or len(path.parts) > 1:
-        return _Source(given, _file_name(path), layouts.files_in(path.parent), path)
+        return _Located(given, _file_name(path), layouts.files_in(path.parent), path)
     raise unknown("corpus, folder or file", given, CORPUS_NAMES)
 
 
-def _file_name(path: Path) -> str:
+def _file_name(path: Source) -> str:
     return layouts.safe_name(Path(plain_name(path)).stem)
 
 
 def _training_rows(
-    source: _Source, options: ReadOptions, tasks: Sequence[Task] = ()
+    source: _Located, options: ReadOptions, tasks: Sequence[Task] = ()
 ) -> tuple[LabelledRows, list[LabelledRows]]:
     """The rows to train on, and those that a split column marks as a test."""
     paths = [source.file] if source.file else layouts.training_files(source.files, source.given)
@@ -188,7 +197,7 @@ def _training_rows(
 
 
 def _test_rows(
-    paths: list[Path], source: _Source, tasks: tuple[Task, ...], options: ReadOptions
+    paths: Sequence[Source], source: _Located, tasks: tuple[Task, ...], options: ReadOptions
 ) -> list[layouts.TestRows]:
     tests = []
     for path in paths:
@@ -203,7 +212,7 @@ def _test_rows(
     return tests
 
 
-def _name_unread_tables(source: _Source, parts: list[LabelledRows]) -> None:
+def _name_unread_tables(source: _Located, parts: list[LabelledRows]) -> None:
     read = {path for rows in parts for path in rows.readings}
     unread = [path.name for path in layouts.tables_in(source.files) if path not in read]
     # Wikipedia Talk's reader opens the annotations itself.
@@ -212,7 +221,7 @@ def _name_unread_tables(source: _Source, parts: list[LabelledRows]) -> None:
 
 
 def _test_sets(
-    source: _Source, read: list[layouts.TestRows], tasks: tuple[Task, ...]
+    source: _Located, read: list[layouts.TestRows], tasks: tuple[Task, ...]
 ) -> list[Dataset]:
     tests: dict[str, Dataset] = {}
     for test in read:

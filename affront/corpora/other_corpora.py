@@ -9,6 +9,7 @@ from dataclasses import replace
 from affront._base.errors import AffrontError, unknown
 from affront.data.tasks import KNOWN_TASKS, label_key, whole_number
 from affront.files.columns import present, whole_rows
+from affront.files.frames import Frame, place
 from affront.files.labelled_rows import (
     LabelledRows,
     LabelsByTask,
@@ -136,6 +137,11 @@ def _solid_scores(table: Table) -> tuple[str, list[list[float]]]:
 
 def _wikipedia_labels(table: Table) -> LabelsByTask:
     """The majority's verdict on each comment, from the annotations that lie beside it."""
+    if isinstance(table.path, Frame):
+        raise AffrontError(
+            f"{table.path} is laid out like Wikipedia Talk, whose labels lie in a second file. "
+            "Give the path of its folder, or name your own labels with --label-column."
+        )
     name = table.path.name
     question = name.partition("_")[0]
     path = table.path.with_name(name.replace(WIKIPEDIA_COMMENTS, "_annotations.tsv"))
@@ -170,7 +176,7 @@ def _numbers(table: Table, name: str) -> list[float]:
                 raise ValueError
         except ValueError:
             raise AffrontError(
-                f"{table.path}, line {line}: {name} is {cell[:40]!r}. Write a number from 0 to 1."
+                f"{place(table.path, line)}: {name} is {cell[:40]!r}. Write a number from 0 to 1."
             ) from None
     return numbers
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from affront._base.errors import AffrontError
 from affront._base.progress import log
 from affront.corpora import other_corpora
 from affront.files import columns
+from affront.files.frames import Source, place
 from affront.files.ids import warn_of_damage
 from affront.files.labelled_rows import numbered
 from affront.files.tables import ReadOptions, Table, read_table, stream_table
@@ -28,11 +28,11 @@ class Posts:
     id_column: int | None
 
 
-def read_posts(path: Path, options: ReadOptions) -> Posts:
+def read_posts(path: Source, options: ReadOptions) -> Posts:
     return next(_posts([read_table(path, options)], options))
 
 
-def stream_posts(path: Path, options: ReadOptions) -> Iterator[Posts]:
+def stream_posts(path: Source, options: ReadOptions) -> Iterator[Posts]:
     """In parts of bounded size."""
     return _posts(stream_table(path, options), options)
 
@@ -54,9 +54,7 @@ def _posts(tables: Iterable[Table], options: ReadOptions) -> Iterator[Posts]:
 def _warn_of_blanks(texts: list[str], table: Table) -> bool:
     blanks = (line for line, text in zip(table.lines, texts, strict=True) if not text.strip())
     if first := next(blanks, None):
-        log.warning(
-            "%s, line %d has no text. Such rows are kept, as empty texts.", table.path, first
-        )
+        log.warning("%s has no text. Such rows are kept, as empty texts.", place(table.path, first))
     return bool(first)
 
 
@@ -71,7 +69,7 @@ def ids_and_texts(
     texts = table.column(columns.text_column(table, options))
     for line, text in zip(table.lines, texts, strict=True):
         if len(text) > MAX_TEXT_LENGTH:
-            raise _too_long(f"{table.path}, line {line}", text)
+            raise _too_long(place(table.path, line), text)
     texts = other_corpora.restore_texts(corpus, texts)
     index = columns.id_column(table, options)
     if index is None:
@@ -102,8 +100,8 @@ def as_texts(values: Any, name: str) -> list[str]:
     return texts
 
 
-def _too_long(place: str, text: str) -> AffrontError:
+def _too_long(where: str, text: str) -> AffrontError:
     return AffrontError(
-        f"{place}: the text has {len(text):,} characters, and the limit is {MAX_TEXT_LENGTH:,}. "
+        f"{where}: the text has {len(text):,} characters, and the limit is {MAX_TEXT_LENGTH:,}. "
         "Cut it into parts."
     )

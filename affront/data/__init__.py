@@ -1,1 +1,1 @@
-"""Tasks and datasets, with their folds, regimes and flaws. Nothing here reads a file."""
+"""Tasks and datasets, with their folds, regimes and flaws."""

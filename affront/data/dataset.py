@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from affront._base.progress import log
-from affront.data.duplicates import duplicate_groups
+from affront.data.duplicates import duplicate_groups, joined_groups
 
 # The label of a row to which a task does not apply, or whose gold label is not known.
 ABSENT = -1
@@ -16,7 +16,22 @@ ABSENT = -1
 
 @dataclass(frozen=True)
 class Task:
-    """A name and its classes. With `parent=("a", "OFF")` it applies where `a` is `OFF`."""
+    """One question about a text, and its possible answers.
+
+    Parameters
+    ----------
+    name : str
+        The name of its column of labels.
+    classes : tuple of str
+        Their order is that of the columns of probabilities, and a label is a position in it.
+    parent : pair of str, optional
+        With `("a", "OFF")`, the task applies only where the task `a` has the class `OFF`.
+
+    Examples
+    --------
+    >>> affront.load().tasks[1]
+    Task(name='b', classes=('TIN', 'UNT'), parent=('a', 'OFF'))
+    """
 
     name: str
     classes: tuple[str, ...]
@@ -34,7 +49,8 @@ class Dataset:
 
     Parents come before their children in `tasks`, and every task has an array in `labels`.
     `soft` has a model's probabilities for some tasks: rows × classes, NaN in a row without them.
-    `reading` says in words from which files and columns the rows were read.
+    `reading` says in words from which files and columns the rows were read. `together` has a number
+    per row, if the user has said which rows must share a fold.
     """
 
     name: str
@@ -44,14 +60,16 @@ class Dataset:
     labels: Mapping[str, np.ndarray] = field(default_factory=dict)
     soft: Mapping[str, np.ndarray] = field(default_factory=dict)
     reading: str = ""
+    together: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
 
     @cached_property
     def groups(self) -> np.ndarray:
-        """A number per row, which duplicates share."""
-        return duplicate_groups(self.texts)
+        """A number per row, which duplicates share, and so do rows that belong `together`."""
+        duplicates = duplicate_groups(self.texts)
+        return duplicates if self.together is None else joined_groups(duplicates, self.together)
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """The rows at these positions."""
@@ -62,6 +80,7 @@ class Dataset:
             self.tasks,
             {name: labels[rows] for name, labels in self.labels.items()},
             {name: soft[rows] for name, soft in self.soft.items()},
+            together=None if self.together is None else self.together[rows],
         )
 
 

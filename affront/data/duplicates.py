@@ -31,3 +31,14 @@ def duplicate_groups(texts: Sequence[str]) -> np.ndarray:
     numbers: dict[str, int] = {}
     groups = [numbers.setdefault(duplicate_key(text), len(numbers)) for text in texts]
     return np.array(groups, dtype=np.intp)
+
+
+def joined_groups(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Groups within which rows are linked by sharing a number in either, however indirectly."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    others = first.max() + 1 + second
+    links = coo_array((np.ones(len(first)), (first, others)), (others.max() + 1,) * 2)
+    components = connected_components(links, directed=False)[1][first]
+    return np.unique(components, return_inverse=True)[1]

@@ -76,6 +76,7 @@ def draw_stratified(labels: np.ndarray, size: int, seed: int) -> np.ndarray:
 def check_class_sizes(dataset: Dataset, n_folds: int) -> None:
     """Refuse data in which some fold would have to do without a class."""
     other_tasks = " Or pick other tasks with --task." * (len(dataset.tasks) > 1)
+    unit = "text" if dataset.together is None else "group"
     for task in dataset.tasks:
         labels = dataset.labels[task.name]
         if len(task.classes) < 2 or (labels == ABSENT).all():
@@ -89,7 +90,7 @@ def check_class_sizes(dataset: Dataset, n_folds: int) -> None:
                 fewer_folds = f"set --folds to {size}, " if size >= 2 else ""
                 raise AffrontError(
                     f"Class {name!r} of task {task.name!r} has {size} distinct "
-                    f"text{'s' * (size != 1)}, too few for {n_folds} folds. "
+                    f"{unit}{'s' * (size != 1)}, too few for {n_folds} folds. "
                     f"Add rows, {fewer_folds}or merge the class into another.{other_tasks}"
                 )
 

@@ -14,6 +14,7 @@ Regime = Literal["balanced", "full", "unb", "weighted", "sqrt", "neutral"]
 
 # NLPR gives no figure for how far `balanced` cuts the largest class.
 _LARGEST_TO_NEXT = 2
+_MOST_COPIES_PER_ROW = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,18 @@ class Sample:
         """Each row once, with the summed weight of its copies."""
         rows, first, inverse = np.unique(self.rows, return_index=True, return_inverse=True)
         return Sample(rows, self.labels[first], np.bincount(inverse, self.weights))
+
+    def as_copies(self, seed: int) -> "Sample":
+        """For a learner that takes no weights: each row as often as its weight asks."""
+        # The lightest row counts once, unless that would swell the sample beyond reason.
+        unit = max(self.weights.min(), self.weights.mean() / _MOST_COPIES_PER_ROW)
+        # Fractions of a copy carry over to the next row of a class, so each class gets its due.
+        order = np.random.default_rng(seed).permutation(len(self.rows))
+        order = order[np.argsort(self.labels[order], kind="stable")]
+        copies = np.empty(len(order), np.intp)
+        copies[order] = np.diff(np.floor(np.cumsum(self.weights[order] / unit) + 0.5), prepend=0)
+        kept = np.repeat(np.arange(len(copies)), copies)
+        return Sample(self.rows[kept], self.labels[kept], np.ones(len(kept)))
 
     def class_weights(self, n_classes: int) -> np.ndarray:
         """How much each class counts in training."""

@@ -1,19 +1,17 @@
 """What all embeddings share, and the memory that lets a frozen encoder see each text once."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from typing import Any
+from collections.abc import Hashable
+from typing import Any, ClassVar
 
 import numpy as np
 
-from affront._base.progress import progress
 from affront.encoders.tokenising import start_and_end
 from affront.features.base import Featurizer
 from affront.features.normalised import Normaliser
-from affront.features.texts import Texts
+from affront.features.texts import Shelf, Texts
 
 # A longer run of characters is not a word, and its n-grams would cost without limit.
 _LONGEST_WORD = 100
-_TOKENS_PER_BATCH = 2048
 
 
 class Embedding(Featurizer):
@@ -30,9 +28,13 @@ class Embedding(Featurizer):
 
 
 class FrozenEncoder(Embedding):
-    """Learns nothing. Its model is loaded for one pass over a pool, and released afterwards."""
+    """Learns nothing. Its model is loaded to encode, and released afterwards."""
 
     normaliser: Normaliser
+    # Raise this when the same weights would encode a text otherwise: it voids stored encodings.
+    version: ClassVar[int] = 1
+    # So many texts are encoded between two writes to the store. The model is loaded for each lot.
+    texts_at_once: ClassVar[int] = 2048
 
     @property
     def key(self) -> Hashable:
@@ -49,7 +51,14 @@ class FrozenEncoder(Embedding):
     def _encode_pool(self, pool: Texts) -> np.ndarray | list[np.ndarray]:
         # Normalising makes more texts equal. An empty pool still needs the width.
         distinct = Texts(self.normaliser(pool))
-        return distinct.each("encoded", lambda _: self.encode(distinct.pool or [""]))
+        return distinct.each("encoded", lambda _: self._encoded(distinct.pool or [""], pool.shelf))
+
+    def _encoded(self, strings: list[str], shelf: Shelf | None) -> np.ndarray | list[np.ndarray]:
+        if shelf is None:
+            return self.encode(strings)
+        reads = [self.version, self.frozen_resources(), getattr(self, "max_tokens", None)]
+        items = shelf([type(self).__name__, *reads], strings, self.encode, self.texts_at_once)
+        return np.stack(items) if items[0].ndim == 1 else items
 
 
 def words_of(string: str) -> list[str]:
@@ -58,19 +67,3 @@ def words_of(string: str) -> list[str]:
 
 def kept_words(string: str, max_tokens: int) -> list[str]:
     return start_and_end(words_of(string), max_tokens)
-
-
-def batches_by_length(lengths: Sequence[int], description: str) -> Iterator[list[int]]:
-    """Positions in batches that waste little on padding, with a progress bar.
-
-    The longest come first, so that memory peaks at the start or never.
-    """
-    order = sorted(range(len(lengths)), key=lambda position: -lengths[position])
-    with progress(description, sum(lengths)) as advance:
-        start = 0
-        while start < len(order):
-            size = max(1, _TOKENS_PER_BATCH // max(1, lengths[order[start]]))
-            batch = order[start : start + size]
-            yield batch
-            advance(sum(lengths[position] for position in batch))
-            start += size

@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from affront._base.errors import AffrontError
 from affront._base.progress import progress
-from affront.embeddings.base import batches_by_length
+from affront.encoders.passes import batches_by_length
 
 # Characters are UTF-8 bytes, and these five follow them.
 _SENTENCE_START, _SENTENCE_END, _WORD_START, _WORD_END, _PADDING = range(256, 261)

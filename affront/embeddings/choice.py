@@ -15,6 +15,7 @@ from affront.embeddings.use import OFFICIAL_USE, UniversalSentenceEncoder
 from affront.embeddings.words import WordEmbedding
 from affront.encoders.hub import checkpoint_as_recorded
 from affront.features.normalised import Normaliser
+from affront.files.frames import Sources
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -39,7 +40,7 @@ class TokenOptions(BaseModel):
     tokens: Literal["FT", "CO", "EL", "CTX"] = "FT"
     # A file, or "official". Without it, FT trains its own vectors and CO takes the official ones.
     vectors: str | None = None
-    unlabelled: tuple[str, ...] = ()
+    unlabelled: Sources = ()
     token_encoder: str = MINILM
     elmo: str | None = None
     max_tokens: int = Field(default=128, ge=4)

@@ -17,6 +17,7 @@ from affront.embeddings.base import words_of
 from affront.embeddings.subwords import END_OF_LINE, ngram_buckets
 from affront.features.normalised import Normaliser
 from affront.features.texts import Texts
+from affront.files.frames import Frame, Source
 
 # A saved state's n-grams are looked up with these three, so they are part of its format.
 _SHORTEST, _LONGEST, _BUCKETS = 3, 5, 100_000
@@ -76,7 +77,7 @@ class CustomSource:
     """How to train. Hashable, for use in keys."""
 
     normaliser: Normaliser
-    unlabelled: tuple[str, ...]
+    unlabelled: tuple[str | Frame, ...]
     width: int
     epochs: int | None
     min_count: int
@@ -85,7 +86,7 @@ class CustomSource:
     def resources(self) -> dict[str, str]:
         if not self.unlabelled:
             return {}
-        return {"unlabelled": digest(sorted(path_digest(_file(name)) for name in self.unlabelled))}
+        return {"unlabelled": digest(sorted(map(_content, map(_file, self.unlabelled))))}
 
     def train(self, texts: Texts) -> CustomVectors:
         """Vectors from these training texts and the unlabelled files, once for all who ask."""
@@ -167,7 +168,13 @@ def _buckets(word: str) -> list[int]:
     return ngram_buckets(word, _SHORTEST, _LONGEST, _BUCKETS)
 
 
-def _file(name: str) -> Path:
+def _content(source: Source) -> str:
+    return source.digest if isinstance(source, Frame) else path_digest(source)
+
+
+def _file(name: str | Frame) -> Source:
+    if isinstance(name, Frame):
+        return name
     path = Path(name).expanduser()
     if not path.is_file():
         raise AffrontError(f"There is no file {name}. Check the setting `unlabelled`.")

@@ -1,23 +1,18 @@
-"""`+S` and `+CTX`: a frozen Hugging Face encoder's pooled and per-token states."""
+"""A frozen Hugging Face model's pooled states (`+S`), token states (`+CTX`) or logits (`HF`)."""
 
-import gc
 import json
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from affront._base.errors import unknown
-from affront.embeddings.base import FrozenEncoder, batches_by_length
+from affront.embeddings.base import FrozenEncoder
 from affront.encoders import hub
-from affront.encoders.devices import best_device
-from affront.encoders.tokenising import encode
+from affront.encoders.passes import Reduce, class_logits, last_layer
 from affront.features.normalised import Normaliser
 
 _MAX_SENTENCE_TOKENS = 256
-
-Reduce = Callable[[np.ndarray], np.ndarray]
 
 # sentence-transformers' poolings, in its order, by their flags. Newer checkpoints give the names.
 _POOLING_NAMES = {
@@ -54,7 +49,7 @@ class SentenceEncoder(FrozenEncoder):
 
     def encode(self, strings: list[str]) -> np.ndarray:
         pooling = _pooling(self.checkpoint)
-        vectors = np.stack(_last_layer(self.checkpoint, strings, _MAX_SENTENCE_TOKENS, pooling))
+        vectors = np.stack(last_layer(self.checkpoint, strings, _MAX_SENTENCE_TOKENS, pooling))
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
@@ -74,12 +69,31 @@ class TokenEncoder(FrozenEncoder):
         return {"token_encoder": hub.checkpoint_digest(self.checkpoint)}
 
     def encode(self, strings: list[str]) -> list[np.ndarray]:
-        return _last_layer(
+        return last_layer(
             self.checkpoint,
             strings,
             self.max_tokens,
             lambda states: states[:, None].astype(np.float16),
         )
+
+
+@dataclass
+class ClassifierOutputs(FrozenEncoder):
+    """A trained classifier's logit for each of its own labels."""
+
+    checkpoint: str
+    normaliser: Normaliser
+    max_tokens: int
+
+    @property
+    def key(self) -> Hashable:
+        return self.checkpoint, self.max_tokens
+
+    def frozen_resources(self) -> dict[str, str]:
+        return {"checkpoint": hub.checkpoint_digest(self.checkpoint)}
+
+    def encode(self, strings: list[str]) -> np.ndarray:
+        return np.stack(class_logits(self.checkpoint, strings, self.max_tokens))
 
 
 def _pooling(checkpoint: str) -> Reduce:
@@ -90,50 +104,3 @@ def _pooling(checkpoint: str) -> Reduce:
     if strange := [name for name in names if name not in _POOLINGS]:
         raise unknown(f"pooling in {checkpoint}", strange[0], _POOLINGS)
     return lambda states: np.concatenate([_POOLINGS[name](states) for name in names])
-
-
-def _last_layer(
-    checkpoint: str, strings: list[str], max_tokens: int, reduce: Reduce
-) -> list[np.ndarray]:
-    """`reduce(states)` for each string, where `states` is (tokens, width) without padding."""
-    import torch
-    from torch.nn.utils.rnn import pad_sequence
-
-    from affront.encoders.kernels import fast_kernels
-
-    device = best_device()
-    tokenizer = hub.load_tokenizer(checkpoint)
-    model = _load_encoder(checkpoint).to(device)
-    # RoBERTa spends two of its positions on padding.
-    positions = getattr(model.config, "max_position_embeddings", 0) - 2
-    ids = encode(tokenizer, strings, positions if 0 < positions < max_tokens else max_tokens)
-
-    reduced = {}
-    with torch.inference_mode(), fast_kernels(device):
-        for batch in batches_by_length([len(row) for row in ids], f"Encoding with {checkpoint}"):
-            rows = [torch.tensor(ids[position]) for position in batch]
-            padded = pad_sequence(rows, True, tokenizer.pad_token_id or 0)
-            mask = pad_sequence([torch.ones_like(row) for row in rows], True)
-            output = model(input_ids=padded.to(device), attention_mask=mask.to(device))
-            for position, states in zip(batch, output.last_hidden_state.cpu().numpy(), strict=True):
-                # A view would keep its whole batch alive.
-                reduced[position] = reduce(states[: len(ids[position])]).copy()
-
-    del model
-    gc.collect()
-    if device.type == "cuda":
-        torch.cuda.empty_cache()
-    return [reduced[position] for position in range(len(ids))]
-
-
-def _load_encoder(checkpoint: str) -> Any:
-    import torch
-    from transformers import AutoModel
-
-    # Loading draws the unused pooler's weights, which must not move a member's generator.
-    with torch.random.fork_rng(devices=[]):
-        model, missing = hub.load_model(checkpoint, AutoModel)
-    hub.require_weights(
-        checkpoint, {n for n in missing if not n.startswith(("pooler.", "decoder."))}
-    )
-    return (model.get_encoder() if model.config.is_encoder_decoder else model).eval()

@@ -35,6 +35,9 @@ class UniversalSentenceEncoder(FrozenEncoder):
     location: str
     normaliser: Normaliser
 
+    # TensorFlow takes longer to start than to encode a few thousand texts.
+    texts_at_once = 50_000
+
     @property
     def key(self) -> Hashable:
         return self.location

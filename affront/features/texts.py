@@ -1,18 +1,34 @@
 """Texts that remember what has been computed from them."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
 
 T = TypeVar("T")
+# Keeps encodings beyond one command. It takes what they depend on, distinct strings, the function
+# that encodes those it lacks, and how many to encode at once. It returns an array for each string.
+Shelf = Callable[[object, list[str], Callable[[list[str]], Any], int], list[np.ndarray]]
 
 
 class Texts:
     """Rows drawn from a pool of distinct texts. Every selection shares the pool and its memory.
 
     This is how normalised text, counts and frozen embeddings are computed once for all members,
-    folds and tasks. Iterating gives the raw texts.
+    folds and tasks. A member needs `len`, iteration, which gives the raw texts, `take` and `each`.
+
+    Parameters
+    ----------
+    texts : iterable of str
+
+    Examples
+    --------
+    >>> texts = affront.Texts(["You clown", "Hello", "You clown"])
+    >>> list(texts.take([1, 2]))
+    ['Hello', 'You clown']
+    >>> texts.each("lengths", lambda pool: [len(text) for text in pool])
+    [9, 5, 9]
     """
 
     def __init__(self, texts: Iterable[str]) -> None:
@@ -29,6 +45,7 @@ class Texts:
         return (self.pool[row] for row in self.rows)
 
     def take(self, rows: np.ndarray | slice) -> "Texts":
+        """The texts at the positions `rows`."""
         return self._with_rows(self.rows[rows])
 
     def once(self, key: Hashable, compute: Callable[["Texts"], T]) -> T:
@@ -46,6 +63,19 @@ class Texts:
         if isinstance(values, list):
             return [values[row] for row in self.rows]
         return values[self.rows]
+
+    @property
+    def shelf(self) -> Shelf | None:
+        return self._memory.get("shelf")
+
+    @contextmanager
+    def shelved(self, shelf: Shelf) -> Iterator[None]:
+        """Within the block, the pool's frozen passes go through `shelf`."""
+        self._memory["shelf"] = shelf
+        try:
+            yield
+        finally:
+            del self._memory["shelf"]
 
     def _with_rows(self, rows: np.ndarray) -> "Texts":
         selection = Texts(())

@@ -9,6 +9,7 @@ from typing import Any
 
 from affront._base.errors import AffrontError
 from affront.files.column_names import ID_NAMES, name_key
+from affront.files.frames import Source
 
 JsonObject = dict[str, Any]
 
@@ -69,6 +70,13 @@ def document_rows(
         raise AffrontError(f"{path}, line {error.lineno} is not JSON: {error.msg}.") from None
     except RecursionError:
         raise AffrontError(f"{path} is nested too deeply to be a table.") from None
+    return numbered_rows(document, path, known, unnamed)
+
+
+def numbered_rows(
+    document: Any, path: Source, known: Set[str], unnamed: list[str]
+) -> dict[int, JsonObject]:
+    """Likewise, for a document that is already parsed."""
     return dict(enumerate(_rows(document, path, known, unnamed), 1))
 
 
@@ -104,7 +112,7 @@ def _object(line: str) -> JsonObject | None:
     return value if isinstance(value, dict) else None
 
 
-def _rows(document: Any, path: Path, known: Set[str], unnamed: list[str]) -> list[JsonObject]:
+def _rows(document: Any, path: Source, known: Set[str], unnamed: list[str]) -> list[JsonObject]:
     if isinstance(document, list):
         return [_row(item, unnamed, path) for item in document]
     if not isinstance(document, dict):
@@ -140,7 +148,7 @@ def _rows(document: Any, path: Path, known: Set[str], unnamed: list[str]) -> lis
     return _indexed([{n: own.get(key) for n, own in document.items()} for key in index], index)
 
 
-def _row(item: Any, names: list[str], path: Path) -> JsonObject:
+def _row(item: Any, names: list[str], path: Source) -> JsonObject:
     if isinstance(item, dict):
         return item
     values = item if isinstance(item, list) else [item]
@@ -152,7 +160,7 @@ def _row(item: Any, names: list[str], path: Path) -> JsonObject:
     return dict(zip(names, values, strict=True))
 
 
-def _across(columns: list[list[Any]], path: Path) -> Iterator[tuple[Any, ...]]:
+def _across(columns: list[list[Any]], path: Source) -> Iterator[tuple[Any, ...]]:
     if len(set(map(len, columns))) > 1:
         raise AffrontError(f"{path}: its lists differ in length, so they are no table's columns.")
     return zip(*columns, strict=True)

@@ -9,6 +9,7 @@ from affront.files import columns
 from affront.files.column_names import TEXT_NAMES, name_key
 from affront.files.decoding import read_text
 from affront.files.delimited import NumberedCells, filled_width, split_records
+from affront.files.frames import Frame, Source
 from affront.files.headerless import is_fasttext
 from affront.files.json_rows import is_json
 from affront.files.tables import (
@@ -16,6 +17,7 @@ from affront.files.tables import (
     ReadOptions,
     Table,
     delimited_table,
+    frame_table,
     json_tables,
     read_table,
     shape_of,
@@ -34,7 +36,7 @@ class LabelFile:
 
     ids: list[str] | None
     columns: dict[str, list[str]]
-    path: Path = field(default=Path(), compare=False)
+    path: Source = field(default=Path(), compare=False)
     texts: list[str] | None = field(default=None, compare=False)
     others: dict[str, list[str]] = field(default_factory=dict, compare=False)
     classes: dict[str, list[str]] = field(default_factory=dict, compare=False)
@@ -44,14 +46,14 @@ class LabelFile:
         return len(next(iter(self.columns.values())))
 
 
-def load_labels(path: Path, options: ReadOptions = NO_OPTIONS) -> LabelFile:
+def load_labels(path: Source, options: ReadOptions = NO_OPTIONS) -> LabelFile:
     """Gold labels."""
-    return _label_file(_label_table(path, options), options, are_predictions=False)
+    return _label_file(read_label_table(path, options), options, are_predictions=False)
 
 
-def load_predicted(path: Path, options: ReadOptions = NO_OPTIONS) -> LabelFile:
+def load_predicted(path: Source, options: ReadOptions = NO_OPTIONS) -> LabelFile:
     """Predictions. They need not have the id column that `options` names."""
-    table = _label_table(path, options)
+    table = read_label_table(path, options)
     ids = columns.options_that_apply(table, options).id_column
     return _label_file(table, replace(options, id_column=ids), are_predictions=True)
 
@@ -118,7 +120,9 @@ def _has_rival(table: Table, found: dict[str, int], rest: list[int]) -> bool:
     return False
 
 
-def _label_table(path: Path, options: ReadOptions) -> Table:
+def read_label_table(path: Source, options: ReadOptions) -> Table:
+    if isinstance(path, Frame):
+        return frame_table(path, options, "label")
     text, suffix = read_text(path, options.encoding)
     if is_json(text, suffix):
         return next(json_tables(text, [text], suffix, path, options, "label"))

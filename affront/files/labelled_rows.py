@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from affront.data.tasks import (
     one_spelling,
 )
 from affront.files.column_names import name_key
+from affront.files.frames import Source, place
 
 # Labels by task name.
 LabelsByTask = dict[str, list[str]]
@@ -34,11 +34,11 @@ class LabelledRows:
 
     ids: list[str]
     texts: list[str]
-    origins: list[tuple[Path, int]]
+    origins: Sequence[tuple[Source, int]]
     columns: LabelsByTask
     corpus: str | None = None
     soft: SoftLabels = field(default_factory=dict)
-    readings: dict[Path, str] = field(default_factory=dict)
+    readings: dict[Source, str] = field(default_factory=dict)
     split: tuple[str, frozenset[int]] | None = None
 
     def take(self, rows: Sequence[int]) -> "LabelledRows":
@@ -60,8 +60,7 @@ class LabelledRows:
         return self.take(rest), self.take(sorted(tested))
 
     def place(self, row: int) -> str:
-        path, line = self.origins[row]
-        return f"{path}, line {line}"
+        return place(*self.origins[row])
 
 
 def numbered(count: int, before: int = 0) -> list[str]:

@@ -10,10 +10,13 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from affront._base.errors import AffrontError
 from affront._base.progress import log, progress
+
+if TYPE_CHECKING:
+    from affront.files.frames import Source
 
 # Known by identity, so that it reads well in messages and no file can be mistaken for it.
 STANDARD_INPUT = Path("standard input")
@@ -21,7 +24,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _ROWS_AT_ONCE = 10_000
 
 
-def plain_name(path: Path) -> str:
+def plain_name(path: "Source") -> str:
     """The file's name as layouts know it: in lower case, and without `.gz`."""
     return path.name.lower().removesuffix(".gz")
 
@@ -118,16 +121,18 @@ def _parquet(content: IO[bytes], path: Path) -> Iterator[tuple[str, str]]:
 
 def _as_csv(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_cell, row) for row in rows)
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(as_shown, row) for row in rows)
     return text.getvalue()
 
 
 def _as_json_line(row: dict[str, Any]) -> str:
-    cells = {k: v if isinstance(v, dict | list | None) else str(_cell(v)) for k, v in row.items()}
+    cells = {
+        k: v if isinstance(v, dict | list | None) else str(as_shown(v)) for k, v in row.items()
+    }
     return json.dumps(cells, default=str) + "\n"
 
 
-def _cell(value: Any) -> Any:
+def as_shown(value: Any) -> Any:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     # As a spreadsheet shows it: 7 and not 7.0, and an id too long to be exact in exponent form.

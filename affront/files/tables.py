@@ -11,6 +11,7 @@ from affront.files import json_rows
 from affront.files.column_names import ID_NAMES, KNOWN_NAMES, TEXT_NAMES, name_key
 from affront.files.decoding import PIECE_BYTES, line_end, read_pieces, read_text, split_lines
 from affront.files.delimited import NumberedCells, Shape, filled_width, find_shape, split_records
+from affront.files.frames import Frame, Source
 from affront.files.headerless import check_plain_lines, fasttext_row, is_fasttext, shape_and_names
 
 _SEPARATED_BY = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", None: "one column"}
@@ -68,7 +69,7 @@ class Table:
     objects or lists, and `fields` the dotted names within the first row's.
     """
 
-    path: Path
+    path: Source
     header: list[str]
     rows: list[list[str]]
     lines: list[int]
@@ -90,13 +91,19 @@ class Table:
         return found[0] if found else None
 
 
-def read_table(path: Path, options: ReadOptions = NO_OPTIONS, may_be_blind: bool = False) -> Table:
+def read_table(
+    path: Source, options: ReadOptions = NO_OPTIONS, may_be_blind: bool = False
+) -> Table:
     """With `may_be_blind`, a file without a header may have only its ids and texts."""
+    if isinstance(path, Frame):
+        return frame_table(path, options, "text")
     return next(_tables(iter([read_text(path, options.encoding)]), path, options, may_be_blind))
 
 
-def stream_table(path: Path, options: ReadOptions) -> Iterator[Table]:
+def stream_table(path: Source, options: ReadOptions) -> Iterator[Table]:
     """In parts of bounded size. In JSON Lines, a later part may bring more columns."""
+    if isinstance(path, Frame):
+        return iter([read_table(path, options)])
     return _tables(read_pieces(path, options.encoding, PIECE_BYTES), path, options, False)
 
 
@@ -173,6 +180,22 @@ def json_tables(
     else:
         layout, unnamed = "JSON", list(options.columns or [lone])
         parts = [json_rows.document_rows("".join(texts), path, options.known_names, unnamed)]
+    return _tables_of_objects(parts, path, options, layout)
+
+
+def frame_table(frame: Frame, options: ReadOptions, lone: str) -> Table:
+    """`lone` names the column of a list that holds bare values."""
+    unnamed = list(options.columns or [lone])
+    rows = json_rows.numbered_rows(frame.document, frame, options.known_names, unnamed)
+    return next(_tables_of_objects([rows], frame, options, "a table in memory"))
+
+
+def _tables_of_objects(
+    parts: Iterable[dict[int, json_rows.JsonObject]],
+    path: Source,
+    options: ReadOptions,
+    layout: str,
+) -> Iterator[Table]:
     header: list[str] = []
     for part in parts:
         rows = list(part.values())

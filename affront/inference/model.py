@@ -17,6 +17,8 @@ from affront.models.blueprint import Blueprint
 
 # Probabilities by task, and then by member.
 Votes = dict[str, dict[str, np.ndarray]]
+# The probabilities of `File` members, by member and then by task.
+GivenVotes = Mapping[str, Mapping[str, np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +33,15 @@ class TrainedMember:
     states: Sequence[State | Path]
     frozen: Mapping[str, str]
 
+    @property
+    def reads_a_file(self) -> bool:
+        return self.blueprint.kind == "File"
+
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
         if not len(texts):
             return {task.name: np.empty((0, len(task.classes))) for task in self.blueprint.tasks}
         blueprint = self.blueprint
-        if self.frozen:
+        if self.frozen and not blueprint.plugin:
             # Imported here, which spares the bundled model a tenth of its start-up.
             from affront.embeddings.choice import as_trained
 
@@ -57,21 +63,36 @@ class TrainedModel:
     members: tuple[TrainedMember, ...]
     deciders: Mapping[str, Decider]
 
-    def decide(self, texts: Iterable[str], tasks: Sequence[Task] = ()) -> dict[str, Decisions]:
+    def decide(
+        self, texts: Iterable[str], tasks: Sequence[Task] = (), given: GivenVotes | None = None
+    ) -> dict[str, Decisions]:
         """For each task, a label for every text, whether or not the task's parent lets it apply."""
-        return self.combine(self.votes(texts, tasks))
+        return self.combine(self.votes(texts, tasks, given))
 
-    def votes(self, texts: Iterable[str], tasks: Sequence[Task] = ()) -> Votes:
-        pool, tasks = Texts(texts), tasks or self.tasks
-        members = [member for member in self.members if set(member.blueprint.tasks) & set(tasks)]
+    def votes(
+        self, texts: Iterable[str], tasks: Sequence[Task] = (), given: GivenVotes | None = None
+    ) -> Votes:
+        pool, tasks, given = Texts(texts), tasks or self.tasks, given or {}
+        members = self.members_for(tasks)
+        for member in members:
+            if member.reads_a_file and member.name not in given:
+                raise AffrontError(
+                    f"This model cannot score new texts without a file of predictions for them, "
+                    f"since its member {member.name} reads one. `predict` and `submit` take it as "
+                    "--predictions."
+                )
         votes: Votes = {task.name: {} for task in tasks}
         with progress("Predicting", len(members)) as advance:
             for member in members:
-                for task, probabilities in member.predict_proba(pool).items():
+                by_task = given[member.name] if member.reads_a_file else member.predict_proba(pool)
+                for task, probabilities in by_task.items():
                     if task in votes:
                         votes[task][member.name] = probabilities
                 advance(1)
         return votes
+
+    def members_for(self, tasks: Sequence[Task]) -> list[TrainedMember]:
+        return [member for member in self.members if set(member.blueprint.tasks) & set(tasks)]
 
     def combine(self, votes: Votes) -> dict[str, Decisions]:
         return {

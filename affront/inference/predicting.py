@@ -1,39 +1,24 @@
 """Labels and probabilities for users' own texts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
-from affront.corpora.posts import as_texts
-from affront.data.dataset import ABSENT
+import numpy as np
+
+from affront.data.dataset import ABSENT, Dataset, Task
+from affront.files.frames import Source
 from affront.inference.decision_rules import TaskThreshold
-from affront.inference.model import TrainedModel, applicable_labels
+from affront.inference.model import GivenVotes, TrainedModel, applicable_labels
 from affront.inference.saving import load_model
+from affront.models.given import File
 
 BUNDLED = Path(__file__).with_name("bundled")
 
-Answer = dict[str, Any]
-
-
-@overload
-def predict(texts: str, model: str | Path | None = None) -> Answer: ...  # type: ignore[overload-overlap]
-@overload
-def predict(texts: Iterable[str], model: str | Path | None = None) -> list[Answer]: ...
-def predict(texts: str | Iterable[str], model: str | Path | None = None) -> Answer | list[Answer]:
-    """For a text, or for each of several: every task's label (`a`) and probabilities (`a_OFF`).
-
-    A label is None where its parent task rules it out. `model` is a run's folder, and by default
-    the bundled model.
-    """
-    if isinstance(texts, str):
-        return predict([texts], model)[0]
-    columns = answers(open_model(model), as_texts(texts, "texts"))
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
 
 def open_model(folder: str | Path | None) -> TrainedModel:
-    return _bundled() if folder is None else load_model(Path(folder))
+    return _bundled() if folder is None else load_model(Path(folder).expanduser())
 
 
 @cache
@@ -42,10 +27,13 @@ def _bundled() -> TrainedModel:
 
 
 def answers(
-    model: TrainedModel, texts: Sequence[str], threshold: TaskThreshold | None = None
+    model: TrainedModel,
+    texts: Sequence[str],
+    threshold: TaskThreshold | None = None,
+    given: GivenVotes | None = None,
 ) -> dict[str, list[Any]]:
     """By column. Probabilities are given even where the parent task leaves a label out."""
-    decisions = model.decide(texts)
+    decisions = model.decide(texts, given=given)
     if threshold:
         decisions = threshold.apply(decisions)
     labels, columns = applicable_labels(model.tasks, decisions), {}
@@ -55,3 +43,18 @@ def answers(
         for name, column in zip(task.classes, decisions[task.name].probabilities.T, strict=True):
             columns[f"{task.name}_{name}"] = column.tolist()
     return columns
+
+
+def given_votes(
+    model: TrainedModel, rows: Dataset, tasks: Sequence[Task], files: Mapping[str, Source]
+) -> GivenVotes:
+    """What the model's `File` members say about these rows. `files` are by member."""
+    given: dict[str, dict[str, np.ndarray]] = {}
+    for member in model.members_for(tasks):
+        if member.name in files:
+            file = member.blueprint.build()
+            assert isinstance(file, File)
+            own = [task for task in file.tasks if task in tasks]
+            found = file.of_new_rows(files[member.name], rows, own)
+            given[member.name] = given.get(member.name, {}) | found
+    return given

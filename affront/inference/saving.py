@@ -9,15 +9,17 @@ from typing import Any
 
 from affront._base.errors import AffrontError
 from affront._base.files import digest, path_digest, whole_folder
+from affront._base.progress import log
 from affront._base.state import STATE_FILES, State, load_state, save_state
+from affront._base.validation import validate
 from affront.data.dataset import Task
 from affront.ensemble.decider import Decider
 from affront.inference.model import TrainedMember, TrainedModel
 from affront.lexicons.lexicon import Lexicon
 from affront.models.blueprint import Blueprint
-from affront.models.registry import member_type
+from affront.models.registry import KINDS, find_plugin, member_type
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 _MANIFEST = "model.json"
 
 
@@ -41,6 +43,7 @@ def save_model(model: TrainedModel, folder: Path) -> None:
                     "folds": len(member.states),
                     "settings": member.blueprint.settings.model_dump(mode="json"),
                     "frozen": member.frozen,
+                    **_provenance(member.blueprint),
                 }
                 for member in model.members
             ],
@@ -67,6 +70,7 @@ def load_model(folder: Path) -> TrainedModel:
             )
         model = _read(folder, manifest)
         if _checksum(folder, model, manifest) == manifest["checksum"]:
+            _warn_of_changes(model)
             return model
     except AffrontError:
         raise
@@ -88,23 +92,67 @@ def _read(folder: Path, manifest: dict[str, Any]) -> TrainedModel:
     lexicon = Lexicon.from_json(load_state(folder / "lexicon"))
     members = []
     for place, entry in enumerate(manifest["members"]):
-        settings = member_type(entry["kind"]).settings_type.model_validate(entry["settings"])
-        blueprint = Blueprint(
-            entry["kind"], settings, tuple(tasks[t] for t in entry["tasks"]), lexicon
-        )
-        if getattr(settings, "sentence", None) == "U":
+        blueprint = _blueprint(entry, tuple(tasks[t] for t in entry["tasks"]), lexicon)
+        if not blueprint.plugin and getattr(blueprint.settings, "sentence", None) == "U":
             from affront.embeddings.use import refuse_foreign_program
 
             run = folder.parent if folder.name == "model" else folder
             refuse_foreign_program(entry["settings"]["use_model"], run)
         if not 0 < entry["folds"] <= len(list((folder / "members" / str(place)).iterdir())):
             raise ValueError("folds are missing")
-        states = [_member_folder(folder, place, fold) for fold in range(entry["folds"])]
+        states = [_member_folder(folder.absolute(), place, fold) for fold in range(entry["folds"])]
         members.append(TrainedMember(entry["name"], blueprint, states, entry["frozen"]))
     deciders = {name: Decider(manifest["combiners"][name]) for name in tasks}
     for place, decider in enumerate(deciders.values()):
         decider.set_state(load_state(_decider_folder(folder, place)))
     return TrainedModel(tuple(tasks.values()), lexicon, tuple(members), deciders)
+
+
+def _provenance(blueprint: Blueprint) -> dict[str, Any]:
+    if blueprint.plugin is None:
+        return {}
+    return {"plugin": {"origin": blueprint.plugin.origin, **(blueprint.identity or {})}}
+
+
+def _blueprint(entry: dict[str, Any], tasks: tuple[Task, ...], lexicon: Lexicon) -> Blueprint:
+    kind = entry["kind"]
+    if "plugin" not in entry:
+        if kind not in KINDS:
+            raise ValueError("the kind is unknown")
+        settings = member_type(kind).settings_type.model_validate(entry["settings"])
+        return Blueprint(kind, settings, tasks, lexicon)
+    recorded = entry["plugin"]
+    if (plugin := find_plugin(kind)) is None:
+        raise AffrontError(
+            f"This model needs the plugin that registers the member {kind!r:.80}, which came from "
+            f"{recorded['origin']:.200}. Install its package, or register it with --plugin."
+        )
+    where = f"The member {kind} of {plugin.origin} no longer takes the model's settings"
+    settings = validate(plugin.member_type.settings_type, entry["settings"], where)
+    identity = {"code": recorded["code"], "versions": dict(recorded["versions"])}
+    return Blueprint(kind, settings, tasks, lexicon, plugin, identity)
+
+
+def _warn_of_changes(model: TrainedModel) -> None:
+    for blueprint in {member.blueprint.kind: member.blueprint for member in model.members}.values():
+        if not (blueprint.plugin and (then := blueprint.identity)):
+            continue
+        now = blueprint.plugin.identity()
+        if changed := [
+            f"{name} {version} (now {now['versions'].get(name, 'not used')})"
+            for name, version in then["versions"].items()
+            if now["versions"].get(name) != version
+        ]:
+            log.warning(
+                "The member %s was trained with other versions, so its answers may differ: %s.",
+                *(blueprint.kind, ", ".join(changed)),
+            )
+        elif now["code"] != then["code"]:
+            log.warning(
+                "The code or parameters of the member %s have changed since it was trained, so "
+                "its answers may differ.",
+                blueprint.kind,
+            )
 
 
 def _checksum(folder: Path, model: TrainedModel, manifest: dict[str, Any]) -> str:

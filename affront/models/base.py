@@ -17,7 +17,22 @@ from affront.lexicons.lexicon import Lexicon
 
 
 class Settings(BaseModel):
-    """What a recipe can set on a member. Filled in, it is part of the store's key."""
+    """What a recipe or `--set` can set on a member. Filled in, it is part of the store's key.
+
+    It is a pydantic model. Subclass it, and name the subclass in the member's `settings_type`.
+
+    Parameters
+    ----------
+    normaliser : {"nlpr", "guir", "none"}
+        What `Member.normaliser` does to the texts.
+
+    Examples
+    --------
+    >>> class Mine(affront.Settings):
+    ...     smoothing: float = 1.0
+    >>> Mine(smoothing=0.5).smoothing
+    0.5
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -43,11 +58,39 @@ def unless(*uses: tuple[bool, *tuple[str, ...]]) -> set[str]:
 class Training:
     """All that a member may learn from in one fold. Only the fold runner builds one.
 
-    `texts` has each training row once; `labels[task]` is `ABSENT` where the task does not apply.
-    `samples[task]` is what the regime drew from them. The `dev_` rows were set aside before that,
-    for early stopping and calibration; there are none unless the member `needs_dev`.
-    `scratch` is a folder, not yet made, that outlives a killed run: the place for checkpoints.
-    `soft` is as in a `Dataset`.
+    Attributes
+    ----------
+    texts : Texts
+        Each training row once.
+    labels : dict of arrays, by task name
+        Each row's class, as a position in the task's classes, or -1 where the task does not apply.
+    samples : dict, by task name
+        What the regime drew: `rows` has positions in `texts`, repeated where they are oversampled,
+        and `labels` and `weights` go with them. Learn from these, or from `weighted_targets`.
+    dev_texts, dev_labels
+        Rows that were set aside before that, for early stopping and calibration. There are none
+        unless the member `needs_dev`.
+    seed : int
+        For all that is random.
+    scratch : Path
+        A folder, not yet made, that outlives a killed run: the place for checkpoints.
+    description : str
+        The member, task and fold in words.
+    soft : dict of arrays, by task name
+        A teacher's probabilities, rows × classes, with NaN in the rows that have none.
+
+    Examples
+    --------
+    >>> class Commonest(affront.Member):
+    ...     def fit(self, training):
+    ...         self.counts_ = training.weighted_targets(self.tasks[0]).sum(0)
+    ...
+    ...     def predict_proba(self, texts):
+    ...         return {self.tasks[0].name: [self.counts_ / self.counts_.sum()] * len(texts)}
+    >>> _ = affront.register("commonest", Commonest)
+    >>> run = affront.run("commonest", tasks="a", regime="unb", workers=1)
+    >>> run.scores[1]["raw"]["predicts_one_class"]
+    True
     """
 
     texts: Texts
@@ -80,15 +123,53 @@ S = TypeVar("S", bound=Settings)
 
 
 class Member(Generic[S]):
-    """A classifier of texts. Constructors only store arguments; learned attributes end in `_`."""
+    """A classifier of texts, in an ensemble. Subclass it, and give the class to `register`.
 
-    settings_type: ClassVar[type[Settings]]
+    A subclass writes `fit` and `predict_proba`. The attributes whose names end in `_` are what it
+    has learned, and are saved. They may hold numbers, strings, lists, dicts with string keys, and
+    NumPy arrays of numbers. For anything else, write `get_state` and `set_state`.
+
+    Parameters
+    ----------
+    settings : Settings
+        An instance of the class's `settings_type`.
+    tasks : tuple of Task
+        The one task to learn, or all of them if the class sets `multi_task`.
+    lexicon
+        The run's word lists, for `normaliser`.
+
+    Attributes
+    ----------
+    settings_type : subclass of Settings
+        Its fields are what a recipe can set.
+    needs_dev : bool
+        Set a tenth of the training rows aside, as `Training.dev_texts`.
+    multi_task : bool
+        Fit once per fold for all tasks, instead of once for each.
+    uses_whole_machine : bool
+        Run its fits one at a time, instead of side by side with a core each.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> class Length(affront.Member):
+    ...     def fit(self, training):
+    ...         targets = training.weighted_targets(self.tasks[0])
+    ...         self.means_ = [len(text) for text in training.texts] @ targets / targets.sum(0)
+    ...
+    ...     def predict_proba(self, texts):
+    ...         odds = np.array([1 / (1 + abs(len(text) - self.means_)) for text in texts])
+    ...         return {self.tasks[0].name: odds / odds.sum(1, keepdims=True)}
+    >>> _ = affront.register("length", Length)
+    >>> affront.run("length", tasks="a", workers=1).scores[1]["system"]
+    'length'
+    """
+
+    settings_type: ClassVar[type[Settings]] = Settings
     # Raise this when the same settings and rows would give another model: it voids stored fits.
     version: ClassVar[int] = 1
     needs_dev: ClassVar[bool] = False
-    # Such a member is fitted once per fold for all its tasks; any other, once for each task.
     multi_task: ClassVar[bool] = False
-    # Fits of such a member run one at a time; the others run side by side, a core each.
     uses_whole_machine: ClassVar[bool] = False
 
     def __init__(self, settings: S, tasks: tuple[Task, ...], lexicon: Lexicon) -> None:
@@ -96,8 +177,13 @@ class Member(Generic[S]):
         self.tasks = tasks
         self.lexicon = lexicon
 
+    @classmethod
+    def setting_names(cls) -> list[str]:
+        return list(cls.settings_type.model_fields)
+
     @property
     def normaliser(self) -> Normaliser:
+        """Call it with `Texts` to get their normalised strings."""
         return Normaliser(self.settings.normaliser, self.lexicon)
 
     @property
@@ -120,6 +206,7 @@ class Member(Generic[S]):
         """Compute into the pool's memory all that is the same for every fold."""
 
     def fit(self, training: Training) -> None:
+        """Learn from one fold."""
         raise NotImplementedError
 
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
@@ -135,7 +222,13 @@ class Member(Generic[S]):
         return "cpu", "float64"
 
     def get_state(self) -> State:
-        raise NotImplementedError
+        """What it has learned: by default, the attributes whose names end in `_`."""
+        return {name: value for name, value in vars(self).items() if _is_learned(name)}
 
     def set_state(self, state: State) -> None:
-        raise NotImplementedError
+        """Restore what `get_state` gave, in a member that has not been fitted."""
+        vars(self).update({name: value for name, value in state.items() if _is_learned(name)})
+
+
+def _is_learned(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("__")

@@ -40,7 +40,6 @@ def fit_linear_svm(
 
     Calibration sets only a temperature, so the labels stay those that the regime taught.
     """
-    n_classes = len(task.classes)
     # A row's weight does exactly what its copies would.
     sample = training.samples[task.name].merged()
     svm = LinearSVC(penalty=penalty, C=C, tol=1e-3, random_state=training.seed)
@@ -50,14 +49,25 @@ def fit_linear_svm(
         svm.fit(to_matrix(training.texts.take(sample.rows)), sample.labels, sample.weights)
     coefficients, intercepts = svm.coef_.T.astype(np.float32), svm.intercept_
 
+    scaling = fit_temperature(
+        training, task, lambda texts: _margins(to_matrix(texts), coefficients, intercepts)
+    )
+    return LinearSVM(coefficients, intercepts, scaling)
+
+
+def fit_temperature(
+    training: Training, task: Task, margins_of: Callable[[Texts], np.ndarray]
+) -> np.ndarray:
+    """The scaling that turns a fitted model's margins into probabilities."""
+    n_classes, sample = len(task.classes), training.samples[task.name].merged()
     rows = np.flatnonzero(training.dev_labels[task.name] != ABSENT)
     scaling = np.r_[_USUAL_SCALE, np.zeros(n_classes)]
     if len(rows) >= _MIN_DEV_ROWS:
         labels = training.dev_labels[task.name][rows]
-        margins = _margins(to_matrix(training.dev_texts.take(rows)), coefficients, intercepts)
+        margins = margins_of(training.dev_texts.take(rows))
         as_in_training = sample.class_weights(n_classes)[labels] / np.bincount(labels)[labels]
         scaling = fit_scaling(margins, labels, as_in_training, shift=False)
-    return LinearSVM(coefficients, intercepts, scaling)
+    return scaling
 
 
 def _margins(matrix: Matrix, coefficients: np.ndarray, intercepts: np.ndarray) -> np.ndarray:

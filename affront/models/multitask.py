@@ -9,6 +9,7 @@ from pydantic import PositiveFloat, PositiveInt
 from affront._base.errors import require_extra
 from affront.encoders.devices import best_device
 from affront.features.normalised import Preset
+from affront.files.frames import Sources
 from affront.models.base import Training
 from affront.models.pretrained import Pretrained, PretrainedSettings
 
@@ -25,7 +26,7 @@ class MultiTaskSettings(PretrainedSettings):
     epochs: PositiveInt | None = None
     learning_rate: PositiveFloat = 4e-5
     # Corpora to train on for one epoch before the folds, and the most rows to take from each.
-    first_stage: tuple[str, ...] = ()
+    first_stage: Sources = ()
     first_stage_rows: PositiveInt | None = None
 
     @property

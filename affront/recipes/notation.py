@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from affront._base.errors import AffrontError, unknown
+from affront.models.registry import KINDS, find_plugin, member_type, plugin_names
 from affront.models.view import VIEWS
 
 # Settings that only the notation sets, so that a member's name tells the truth.
-STRUCTURAL = frozenset({"features", "sentence", "tokens", "loss_stopping", "penalty", "unit", "n"})
+_STRUCTURAL = frozenset({"features", "sentence", "tokens", "loss_stopping", "penalty", "unit", "n"})
 
 _JOINED: dict[str, dict[str, Any]] = {
     "U": {"sentence": "U"},
@@ -29,10 +30,11 @@ _PARTS = {
     "GPT": _TUNING,
     "BERT": _TUNING,
     "MT": {part: _TUNING[part] for part in ("Tkn", "Twd")},
-    "Student": {},
 }
 _VIEW = re.compile(r"(word|char)([1-5])-(l[12])")
-_LISTED = [*_PARTS, "mSVM-L1", "mSVM-L2", "views-L1", "views-L2"]
+# The mSVM and its views have spellings of their own.
+_WRITTEN_KINDS = [kind for kind in KINDS if kind not in ("mSVM", "view")]
+_LISTED = [*_WRITTEN_KINDS, "mSVM-L1", "mSVM-L2", "views-L1", "views-L2"]
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,22 @@ class Notation:
     settings: dict[str, Any]
     parts: tuple[str, ...] = ()
 
+    @property
+    def structural(self) -> frozenset[str]:
+        """A member from outside may use those names for settings of its own."""
+        return _STRUCTURAL if self.kind in KINDS else frozenset()
+
+    @property
+    def setting_names(self) -> list[str]:
+        """Those that a recipe may set."""
+        return [key for key in member_type(self.kind).setting_names() if key not in self.structural]
+
 
 def parse_notation(text: str) -> list[Notation]:
     """One member, or ten for `views-L1` and `views-L2`. Case and spaces do not matter."""
     head, *written = (part.strip() for part in text.split("+"))
     folded = head.casefold()
-    if kind := _spelled(head, _PARTS):
+    if kind := _spelled(head, _WRITTEN_KINDS):
         return [_with_parts(kind, written)]
     if folded in ("msvm-l1", "msvm-l2"):
         members = [Notation(f"mSVM-{folded[-2:].upper()}", "mSVM", {"penalty": folded[-2:]})]
@@ -57,8 +69,11 @@ def parse_notation(text: str) -> list[Notation]:
         members = [_view(unit, n, folded[-2:]) for unit, n in VIEWS]
     elif match := _VIEW.fullmatch(folded):
         members = [_view(match[1], int(match[2]), match[3])]
+    elif plugin := find_plugin(head):
+        members = [Notation(plugin.name, plugin.name, {})]
     else:
-        raise unknown("member", head, _LISTED)
+        error = unknown("member", head, [*_LISTED, *plugin_names()])
+        raise AffrontError(f"{error} To add your own, use --plugin.")
     if written:
         raise AffrontError(f"{head} takes no +{written[0]}. List each member on its own.")
     return members
@@ -67,11 +82,11 @@ def parse_notation(text: str) -> list[Notation]:
 def is_notation(text: str) -> bool:
     """Whether the text at least starts as a member does."""
     head = text.partition("+")[0].strip()
-    return bool(_spelled(head, _LISTED) or _VIEW.fullmatch(head.casefold()))
+    return bool(_spelled(head, _LISTED) or _VIEW.fullmatch(head.casefold()) or find_plugin(head))
 
 
 def _with_parts(kind: str, written: list[str]) -> Notation:
-    allowed = _PARTS[kind]
+    allowed = _PARTS.get(kind, {})
     parts: list[str] = []
     settings: dict[str, Any] = {}
     for text in written:

@@ -8,11 +8,10 @@ import numpy as np
 
 from affront._base.errors import unknown
 from affront._base.validation import validate
-from affront.models.registry import member_type
-from affront.recipes.notation import STRUCTURAL, parse_notation
+from affront.recipes.notation import parse_notation
 from affront.recipes.recipe import Recipe, anchored
 
-_ENTRY_KEYS = ("folds", "regime", "seed")
+_ENTRY_KEYS = ("folds", "regime", "seed", "tasks")
 
 
 def override(recipe: Recipe, settings: Mapping[str, Any] | None = None, **changes: Any) -> Recipe:
@@ -22,7 +21,7 @@ def override(recipe: Recipe, settings: Mapping[str, Any] | None = None, **change
     `settings` is set on each member that has it; `MEMBER.key` picks one member, or one kind.
     """
     changes = {key: _plain(value) for key, value in changes.items()}
-    changes = {key: value for key, value in changes.items() if value not in (None, [], ())}
+    changes = {key: value for key, value in changes.items() if not _is_empty(value)}
     values = validate(Recipe, recipe.model_dump() | changes, "Options").model_dump()
     if "combiner" in changes:
         values["combiners"] = {}
@@ -34,6 +33,10 @@ def override(recipe: Recipe, settings: Mapping[str, Any] | None = None, **change
     for key, value in (settings or {}).items():
         _set(values["members"], key, _plain(value))
     return anchored(validate(Recipe, values, "Options"), Path.cwd())
+
+
+def _is_empty(value: Any) -> bool:
+    return value is None or (isinstance(value, list | tuple) and not value)
 
 
 def _plain(value: Any) -> Any:
@@ -61,5 +64,4 @@ def _names(member: dict[str, Any]) -> list[str]:
 
 
 def _keys(member: dict[str, Any]) -> list[str]:
-    fields = member_type(parse_notation(member["notation"])[0].kind).settings_type.model_fields
-    return [*(key for key in fields if key not in STRUCTURAL), *_ENTRY_KEYS]
+    return [*parse_notation(member["notation"])[0].setting_names, *_ENTRY_KEYS]

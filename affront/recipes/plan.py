@@ -12,9 +12,10 @@ from affront.data.dataset import Task
 from affront.data.resampling import Regime
 from affront.data.tasks import KNOWN_TASKS
 from affront.ensemble.combiners import CombinerName
+from affront.files.frames import Frame, frames_in
 from affront.models.base import Settings
-from affront.models.registry import member_type
-from affront.recipes.notation import STRUCTURAL, Notation, parse_notation
+from affront.models.registry import ENTRY_KEYS, KINDS, member_type
+from affront.recipes.notation import Notation, parse_notation
 from affront.recipes.recipe import MemberEntry, Recipe
 
 ENSEMBLE, MATCHED, MAJORITY = "ensemble", "ensemble, shares matched", "majority"
@@ -59,7 +60,7 @@ class Plan:
 
     def to_toml(self) -> str:
         """A recipe with every default written out, which gives the same run again."""
-        values = self.recipe.model_dump(exclude={"members"}, exclude_none=True)
+        values = self.recipe.model_dump(mode="json", exclude={"members"}, exclude_none=True)
         values["tasks"] = [task.name for task in self.tasks]
         values["combiners"] = {task.name: self.combiner(task) for task in self.tasks}
         values["members"] = [
@@ -69,12 +70,19 @@ class Plan:
                 "tasks": list(member.regimes),
                 "folds": member.folds,
                 "seed": member.seed,
-                **member.settings.model_dump(exclude=set(STRUCTURAL), exclude_none=True),
+                **member.settings.model_dump(
+                    mode="json", exclude=set(member.notation.structural), exclude_none=True
+                ),
                 "regimes": member.regimes,
             }
             for member in self.members
         ]
         return tomli_w.dumps(values)
+
+    @property
+    def frames(self) -> list[Frame]:
+        """The tables in memory, whose files that recipe expects beside it."""
+        return frames_in([vars(self.recipe), *(vars(member.settings) for member in self.members)])
 
 
 def make_plan(recipe: Recipe, available: tuple[Task, ...]) -> Plan:
@@ -115,23 +123,29 @@ def _plan_member(
 
 def _settings(entry: MemberEntry, notation: Notation, recipe: Recipe) -> Settings:
     settings_type = member_type(notation.kind).settings_type
-    fields = settings_type.model_fields
-    written = entry.model_extra or {}
+    names, written = notation.setting_names, entry.model_extra or {}
     for key, value in written.items():
-        if key not in fields or key in STRUCTURAL:
-            keys = [*MemberEntry.model_fields, *(key for key in fields if key not in STRUCTURAL)]
-            raise unknown(f"setting of {notation.text}", key, keys)
-        if notation.settings.get(key, value) != value:
+        if key not in names:
+            raise unknown(f"setting of {notation.text}", key, [*ENTRY_KEYS, *names])
+        if key in notation.settings and notation.settings[key] != value:
             raise AffrontError(f"{notation.text} sets {key} to {notation.settings[key]!r} itself.")
-    if written.get("adapted") and "Twd" not in notation.parts:
+    if notation.kind in KINDS and written.get("adapted") and "Twd" not in notation.parts:
         raise AffrontError(
             f"{notation.text} names an adapted checkpoint. Add +Twd to its notation."
         )
 
     inherited: dict[str, Any] = {"normaliser": recipe.normaliser} if recipe.normaliser else {}
-    if "unlabelled" in fields:
+    if "unlabelled" in settings_type.locations:
         inherited["unlabelled"] = recipe.unlabelled
-    return validate(settings_type, inherited | written | notation.settings, notation.text)
+    settings = validate(settings_type, inherited | written | notation.settings, notation.text)
+    try:
+        tomli_w.dumps(settings.model_dump(mode="json", exclude_none=True))
+    except (TypeError, ValueError):
+        raise AffrontError(
+            f"A setting of {notation.text} is no number, string or list of those, so no recipe "
+            "could hold it. Put that object into the member, and register the member again."
+        ) from None
+    return settings
 
 
 def _default_name(notation: Notation, settings: Settings, seed: int) -> str:
@@ -139,7 +153,7 @@ def _default_name(notation: Notation, settings: Settings, seed: int) -> str:
     marks = [
         Path(value).name.removesuffix(".zip").removesuffix(".vec").removesuffix(".bin")
         for key in _NAMED_WEIGHTS
-        if key in fields and (value := getattr(settings, key)) != fields[key].default
+        if key in settings.locations and (value := getattr(settings, key)) != fields[key].default
     ]
     marks += [f"seed {seed}"] if seed else []
     return f"{notation.text} ({', '.join(marks)})" if marks else notation.text

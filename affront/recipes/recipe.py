@@ -5,7 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from affront._base.errors import AffrontError, unknown
 from affront._base.validation import validate
@@ -13,7 +21,9 @@ from affront.corpora.catalogue import CORPUS_NAMES
 from affront.data.resampling import Regime
 from affront.ensemble.combiners import CombinerName
 from affront.features.normalised import Preset
+from affront.files.frames import Sources
 from affront.lexicons.lexicon import Lexicon, load_lexicon
+from affront.models.given import one_table, tables_of_tests
 from affront.models.registry import KINDS, member_type
 from affront.recipes.notation import is_notation
 
@@ -44,6 +54,19 @@ class MemberEntry(BaseModel):
     folds: PositiveInt | None = None
     # Another one fits the member anew on the same folds, so that a combiner can average the two.
     seed: int = Field(0, ge=0, lt=2**32)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_paths_and_tables(cls, entry: Any) -> Any:
+        if not isinstance(entry, Mapping):
+            return entry
+        is_file = str(entry.get("notation")).strip().casefold() == "file"
+        readers = {"predictions": one_table, "test_predictions": tables_of_tests} if is_file else {}
+        return {key: readers.get(key, _path_as_text)(value) for key, value in entry.items()}
+
+
+def _path_as_text(value: Any) -> Any:
+    return str(value.absolute()) if isinstance(value, Path) else value
 
 
 class LexiconFiles(Strict):
@@ -82,10 +105,10 @@ class Recipe(Strict):
     # Also decide each test set so that its classes get the training shares, or those in `shares`.
     match_shares: bool = False
     shares: dict[str, float] = {}
-    extra: tuple[str, ...] = ()
+    extra: Sources = ()
     extra_if_present: tuple[str, ...] = ()
-    auto_label: tuple[str, ...] = ()
-    unlabelled: tuple[str, ...] = ()
+    auto_label: Sources = ()
+    unlabelled: Sources = ()
     lexicon: LexiconFiles = LexiconFiles()
     adapt: DomainTuning = DomainTuning()
     members: tuple[MemberEntry, ...] = Field(min_length=1, max_length=200)
@@ -98,8 +121,10 @@ class Recipe(Strict):
         return [{"notation": member} if isinstance(member, str) else member for member in members]
 
 
-def load_recipe(source: str | Path) -> Recipe:
-    """A bundled recipe's name, a TOML file, or one member in the papers' notation."""
+def load_recipe(source: str | Path | Mapping[str, Any]) -> Recipe:
+    """A bundled recipe's name, a TOML file or its keys, or one member in the papers' notation."""
+    if isinstance(source, Mapping):
+        return anchored(validate(Recipe, source, "Recipe"), Path.cwd())
     path = _BUNDLED.get(source, Path(source)) if isinstance(source, str) else source
     if path.is_file():
         return recipe_from(read_toml(path), path)
@@ -137,6 +162,8 @@ def located(value: Any, folder: Path) -> Any:
     """The absolute path for a name, or for each in a list, that exists relative to `folder`."""
     if isinstance(value, list | tuple):
         return [located(item, folder) for item in value]
+    if isinstance(value, Mapping):
+        return {key: located(item, folder) for key, item in value.items()}
     if not isinstance(value, str) or not value or value in CORPUS_NAMES:
         return value
     path = folder / Path(value).expanduser()

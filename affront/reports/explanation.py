@@ -9,7 +9,7 @@ from affront.reports.escaping import one_line
 from affront.reports.html import render
 from affront.reports.report_tables import ReportTable
 from affront.reports.terminal import print_parts
-from affront.studies.explanation import Explanation
+from affront.studies.tables import Records
 
 _LISTED = 10
 # In log-odds: a lesser shift is noise, and a greater one gets the full colour.
@@ -23,52 +23,56 @@ class Stretch(NamedTuple):
     strength: float = 0
 
 
-def print_explanation(explanation: Explanation) -> None:
+def print_explanation(text: str, tables: dict[str, Records]) -> None:
     line = Text()
-    for text, strength in _stretches(explanation):
+    for stretch, strength in _stretches(text, tables):
         colour, other = ("red", "underline") if strength > 0 else ("blue", "italic")
         style = f"{colour} {other}{' bold reverse' if abs(strength) > 0.5 else ''}"
-        line.append(one_line(text), style if strength else None)
+        line.append(one_line(stretch), style if strength else None)
     Console().print(line, end="\n\n", soft_wrap=True)
-    print_parts(_parts(explanation))
+    print_parts(_parts(tables))
 
 
-def explanation_page(explanation: Explanation) -> str:
-    stretches, parts = _stretches(explanation), _parts(explanation)
-    return render("explanation.html", stretches=stretches, name=explanation.flag.name, parts=parts)
+def explanation_page(text: str, tables: dict[str, Records]) -> str:
+    stretches, parts = _stretches(text, tables), _parts(tables)
+    return render("explanation.html", stretches=stretches, name=_class_name(tables), parts=parts)
 
 
-def _parts(explanation: Explanation) -> list[str | ReportTable]:
+def _parts(tables: dict[str, Records]) -> list[str | ReportTable]:
     words = [
-        {"text": explanation.text[slice(*spans[0])][:80], "shift": shift}
-        for spans, shift in explanation.influences[:_LISTED]
-        if abs(shift) >= _FAINTEST
+        {"text": word["text"][:80], "shift": word["shift"]}
+        for word in tables["words"][:_LISTED]
+        if abs(word["shift"]) >= _FAINTEST
     ]
-    title = f"Words that moved the log-odds of {explanation.flag.name}"
+    title = f"Words that moved the log-odds of {_class_name(tables)}"
     note = "The log-odds of the text, less those of the text without the word."
     return [
         ReportTable(
-            "votes", "Answers", explanation.votes, "A member's are raw: no calibration or offsets."
+            "votes", "Answers", tables["answers"], "A member's are raw: no calibration or offsets."
         ),
         ReportTable("words", title, words, note) if words else "No word moved the score much.",
-        ReportTable("hits", "Blacklist", explanation.hits[:500])
-        if explanation.hits
+        ReportTable("hits", "Blacklist", tables["hits"][:500])
+        if tables["hits"]
         else "No blacklist hit.",
     ]
 
 
-def _stretches(explanation: Explanation) -> list[Stretch]:
+def _class_name(tables: dict[str, Records]) -> str:
+    return next((word["class"] for word in tables["words"]), "the class")
+
+
+def _stretches(text: str, tables: dict[str, Records]) -> list[Stretch]:
     marked = sorted(
-        (span, max(-1, min(1, shift / _STRONGEST)))
-        for spans, shift in explanation.influences
-        if abs(shift) >= _FAINTEST
-        for span in spans
+        (span, max(-1, min(1, word["shift"] / _STRONGEST)))
+        for word in tables["words"]
+        if abs(word["shift"]) >= _FAINTEST
+        for span in word["spans"]
     )
     stretches, done = [], 0
     for (start, end), strength in marked:
         stretches += [
-            Stretch(explanation.text[done:start]),
-            Stretch(explanation.text[start:end], strength),
+            Stretch(text[done:start]),
+            Stretch(text[start:end], strength),
         ]
         done = end
-    return [*stretches, Stretch(explanation.text[done:])]
+    return [*stretches, Stretch(text[done:])]

@@ -1,5 +1,7 @@
-"""A run's folder: model, scores, report, errors, submissions, predictions, fits, recipe."""
+"""A run's folder: model, scores, report, errors, submissions, predictions, folds and recipe."""
 
+import csv
+import io
 import json
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from affront.data.tasks import HATEVAL_TASKS
 from affront.encoders.hub import checkpoint_revision
 from affront.inference.saving import save_model
 from affront.models.base import Settings
+from affront.reports.escaping import as_id
 from affront.reports.report_tables import ReportTable, as_csv
 from affront.reports.run_page import run_page
 from affront.reports.submissions import Submission, write_submission
@@ -28,16 +31,29 @@ def write_run(run: FinishedRun, folder: Path) -> None:
     with output_folder(folder, "run") as draft:
         save_model(run.model, draft / "model")
         save_predictions(run, draft / "predictions")
-        scores = json.dumps([result.to_json() for result in run.results], indent=2)
+        scores = json.dumps(run.scores, indent=2)
         (draft / "scores.json").write_text(scores, encoding="utf-8")
         (draft / "fits.json").write_text(json.dumps(_fits(run), indent=2), encoding="utf-8")
         (draft / "recipe.toml").write_text(run.plan.to_toml(), encoding="utf-8")
         (draft / "report.html").write_text(run_page(run), encoding="utf-8")
         errors = [row for p in run.predictions if p.split == "oof" for row in list_errors(p)]
         (draft / "errors.csv").write_bytes(as_csv(ReportTable("errors", "Errors", errors)))
+        (draft / "folds.csv").write_text(_folds_as_csv(run), encoding="utf-8", newline="")
+        for frame in run.plan.frames:
+            (draft / frame.file).parent.mkdir(exist_ok=True)
+            (draft / frame.file).write_text(json.dumps(frame.document), encoding="utf-8")
         (draft / "submissions").mkdir()
         for test in run.corpus.tests:
             _write_submissions(run, test, draft / "submissions")
+
+
+def _folds_as_csv(run: FinishedRun) -> str:
+    """For other programs to read, so without the byte-order mark that a spreadsheet wants."""
+    rows, text = run.folds.table(run.corpus.train.ids), io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(row | {"id": as_id(row["id"])} for row in rows)
+    return text.getvalue()
 
 
 def _fits(run: FinishedRun) -> list[dict[str, Any]]:
@@ -58,7 +74,9 @@ def _fits(run: FinishedRun) -> list[dict[str, Any]]:
 
 
 def _revisions(settings: Settings) -> dict[str, str]:
-    values = settings.model_dump(include=set(_CHECKPOINTS), exclude=settings.unread)
+    values = settings.model_dump(
+        include={*_CHECKPOINTS} & {*settings.locations}, exclude=settings.unread
+    )
     return {name: found for name in values.values() if (found := checkpoint_revision(name))}
 
 

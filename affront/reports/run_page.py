@@ -37,7 +37,7 @@ def run_page(run: FinishedRun) -> str:
                 for r in run.results
                 if r.task == task and r.system not in (ENSEMBLE, MATCHED, MAJORITY)
             ],
-            "training": [_training(member) for member in run.members if member.task == task],
+            "training": [_training(m) for m in run.members if m.task == task and m.records],
             "errors": _error_tables(out_of_fold[task], run.model.lexicon),
         }
         for task in run.plan.tasks
@@ -48,8 +48,8 @@ def run_page(run: FinishedRun) -> str:
         recipe=run.plan.recipe,
         findings=run.findings,
         one_rule=ONE_RULE,
-        grids=score_grids(run.results),
-        exact_matches=exact_matches(run.results),
+        grids=score_grids(run.scores),
+        exact_matches=exact_matches(run.scores),
         tasks=tasks,
         reliability=Plot(
             "reliability",

@@ -16,6 +16,7 @@ from affront.data.dataset import Task
 from affront.data.tasks import HATEVAL_TASKS
 from affront.ensemble.decider import Decisions
 from affront.files.delimited import long_cells
+from affront.files.frames import Source
 from affront.files.ids import require_joinable_ids
 from affront.files.tables import read_table
 from affront.inference.model import applicable_labels
@@ -32,7 +33,7 @@ class Submission:
     format: str
     task: str
     language: str = "en"
-    sample: Path | None = None
+    sample: Source | None = None
     description: Path | None = None
 
     def tasks(self, available: Sequence[Task]) -> list[Task]:

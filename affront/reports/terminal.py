@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 
+import numpy as np
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -13,26 +14,26 @@ from affront.recipes.plan import ENSEMBLE, MAJORITY
 from affront.reports.escaping import one_line
 from affront.reports.report_tables import ReportTable
 from affront.reports.score_tables import ONE_RULE, ScoreGrid, exact_matches, score_grids
-from affront.training.evaluation import Result
+from affront.studies.tables import Record, Records
 
 _WIDEST = 200
 
 
-def print_scores(results: Sequence[Result]) -> None:
-    for grid in score_grids(results):
+def print_scores(scores: Records) -> None:
+    for grid in score_grids(scores):
         print_table(_table(grid))
-    if any(result.raw for result in results):
+    if any("raw" in score for score in scores):
         print(ONE_RULE)
-    print_parts([exact_matches(results)])
+    print_parts([exact_matches(scores)])
 
 
-def print_class_figures(results: Sequence[Result]) -> None:
+def print_class_figures(scores: Records) -> None:
     table = new_table("Per class", ["task", "class", "rows", "precision", "recall", "F1"])
-    for result in results:
-        confusion = result.score.confusion
-        columns = (result.task.classes, confusion.sum(1), *class_scores(confusion))
+    for score in scores:
+        confusion = np.array(score["confusion"])
+        columns = (score["classes"], confusion.sum(1), *class_scores(confusion))
         for name, rows, *figures in zip(*columns, strict=True):
-            cells = [result.task.name, name, f"{rows:,}", *(f"{x:.3f}" for x in figures)]
+            cells = [score["task"], name, f"{rows:,}", *(f"{x:.3f}" for x in figures)]
             table.add_row(*map(_text, cells))
     print_table(table)
 
@@ -75,17 +76,18 @@ def _table(grid: ScoreGrid) -> Table:
     return table
 
 
-def _cell(result: Result | None) -> Text:
-    if result is None:
+def _cell(score: Record | None) -> Text:
+    if score is None:
         return Text()
-    score = result.score
-    cell = Text(f"{score.macro_f1:.3f} ({score.low:.3f}-{score.high:.3f})")
-    if result.absent_classes:
-        cell.append("\n" + one_line(f"{' and '.join(result.absent_classes)} absent from the gold!"))
-    if score.predicts_one_class and result.system != MAJORITY:
+    cell = Text("{macro_f1:.3f} ({low:.3f}-{high:.3f})".format_map(score))
+    if absent := score["absent_classes"]:
+        cell.append("\n" + one_line(f"{' and '.join(absent)} absent from the gold!"))
+    if score["predicts_one_class"] and score["system"] != MAJORITY:
         cell.append("\nonly one class!")
-    if raw := result.raw:
-        cell.append(f"\n{raw.macro_f1:.3f} raw{', one class' * raw.predicts_one_class}", "dim")
+    if raw := score["raw"]:
+        cell.append(
+            f"\n{raw['macro_f1']:.3f} raw{', one class' * raw['predicts_one_class']}", "dim"
+        )
     return cell
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -24,16 +23,12 @@ from affront.metrics.scores import confusion_matrix, macro_f1_of, score_of
 from affront.recipes.plan import ENSEMBLE
 from affront.studies.tables import Record, Records, difference_columns, score_columns, with_verdicts
 from affront.training.evaluation import Predictions, combiner_folds
-from affront.training.saved_predictions import RecordedRun, load_predictions
+from affront.training.saved_predictions import RecordedRun
 
 TABLES = ("alone", "leave_one_out", "shapley", "best_subsets", "cost", "combiners", "agreement")
 
 
-def ablate(run: str | Path) -> dict[str, Records]:
-    """Take a run's ensemble apart. Returns the tables `alone`, `leave_one_out`, `shapley`,
-    `best_subsets`, `cost`, `combiners` and `agreement`. Trains no member, and reads no test set.
-    """
-    recorded = load_predictions(Path(run))
+def ablation_tables(recorded: RecordedRun) -> dict[str, Records]:
     tables: dict[str, Records] = {name: [] for name in TABLES}
     by_task = [each for each in recorded.predictions if each.split == "oof"]
     with progress("Ablating", len(by_task)) as advance:

@@ -1,46 +1,24 @@
 """From several raters' labels to one, as NLPR built its corpus."""
 
 from collections import Counter
-from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from affront._base.errors import AffrontError
-from affront._base.flags import names_arguments
 from affront._base.progress import log
 from affront.data.tasks import one_spelling
 from affront.files import columns
 from affront.files.column_names import TEXT_NAMES
+from affront.files.frames import Source, place
 from affront.files.ids import spreadsheet_damage
-from affront.files.tables import ReadOptions, read_options, read_table
+from affront.files.tables import ReadOptions, read_table
 from affront.metrics.agreement import fleiss_interval, fleiss_kappa
 from affront.studies.tables import Records
 
 
-@names_arguments(rater="raters")
-def annotate(
-    file: str | Path,
-    *,
-    raters: Sequence[str] = (),
-    votes: Sequence[str] = (),
-    text_column: str | None = None,
-    id_column: str | None = None,
-    encoding: str | None = None,
-    columns: str | Sequence[str] | None = None,
-) -> dict[str, Records]:
-    """Returns the tables `labels`, `ties`, `agreement` and `classes`.
-
-    Name either `raters`, columns that each hold one rater's labels, or `votes`, columns that each
-    count the votes for the class they are named after. Rows with one id are pooled, so a file with
-    a row per rating has one column in `raters`. A tie gets no label: it is for an expert.
-    `columns` names the columns of a file that has no header.
-    """
-    raters, votes = ([own] if isinstance(own, str) else list(own) for own in (raters, votes))
-    if bool(raters) == bool(votes):
-        raise AffrontError("Name each rater's column with --rater, or each class's with --votes.")
-    options = read_options(text_column, id_column, (*raters, *votes), encoding, columns)
-    texts, tallies = _read(Path(file), options, counted=bool(votes))
+def annotation_tables(file: Source, options: ReadOptions, counted: bool) -> dict[str, Records]:
+    """Each label column of `options` holds a rater's labels, or if `counted` a class's votes."""
+    texts, tallies = _read(file, options, counted)
     classes = list(dict.fromkeys(name for tally in tallies.values() for name in tally))
     counts = np.array([[tally[name] for name in classes] for tally in tallies.values()], dtype=int)
     rated = counts[[tally.total() > 1 for tally in tallies.values()]]
@@ -81,7 +59,7 @@ def _kappa(counts: np.ndarray) -> dict[str, float]:
 
 
 def _read(
-    path: Path, options: ReadOptions, counted: bool
+    path: Source, options: ReadOptions, counted: bool
 ) -> tuple[dict[str, str], dict[str, Counter[str]]]:
     """Each item's text and votes, by id."""
     table = read_table(path, options)
@@ -103,7 +81,7 @@ def _read(
         text = "" if text_column is None else row[text_column]
         if not id_ or texts.setdefault(id_, text) != text:
             fault = f"has another text for the id {id_!r}" if id_ else "has no id"
-            raise AffrontError(f"{path}, line {line} {fault}. Give each item an id of its own.")
+            raise AffrontError(f"{place(path, line)} {fault}. Give each item an id of its own.")
         tally = tallies.setdefault(id_, Counter())
         for column, cell in zip(named, cells, strict=False):
             if not counted:
@@ -112,7 +90,7 @@ def _read(
                 tally[table.header[column]] += int(cell or 0)
             else:
                 raise AffrontError(
-                    f"{path}, line {line}: {table.header[column]} holds {cell[:40]!r}, not a "
+                    f"{place(path, line)}: {table.header[column]} holds {cell[:40]!r}, not a "
                     "number of votes. For columns of labels, use --rater."
                 )
     return texts, tallies

@@ -1,17 +1,17 @@
 """Where a model fails: on HateCheck, on sentences that name an identity, and under disguises."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import numpy as np
 from pydantic import Field, field_validator
 
-from affront._base.flags import names_arguments
 from affront._base.validation import validate
-from affront.corpora.hatecheck import KINDS, Case, load_hatecheck
-from affront.inference.decision_rules import flagged_classes
-from affront.inference.predicting import open_model
+from affront.corpora.hatecheck import KINDS, Case
+from affront.inference.decision_rules import Flag
+from affront.inference.model import TrainedModel
 from affront.metrics.scores import RESAMPLES, share_of
 from affront.recipes.recipe import Strict, read_toml
 from affront.studies.tables import Record, Records
@@ -44,26 +44,17 @@ class Sentences(Strict):
     insults: Templates
 
 
-@names_arguments(no_hatecheck="hatecheck=False", **{"class": "class_name"})
-def audit(
-    model: str | Path | None = None,
-    *,
-    class_name: str | None = None,
-    sentences: str | Path | None = None,
-    hatecheck: str | Path | bool = True,
+def load_sentences(source: str | Path | Mapping[str, Any] | None) -> Sentences:
+    """A TOML file or its keys. By default, the audit's own."""
+    if isinstance(source, Mapping):
+        return validate(Sentences, source, "sentences")
+    path = Path(source or _SENTENCES)
+    return validate(Sentences, read_toml(path), path.name)
+
+
+def audit_tables(
+    trained: TrainedModel, flag: Flag, own: Sentences, cases: list[Case]
 ) -> dict[str, Records]:
-    """Returns the tables `summary`, `identities`, `disguises`, `functions` and `groups`.
-
-    Each gives the share of sentences that get `class_name`, or by default any class of the first
-    task but the harmless one. `sentences` is a TOML file in place of the audit's own. `hatecheck`
-    is a copy of that suite, or False to leave it out.
-    """
-    path = Path(sentences or _SENTENCES)
-    own = validate(Sentences, read_toml(path), path.name)
-    trained = open_model(model)
-    flag = flagged_classes(trained.tasks, class_name)
-    cases = load_hatecheck(None if hatecheck is True else Path(hatecheck)) if hatecheck else []
-
     def flagged(texts: Sequence[str]) -> np.ndarray:
         return flag.marks(trained.tasks, trained.decide(texts))
 

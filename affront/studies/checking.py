@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from affront.data.overlap import shared_rows
 from affront.data.tasks import fits, label_key
 from affront.files import columns
 from affront.files.decoding import encoding_of
+from affront.files.frames import Frame, Source
 from affront.files.labelled_rows import (
     LabelledRows,
     columns_for,
@@ -32,8 +32,8 @@ UNREADABLE = "cannot be read"
 
 
 @dataclass(frozen=True, eq=False)
-class _File:
-    path: Path
+class _CheckedFile:
+    path: Source
     is_test: bool
     how: Record
     rows: LabelledRows
@@ -48,9 +48,9 @@ class _File:
         ]
 
 
-def check(sources: Sequence[str], options: ReadOptions) -> dict[str, Records]:
+def check(sources: Sequence[str | Source], options: ReadOptions) -> dict[str, Records]:
     """Returns the tables `files`, `classes`, `keywords` and `flaws`, which has a row per place."""
-    files: list[_File] = []
+    files: list[_CheckedFile] = []
     tables: dict[str, Records] = {"files": [], "classes": [], "keywords": [], "flaws": []}
     for path, neighbours in (each for source in sources for each in list_files(source)):
         try:
@@ -70,12 +70,12 @@ def check(sources: Sequence[str], options: ReadOptions) -> dict[str, Records]:
 
 
 def _read(
-    path: Path,
+    path: Source,
     neighbours: layouts.CorpusFiles,
     options: ReadOptions,
     known: Sequence[Task],
     first: bool,
-) -> _File:
+) -> _CheckedFile:
     """As `run` would. The options describe the first file, and the others where they can."""
     table = read_table(path, options, may_be_blind=not first)
     options = options if first else columns.options_that_apply(table, options)
@@ -93,17 +93,17 @@ def _read(
     else:
         tasks = own_tasks(rows)
     ids, source = columns.id_column(table, options), rows.origins[0][0]
-    encoding = encoding_of(path, options.encoding)
+    encoding = None if isinstance(path, Frame) else encoding_of(path, options.encoding)
     how = {
         "read as": f"{encoding}, {table.layout}" if encoding else table.layout.split(", ")[-1],
         "id": "row numbers" if ids is None else table.header[ids],
         "text": table.header[columns.text_column(table, options)],
         "labels": ", ".join(rows.columns) + f" from {source.name}" * (source != path) or "none",
     }
-    return _File(path, is_test, how, rows, lines, encode_as_written(rows, tasks, path.name))
+    return _CheckedFile(path, is_test, how, rows, lines, encode_as_written(rows, tasks, path.name))
 
 
-def _own_flaws(file: _File) -> Iterator[Record]:
+def _own_flaws(file: _CheckedFile) -> Iterator[Record]:
     yield from file.flaws("empty text", flaws.empty_rows(file.dataset))
     first_rows: dict[str, int] = {}
     for row, id_ in enumerate(file.rows.ids):
@@ -113,7 +113,7 @@ def _own_flaws(file: _File) -> Iterator[Record]:
         yield from file.flaws("label breaks the hierarchy", [row], fault)
 
 
-def _shared(file: _File, training: Sequence[_File]) -> Records:
+def _shared(file: _CheckedFile, training: Sequence[_CheckedFile]) -> Records:
     """Each row once, under the first file that has it too."""
     found: Records = []
     done: set[int] = set()
@@ -127,7 +127,7 @@ def _shared(file: _File, training: Sequence[_File]) -> Records:
     return found
 
 
-def _of_task(file: _File, task: Task) -> dict[str, Records]:
+def _of_task(file: _CheckedFile, task: Task) -> dict[str, Records]:
     dataset, place = file.dataset, {"file": str(file.path), "task": task.name}
     labels, found = dataset.labels[task.name], []
     for first, *others in flaws.conflicts(dataset, task):

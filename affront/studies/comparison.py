@@ -1,6 +1,6 @@
 """Paired tests between runs, members and prediction files, joined by id."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, product
@@ -9,18 +9,19 @@ from pathlib import Path
 import numpy as np
 
 from affront._base.errors import AffrontError, unknown
-from affront._base.flags import names_arguments
 from affront._base.progress import log
 from affront.data.dataset import ABSENT, Task
 from affront.data.tasks import label_key
+from affront.files.frames import Frame, Source
 from affront.files.ids import require_joinable_ids
 from affront.files.label_files import LabelFile, load_labels
 from affront.files.labelled_rows import numbered
-from affront.files.tables import ReadOptions, read_options
+from affront.files.tables import ReadOptions
 from affront.recipes.plan import ENSEMBLE, MATCHED, RAW
 from affront.studies.scoring import paired_labels
 from affront.studies.tables import Record, Records, difference_columns, with_verdicts
-from affront.training.saved_predictions import RecordedRun, load_predictions
+from affront.training.experiment import FinishedRun
+from affront.training.saved_predictions import RecordedRun, RunSource, load_predictions
 
 
 @dataclass(frozen=True)
@@ -32,41 +33,52 @@ class _Answers:
     by_id: dict[str, tuple[str, str]]
 
 
-@names_arguments()
-def compare(
-    *systems: str | Path,
-    gold: str | Path | None = None,
-    task: str | None = None,
-    split: str | None = None,
-    id_column: str | None = None,
-    label_column: str | Sequence[str] | None = None,
-    prediction_column: str | None = None,
-    columns: str | Sequence[str] | None = None,
-    encoding: str | None = None,
-) -> Records:
-    """Every pair of systems on every task that they share, with Holm's correction over all rows.
+@dataclass(frozen=True)
+class System:
+    """A run, one of its members, or a table of predictions. `name` stands for `source`."""
 
-    A system is a run's folder (its ensemble), `FOLDER:MEMBER`, or a file of predictions, which
-    needs `gold`. One run alone stands for its ensemble and all its members. A member is decided by
-    its ensemble's rule, and `FOLDER:MEMBER, raw` by its likeliest class. `split` says which of a
-    run's predictions count: `oof` by default, and `test` with `gold` or with matched shares.
-    `prediction_column` names a column of the prediction files, and the rest describe `gold`.
-    """
+    name: str
+    source: RunSource | Frame
+    member: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name}:{self.member}" if self.member else self.name
+
+
+def named_system(written: str) -> System:
+    """A file, a run's folder, or `FOLDER:MEMBER`."""
+    if Path(written).exists():
+        return System(written, Path(written))
+    folder, _, member = written.rpartition(":")
+    if not (folder and Path(folder).is_dir()):
+        raise AffrontError(f"There is no run or file {written}. Write a member as RUN:MEMBER.")
+    return System(folder, Path(folder), member)
+
+
+def compare_systems(
+    systems: Sequence[System],
+    gold: Source | None,
+    task: str | None,
+    split: str | None,
+    options: ReadOptions,
+    prediction_column: str | None,
+) -> Records:
+    """`options` describe `gold`."""
     names = list(map(str, systems))
     split = split or ("test" if gold or any(name.endswith(MATCHED) for name in names) else "oof")
     if split not in ("oof", "test"):
         raise unknown("split", split, ("oof", "test"))
-    options = read_options(None, id_column, label_column, encoding, columns)
     open_run, open_gold = cache(load_predictions), cache(load_labels)
     loaded: list[tuple[str, list[_Answers]]] = []
-    for name in names:
-        if not Path(name).is_file():
-            loaded += _run_answers(name, open_run, split, whole_run=len(names) == 1).items()
+    for system in systems:
+        name, source = system.name, system.source
+        if isinstance(source, FinishedRun) or (isinstance(source, Path) and source.is_dir()):
+            loaded += _run_answers(system, open_run(source), split, len(names) == 1).items()
         elif gold is None:
             raise AffrontError(f"{name} holds only predictions. Name the true labels with --gold.")
         else:
-            labels = open_gold(Path(gold), options)
-            loaded.append((name, _file_answers(Path(name), labels, options, prediction_column)))
+            labels = open_gold(gold, options)
+            loaded.append((name, _file_answers(source, labels, options, prediction_column)))
     if len(loaded) < 2:
         raise AffrontError("Name two systems or more, or one run to compare its members.")
     if task and task not in (known := {a.task.name: None for _, own in loaded for a in own}):
@@ -137,13 +149,11 @@ def _renamed_task(
 
 
 def _run_answers(
-    system: str, open_run: Callable[[Path], RecordedRun], split: str, whole_run: bool
+    system: System, recorded: RecordedRun, split: str, whole_run: bool
 ) -> dict[str, list[_Answers]]:
-    folder, member = (system, "") if Path(system).is_dir() else system.rpartition(":")[::2]
-    if not (folder and Path(folder).is_dir()):
-        raise AffrontError(f"There is no run or file {system}. Write a member as RUN:MEMBER.")
+    folder, member = system.name, system.member
     answers: dict[str, list[_Answers]] = {}
-    for each in open_run(Path(folder)).predictions:
+    for each in recorded.predictions:
         if each.split == split and (each.gold != ABSENT).any():
             require_joinable_ids(each.rows.ids, f"{folder}, {each.rows.name}")
             raw = {name + RAW: own for name, own in each.raw_labels.items() if member.endswith(RAW)}
@@ -161,11 +171,11 @@ def _run_answers(
         )
     if member and member not in answers:
         raise unknown(f"member of {folder}", member, answers)
-    return {system: answers[member or ENSEMBLE]}
+    return {str(system): answers[member or ENSEMBLE]}
 
 
 def _file_answers(
-    file: Path, gold: LabelFile, options: ReadOptions, prediction_column: str | None
+    file: Source, gold: LabelFile, options: ReadOptions, prediction_column: str | None
 ) -> list[_Answers]:
     return [
         _answers(task, gold.path.name, gold.ids or numbered(len(gold)), truth, own)

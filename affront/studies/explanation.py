@@ -40,6 +40,14 @@ class Explanation:
     flag: Flag
     influences: list[Influence]
 
+    def tables(self) -> dict[str, Records]:
+        words = [
+            {"text": self.text[slice(*spans[0])], "class": self.flag.name, "shift": shift}
+            | {"spans": [list(span) for span in spans]}
+            for spans, shift in self.influences
+        ]
+        return {"answers": self.votes, "words": words, "hits": self.hits}
+
 
 def explain(text: str, model: TrainedModel, class_name: str | None = None) -> Explanation:
     as_texts([text], "The text")

@@ -1,25 +1,22 @@
 """Run a study's cells, score each out of fold, and contrast them."""
 
-from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import combinations
-from pathlib import Path
 from statistics import stdev
 
 import numpy as np
 
 from affront._base.errors import unknown
-from affront._base.flags import names_arguments
 from affront._base.progress import log
 from affront.data.dataset import ABSENT
 from affront.ensemble.decider import Decider
-from affront.files.tables import NO_OPTIONS, ReadOptions, read_options
+from affront.files.tables import NO_OPTIONS, ReadOptions
 from affront.metrics.paired import paired_difference
 from affront.metrics.pooled import pooled_difference, pooled_score
 from affront.metrics.scores import macro_f1, score
 from affront.studies.grid_cells import Cell, CellWork, list_cells, plan_cells
-from affront.studies.spec import AXES, Contrast, SpecFile, load_spec
+from affront.studies.spec import AXES, Contrast, SpecFile
 from affront.studies.tables import (
     Record,
     Records,
@@ -58,28 +55,6 @@ class _Scored:
         """The labels of all rows, and the number of classes."""
         (task,) = self.cell.plan.tasks
         return self.cell.corpus.train.labels[task.name], len(task.classes)
-
-
-@names_arguments(task="tasks")
-def study(
-    spec: str | Path,
-    *,
-    store: str | Path | None = None,
-    workers: int | None = None,
-    ray: str | None = None,
-    text_column: str | None = None,
-    id_column: str | None = None,
-    label_column: str | Sequence[str] | None = None,
-    columns: str | Sequence[str] | None = None,
-    encoding: str | None = None,
-) -> dict[str, Records]:
-    """Run a bundled spec or a TOML file. Returns the tables `cells`, `summary` and `contrasts`.
-
-    `workers` is the number of processes, by default one per core. `ray` is a cluster's address.
-    The rest describe the training files, as the command's flags do.
-    """
-    options = read_options(text_column, id_column, label_column, encoding, columns)
-    return run_study(load_spec(spec), Store(Path(store) if store else None), workers, ray, options)
 
 
 def run_study(
@@ -136,7 +111,7 @@ def _score(work: CellWork, store: Store, failures: dict[str, str], offsets: bool
         (rows.labels[task.name] != ABSENT).sum() for j in jobs for rows in (j.train, j.dev)
     ]
     figures = {
-        "training_rows": round(sum(available) / len(jobs)),
+        "training_rows": round(sum(available) / len(jobs)) if jobs else 0,
         "rows": len(rows),
         **score_columns(score(gold, labels, n_classes)),
         "seconds": sum(member.seconds for member in members),

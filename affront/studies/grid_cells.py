@@ -121,7 +121,7 @@ def _cells_of(point: Point, corpus: Corpus) -> Iterator[Cell]:
             "member": point.ensemble or plan.members[0].name,
             "regime": "/".join(dict.fromkeys(member.regimes[name] for member in plan.members)),
             "size": point.size or "all",
-            "extra": "+".join(Path(source).stem for source in recipe.extra) or "none",
+            "extra": "+".join(Path(str(source)).stem for source in recipe.extra) or "none",
             "normaliser": point.normaliser or "default",
             "seed": recipe.seed,
         }
@@ -137,6 +137,11 @@ def _check_axes(point: Point, plan: Plan, task: str) -> None:
             f'{{ name = "…", members = ["{notation}"] }}.'
         )
     for member in plan.members:
+        if point.size and member.notation.kind == "File":
+            raise AffrontError(
+                f"{member.name} was trained elsewhere, so `sizes` cannot vary its training rows. "
+                "Give it a grid of its own."
+            )
         for key, asked, own in [
             ("regime", point.regime, member.regimes[task]),
             ("normaliser", point.normaliser, member.settings.normaliser),

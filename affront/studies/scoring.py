@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from affront._base.errors import AffrontError, unknown
 from affront._base.progress import log
 from affront.data.dataset import ABSENT, Task
 from affront.data.tasks import HATEVAL_TASKS, KNOWN_TASKS, class_numbers, fits, label_key
+from affront.files.frames import Source, is_same
 from affront.files.label_files import LabelFile, load_labels, load_predicted
 from affront.files.pairing import matching_rows
 from affront.files.tables import NO_OPTIONS, ReadOptions
@@ -20,8 +20,8 @@ _AS_OLID = {"0": "NOT", "1": "OFF"}
 
 
 def score_files(
-    gold_path: Path,
-    predicted_path: Path,
+    gold_path: Source,
+    predicted_path: Source,
     task: str | None = None,
     options: ReadOptions = NO_OPTIONS,
     prediction_column: str | None = None,
@@ -54,13 +54,13 @@ def score_files(
 
 def paired_labels(
     gold: LabelFile,
-    path: Path,
+    path: Source,
     task: str | None = None,
     options: ReadOptions = NO_OPTIONS,
     prediction_column: str | None = None,
 ) -> list[tuple[Task, np.ndarray, np.ndarray]]:
     """For each shared task, the gold and predicted labels in the gold file's order."""
-    is_one_file = path.resolve() == gold.path.resolve()
+    is_one_file = is_same(path, gold.path)
     own = options if is_one_file else ReadOptions(id_column=options.id_column)
     named = (prediction_column,) if prediction_column else ()
     predicted = load_predicted(path, replace(own, label_columns=named))

@@ -1,7 +1,7 @@
 """A study as users write it: grids of systems and conditions, and what to contrast."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -13,6 +13,7 @@ from affront._base.errors import AffrontError, unknown
 from affront._base.validation import validate
 from affront.data.resampling import Regime
 from affront.features.normalised import Preset
+from affront.files.frames import Frame, Sources, as_sources, as_written
 from affront.recipes.recipe import (
     DomainTuning,
     HoldOut,
@@ -36,20 +37,27 @@ AXES: tuple[str, ...] = get_args(Axis)
 class Grid(Strict):
     """Every combination of these lists. An empty one leaves that choice to the members."""
 
-    train: tuple[str, ...] = Field(("sample",), min_length=1)
+    train: Sources = Field(("sample",), min_length=1)
     tasks: tuple[str, ...] = ()
     # A notation, a member as in a recipe, or an ensemble: a table that has `members` of its own.
     members: tuple[str | dict[str, Any], ...] = ()
     regimes: tuple[Regime, ...] = ()
     sizes: tuple[Annotated[int, Field(ge=10)] | Literal["all"], ...] = ()
-    extras: tuple[tuple[str, ...], ...] = ()
+    extras: tuple[tuple[Any, ...], ...] = ()
     normalisers: tuple[Preset, ...] = ()
     seeds: tuple[NonNegativeInt, ...] = Field((0,), min_length=1)
 
-    @field_validator("train", mode="before")
+    @field_validator("extras", mode="before")
     @classmethod
-    def _accept_one_corpus(cls, train: Any) -> Any:
-        return [train] if isinstance(train, str) else train
+    def _accept_tables(cls, extras: Any) -> Any:
+        if not isinstance(extras, list | tuple) or not all(
+            isinstance(each, list | tuple) for each in extras
+        ):
+            raise ValueError('write a list for each condition, such as [[], ["davidson"]]')
+        return [
+            [*map(as_written, as_sources(sources, f"extra{place}"))]
+            for place, sources in enumerate(extras, 1)
+        ]
 
 
 class Contrast(Strict):
@@ -68,7 +76,7 @@ class Spec(Grid):
     hold_out: HoldOut = "rows"
     # Give lone members cross-fitted decision offsets too, as ensembles always have.
     offsets: bool = False
-    unlabelled: tuple[str, ...] = ()
+    unlabelled: Sources = ()
     lexicon: LexiconFiles = LexiconFiles()
     adapt: DomainTuning = DomainTuning()
     grids: tuple[Grid, ...] = ()
@@ -85,7 +93,7 @@ class SpecFile:
 class Point(NamedTuple):
     """One combination, for all its tasks. `ensemble` is the name of one, or None for a member."""
 
-    train: str
+    train: str | Frame
     recipe: Recipe
     ensemble: str | None
     regime: str | None
@@ -93,18 +101,27 @@ class Point(NamedTuple):
     size: int | None
 
 
-def load_spec(source: str | Path, **changes: Any) -> SpecFile:
-    """A bundled spec's name, or a TOML file. `changes` replace its keys, in every grid too."""
-    path = _BUNDLED.get(source, Path(source)) if isinstance(source, str) else source
-    if not path.is_file():
-        if path.suffix == ".toml" or len(path.parts) > 1:
-            raise AffrontError(f"There is no spec file {source}. Check the path.")
-        raise unknown("study", str(source), _BUNDLED)
-    spec = validate(Spec, read_toml(path), path.name)
+def load_spec(source: str | Path | Mapping[str, Any], **changes: Any) -> SpecFile:
+    """A bundled spec's name, a TOML file or its keys. `changes` replace keys, in every grid too."""
+    if isinstance(source, Mapping):
+        path, written = Path("spec").absolute(), source
+    else:
+        path = _spec_file(source)
+        written = read_toml(path)
+    spec = validate(Spec, written, path.name)
     changes = {key: located(value, Path.cwd()) for key, value in changes.items() if value}
     grids = [grid.model_dump(exclude_unset=True, exclude=set(changes)) for grid in spec.grids]
     values = spec.model_dump() | changes | {"grids": grids}
     return SpecFile(path.stem, validate(Spec, values, "Options"), path.parent)
+
+
+def _spec_file(source: str | Path) -> Path:
+    path = _BUNDLED.get(source, Path(source)) if isinstance(source, str) else source
+    if path.is_file():
+        return path
+    if path.suffix == ".toml" or len(path.parts) > 1:
+        raise AffrontError(f"There is no spec file {source}. Check the path.")
+    raise unknown("study", str(source), _BUNDLED)
 
 
 def points(file: SpecFile) -> Iterator[Point]:

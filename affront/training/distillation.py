@@ -15,7 +15,7 @@ from affront.recipes.recipe import Recipe
 from affront.training.experiment import Experiment, FinishedRun, carry_out
 from affront.training.extra_rows import new_rows
 from affront.training.fold_jobs import plan_fits
-from affront.training.saved_predictions import load_corpus_and_folds, load_predictions
+from affront.training.saved_predictions import RunSource, load_corpus_and_folds, load_predictions
 from affront.training.splits import Splits
 from affront.training.store import Store
 from affront.training.teacher import Teacher, deciders_from
@@ -26,14 +26,18 @@ _GOLD_SHARE = 0.5
 
 
 def distill(
-    run: Path,
+    run: RunSource,
     unlabelled: Sequence[Dataset],
     store: Store,
     member: str | None = None,
     student: Recipe = STUDENT,
+    name: str = "",
 ) -> FinishedRun:
-    """Neither teacher nor student learns from the first fold's rows, which judge the student."""
-    model = load_model(run)
+    """Neither teacher nor student learns from the first fold's rows, which judge the student.
+
+    `name` is the run's, for the report.
+    """
+    model = load_model(run) if isinstance(run, Path) else run.model
     corpus, folds = load_corpus_and_folds(run)
     plan = make_plan(student, corpus.train.tasks)
     tasks, taught = plan.tasks, folds.training_rows(0)
@@ -49,7 +53,7 @@ def distill(
     more = _hardened(more, tasks, {n: own[len(taught) :] for n, own in soft.items()})
     splits = Splits(train, folds, corpus.tests, concatenate([more, labelled], tasks), student.seed)
     origin = (
-        f"Distilled from {member or 'the ensemble'} of the run {run.resolve().name}, on "
+        f"Distilled from {member or 'the ensemble'} of the run {name}, on "
         f"{len(taught):,} training rows, {len(more):,} unlabelled texts and {len(labelled):,} "
         "extra rows. The recipe alone would train it without a teacher."
     )

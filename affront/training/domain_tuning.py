@@ -9,12 +9,13 @@ from affront.corpora.loading import load_texts
 from affront.data.dataset import Corpus
 from affront.data.duplicates import duplicate_key
 from affront.encoders.hub import checkpoint_digest
+from affront.files.frames import Frame, located_file
 from affront.models.adapt import RECORD, adapt
 from affront.models.pretrained import PretrainedSettings
 from affront.recipes.plan import MemberPlan, Plan
 from affront.recipes.recipe import DomainTuning
 from affront.training.keys import SHARED_CODE_VERSION
-from affront.training.store import Store
+from affront.training.store import Store, note_use
 
 
 def awaits_tuning(member: MemberPlan) -> bool:
@@ -44,8 +45,8 @@ def with_domain_tuning(plan: Plan, corpus: Corpus, store: Store) -> list[MemberP
     return members
 
 
-def _texts_to_tune_on(files: tuple[str, ...], corpus: Corpus) -> list[str]:
-    texts = [text for file in files for text in load_texts(Path(file)).texts]
+def _texts_to_tune_on(files: tuple[str | Frame, ...], corpus: Corpus) -> list[str]:
+    texts = [text for file in files for text in load_texts(located_file(file)).texts]
     scored = (corpus.train, *corpus.tests) if files else corpus.tests
     keys = {duplicate_key(text) for rows in scored for text in rows.texts}
     return sorted({text for text in texts or corpus.train.texts if duplicate_key(text) not in keys})
@@ -59,4 +60,5 @@ def _adapted(checkpoint: str, texts: list[str], tuning: DomainTuning, store: Sto
         figures = adapt(texts, checkpoint, folder, epochs=tuning.epochs, max_texts=tuning.max_texts)
         shown = ", ".join(f"{name} {round(value, 2)}" for name, value in figures.items())
         log.info("Adapted %s: %s", checkpoint, shown)
+    note_use(folder)
     return folder

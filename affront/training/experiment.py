@@ -1,6 +1,7 @@
 """The main job: a recipe and a corpus in; a model, its predictions and its scores out."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -55,6 +56,11 @@ class FinishedRun:
     model: TrainedModel
     findings: list[str]
     trained: int
+
+    @property
+    def scores(self) -> list[dict[str, Any]]:
+        """As `scores.json` has them."""
+        return [result.to_json() for result in self.results]
 
 
 def run_recipe(
@@ -114,7 +120,7 @@ def conclude(experiment: Experiment, store: Store, trained: int = 0) -> Finished
         TrainedMember(
             fits.member.name,
             fits.blueprint,
-            [store.fit_folder(job.key) for job in fits.jobs],
+            [store.fit_folder(job.key) for job in fits.jobs] or [{}],
             fits.blueprint.build().frozen_resources(),
         )
         for fits in experiment.fits

@@ -1,7 +1,6 @@
 """Rows from other corpora, and from NLPR's automatic labellers, that join the training data."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from zlib import crc32
 
 import numpy as np
@@ -10,6 +9,7 @@ from affront._base.progress import log
 from affront.corpora.loading import load_extra, load_texts
 from affront.data.dataset import ABSENT, Corpus, Dataset, concatenate
 from affront.data.duplicates import duplicate_key
+from affront.files.frames import located_file
 from affront.lexicons.labellers import label_automatically
 from affront.lexicons.lexicon import Lexicon
 from affront.recipes.recipe import Recipe
@@ -19,7 +19,8 @@ def extra_rows(recipe: Recipe, corpus: Corpus, lexicon: Lexicon) -> Dataset:
     tasks = corpus.train.tasks
     sources = [load_extra(source, tasks) for source in recipe.extra]
     sources += [
-        label_automatically(load_texts(Path(file)), tasks, lexicon) for file in recipe.auto_label
+        label_automatically(load_texts(located_file(file)), tasks, lexicon)
+        for file in recipe.auto_label
     ]
     return new_rows(sources, corpus)
 

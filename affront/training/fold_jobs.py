@@ -13,8 +13,9 @@ from affront.data.dataset import ABSENT, Corpus, Dataset, Task
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import Lexicon
 from affront.models.blueprint import Blueprint
+from affront.models.given import File, Given
 from affront.models.multitask import MultiTaskSettings
-from affront.models.registry import member_type
+from affront.models.registry import find_plugin, member_type
 from affront.recipes.plan import MemberPlan
 from affront.training.extra_rows import new_rows
 from affront.training.jobs import Job
@@ -25,11 +26,15 @@ from affront.training.store import Store
 
 @dataclass(frozen=True, eq=False)
 class Fits:
-    """One member's jobs, a job per fold, for the tasks that it learns together."""
+    """One member's jobs, a job per fold, for the tasks that it learns together.
+
+    A `File` member has none. `given` has its predictions for the training rows, then each test set.
+    """
 
     member: MemberPlan
     blueprint: Blueprint
     jobs: list[Job]
+    given: Sequence[Given] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +57,15 @@ def plan_fits(
     for member in members:
         kind = member.notation.kind
         covered = tuple(task for task in corpus.train.tasks if task.name in member.regimes)
+        plugin = find_plugin(kind)
+        identity = plugin.identity() if plugin else None
         for together in (
             [covered] if member_type(kind).multi_task else [(task,) for task in covered]
         ):
-            blueprint = Blueprint(kind, member.settings, together, lexicon)
+            blueprint = Blueprint(kind, member.settings, together, lexicon, plugin, identity)
+            if blueprint.member_type is File:
+                fits.append(Fits(member, blueprint, [], _given(blueprint, splits)))
+                continue
             jobs = [_job(member, blueprint, splits, fold) for fold in range(member.folds)]
             for fold, first in enumerate(_first_stages(member, blueprint, corpus, splits)):
                 key = digest([jobs[fold].key, first.key])
@@ -66,10 +76,24 @@ def plan_fits(
 
 def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
     """Read a member's predictions from the store. A test set gets the mean of the fold models."""
+    if fits.given:
+        train, *tested = fits.given
+        return [
+            MemberResult(
+                fits.member,
+                task,
+                train[task.name],
+                [own.get(task.name, np.empty(0)) for own in tested],
+                records=[],
+                seconds=0.0,
+            )
+            for task in fits.blueprint.tasks
+        ]
 
     def stored(job: Job, texts_digest: str, task: Task) -> np.ndarray:
         predictions = store.predictions(job.key, texts_digest)
-        assert predictions is not None, "collect() follows complete()"
+        if predictions is None:
+            raise AffrontError(f"A fit was removed from {store.folder} during the run. Repeat it.")
         return predictions[task.name]
 
     records = [store.record(job.key) or {} for job in fits.jobs]
@@ -88,16 +112,20 @@ def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
     return results
 
 
+def _given(blueprint: Blueprint, splits: Splits) -> list[Given]:
+    file = blueprint.build()
+    assert isinstance(file, File)
+    return [file.of_training_rows(splits.train), *file.of_tests(splits.test_sets, splits.train)]
+
+
 def _job(member: MemberPlan, blueprint: Blueprint, splits: Splits, fold: int) -> Job:
-    split = splits.split(fold, member_type(blueprint.kind).needs_dev)
+    split = splits.split(fold, blueprint.member_type.needs_dev)
     regimes = {task.name: member.regimes[task.name] for task in blueprint.tasks}
     seed = int(np.random.default_rng([splits.seed, fold, member.seed]).integers(2**31))
     targets = {part.digest: part.texts for part in (split.held_out, *splits.tests)}
     inputs = {**fit_inputs(blueprint, split.train, split.dev), "regimes": regimes, "seed": seed}
-    if (
-        getattr(blueprint.settings, "unlabelled", ())
-        and "unlabelled" not in blueprint.settings.unread
-    ):
+    settings = blueprint.settings
+    if "unlabelled" in {*settings.locations} - settings.unread and vars(settings)["unlabelled"]:
         # Unlabelled texts are read without their copies of these, so these shape the fit.
         inputs["left out"] = sorted(targets)
     return Job(

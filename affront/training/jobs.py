@@ -73,13 +73,18 @@ def run_job(job: Job, state: State | None, scratch: Path) -> Outcome:
     member = job.blueprint.build(state)
     counts = _fit(member, job, scratch) if state is None or job.first_stage else None
     seconds = time.perf_counter() - started
+    fit = None
+    if counts is not None:
+        device, precision = member.arithmetic()
+        versions = (job.blueprint.identity or {}).get("versions", {}) | installed_versions()
+        record = {"seconds": seconds, "counts": counts, "notes": member.notes()}
+        record |= {"device": device, "precision": precision, "versions": versions}
+        fit = member.get_state(), record
+        if job.blueprint.plugin:
+            # The scores must be those of the model as it is saved, whatever its state forgets.
+            member = job.blueprint.build(fit[0])
     predictions = {name: member.predict_proba(texts) for name, texts in job.targets.items()}
-    if counts is None:
-        return Outcome(job.key, None, predictions)
-    device, precision = member.arithmetic()
-    record = {"seconds": seconds, "counts": counts, "notes": member.notes()}
-    record |= {"device": device, "precision": precision, "versions": installed_versions()}
-    return Outcome(job.key, (member.get_state(), record), predictions)
+    return Outcome(job.key, fit, predictions)
 
 
 def _fit(member: Member[Any], job: Job, scratch: Path) -> dict[str, Any]:

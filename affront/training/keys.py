@@ -13,7 +13,8 @@ SHARED_CODE_VERSION = 1
 def member_inputs(blueprint: Blueprint) -> dict[str, Any]:
     """What a member's code reads, apart from rows and weights. Names and paths stay out."""
     member, settings = blueprint.build(), blueprint.settings
-    return {
+    plugin = {"plugin": [blueprint.identity, blueprint.plugin.source]} if blueprint.plugin else {}
+    return plugin | {
         "code": [SHARED_CODE_VERSION, blueprint.kind, member.version],
         "settings": settings.model_dump(
             mode="json", exclude={*settings.locations, *settings.unread}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
@@ -29,7 +30,15 @@ class RecordedRun:
     seconds: dict[str, dict[str, float]]
 
 
+# A run's folder, or a run that need not have been saved.
+RunSource: TypeAlias = Path | FinishedRun
+
+
 def save_predictions(run: FinishedRun, folder: Path) -> None:
+    save_state(_state_of(run), folder)
+
+
+def _state_of(run: FinishedRun) -> State:
     tasks = run.plan.tasks
     predictions = {
         str(place): {
@@ -48,7 +57,7 @@ def save_predictions(run: FinishedRun, folder: Path) -> None:
         for place, each in enumerate(run.predictions)
     }
     datasets = (run.corpus.train, *run.corpus.tests)
-    state = {
+    return {
         "format": PREDICTIONS_FORMAT,
         "combiners": {task.name: run.plan.combiner(task) for task in tasks},
         "combiner_C": run.plan.recipe.combiner_C,
@@ -59,11 +68,10 @@ def save_predictions(run: FinishedRun, folder: Path) -> None:
         "datasets": {str(n): _as_state(rows, tasks) for n, rows in enumerate(datasets)},
         "folds": vars(run.folds),
     }
-    save_state(state, folder)
 
 
-def load_predictions(run_folder: Path) -> RecordedRun:
-    with _opened(run_folder) as state:
+def load_predictions(run: RunSource) -> RecordedRun:
+    with _opened(run) as state:
         is_current = state["format"] > 1
         # Format 1 shrank no offset, and its members must be decided as its ensemble was.
         rules = {
@@ -71,16 +79,16 @@ def load_predictions(run_folder: Path) -> RecordedRun:
             for task, combiner in state["combiners"].items()
         }
         predictions = [_predictions(each) for each in state["predictions"].values()]
-        if not is_current:
-            predictions = _from_format_1(predictions, rules, run_folder)
+        if isinstance(run, Path) and not is_current:
+            predictions = _from_format_1(predictions, rules, run)
         return RecordedRun(predictions, rules, state["seconds"])
 
 
-def load_corpus_and_folds(run_folder: Path) -> tuple[Corpus, Folds]:
+def load_corpus_and_folds(run: RunSource) -> tuple[Corpus, Folds]:
     """With the run's own tasks only."""
-    with _opened(run_folder) as state:
+    with _opened(run) as state:
         if "datasets" not in state:
-            raise AffrontError(f"{run_folder} was saved without its training rows. Repeat the run.")
+            raise AffrontError(f"{run} was saved without its training rows. Repeat the run.")
         train, *tests = (
             Dataset(**rows | {"tasks": tuple(map(Task.from_json, rows["tasks"]))})
             for rows in state["datasets"].values()
@@ -95,20 +103,21 @@ def load_corpus_and_folds(run_folder: Path) -> tuple[Corpus, Folds]:
 
 
 @contextmanager
-def _opened(run_folder: Path) -> Iterator[State]:
-    if not (run_folder / "predictions").is_dir():
-        raise AffrontError(f"{run_folder} is not a run. Name a folder that `affront run` wrote.")
+def _opened(run: RunSource) -> Iterator[State]:
+    if isinstance(run, FinishedRun):
+        yield _state_of(run)
+        return
+    if not (run / "predictions").is_dir():
+        raise AffrontError(f"{run} is not a run. Name a folder that `affront run` wrote.")
     try:
-        state = load_state(run_folder / "predictions")
+        state = load_state(run / "predictions")
         if state["format"] > PREDICTIONS_FORMAT:
-            raise AffrontError(f"A newer affront wrote {run_folder}. Upgrade affront.")
+            raise AffrontError(f"A newer affront wrote {run}. Upgrade affront.")
         yield state
     except AffrontError:
         raise
     except (OSError, ValueError, LookupError, TypeError):
-        raise AffrontError(
-            f"The predictions in {run_folder} are damaged. Repeat the run."
-        ) from None
+        raise AffrontError(f"The predictions in {run} are damaged. Repeat the run.") from None
 
 
 def _as_state(rows: Dataset, tasks: tuple[Task, ...]) -> State:

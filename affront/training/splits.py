@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise, product
+from typing import Any
 
 import numpy as np
 
@@ -56,6 +57,17 @@ class Folds:
         others = self.of_rows != fold
         return np.flatnonzero(others if self.barred is None else others & ~self.barred[:, fold])
 
+    def table(self, ids: Sequence[str]) -> list[dict[str, Any]]:
+        """A row for each id, with the folds counted from 1."""
+        rows: list[dict[str, Any]] = [
+            {"id": id_, "fold": fold + 1}
+            for id_, fold in zip(ids, self.of_rows.tolist(), strict=True)
+        ]
+        if self.barred is not None:
+            for row, barred in zip(rows, self.barred, strict=True):
+                row["barred_from"] = " ".join(map(str, np.flatnonzero(barred) + 1))
+        return rows
+
     def allowed(self, texts: Sequence[str], fold: int) -> np.ndarray:
         """The positions of those texts from elsewhere that may teach this fold."""
         if not self.keywords:
@@ -86,7 +98,7 @@ class Splits:
     def __init__(
         self, train: Dataset, folds: Folds, tests: Sequence[Dataset], extra: Dataset, seed: int
     ) -> None:
-        self.train, self.folds, self.seed = train, folds, seed
+        self.train, self.test_sets, self.folds, self.seed = train, tests, folds, seed
         self._texts = Texts(text for rows in (train, extra, *tests) for text in rows.texts)
         self._rows = concatenate([train, extra], train.tasks)
         ends = np.cumsum([len(rows) for rows in (train, extra, *tests)])

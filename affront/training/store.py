@@ -1,8 +1,10 @@
-"""The prediction store: each fit once, with its predictions, under a key made from its inputs."""
+"""The store: each fit, prediction and frozen pass once, under a key made from its inputs."""
 
 import json
+import os
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,39 +14,66 @@ from affront._base.files import cache_folder, digest, path_digest, whole_folder
 from affront._base.progress import log
 from affront._base.state import STATE_FILES, State, load_state, save_state
 
+# The store's folders. Each entry is a folder directly within one, named by 64 hexadecimal digits.
+FITS, ENCODINGS, ADAPTED, UNFINISHED = KINDS_OF_ENTRY = (
+    "fits",
+    "encodings",
+    "adapted",
+    "unfinished",
+)
+_SEAL = "entry.json"
+
 
 class Store:
     """Entries are written whole and carry a checksum. A damaged one counts as missing."""
 
-    def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder or cache_folder() / "store"
+    def __init__(self, folder: str | Path | None = None) -> None:
+        self.folder = Path(folder or cache_folder() / "store").expanduser().absolute()
 
     def fit_folder(self, key: str) -> Path:
-        return self.folder / "fits" / key
+        return self.folder / FITS / key
 
     def scratch(self, key: str) -> Path:
-        return self.folder / "unfinished" / key
+        return self.folder / UNFINISHED / key
 
     def adapted_folder(self, key: str) -> Path:
-        return self.folder / "adapted" / key
+        return self.folder / ADAPTED / key
 
     def record(self, key: str) -> dict[str, Any] | None:
         """What was noted about this fit, if the store has it."""
+        note_use(self.fit_folder(key))
         return _intact_record(self.fit_folder(key))
 
     def put_fit(self, key: str, state: State, record: Mapping[str, Any]) -> None:
-        _write(self.fit_folder(key), state, record)
+        write_entry(self.fit_folder(key), state, record)
         shutil.rmtree(self.scratch(key), ignore_errors=True)
 
     def predictions(self, key: str, texts_digest: str) -> dict[str, np.ndarray] | None:
-        folder = self.fit_folder(key) / texts_digest
-        return None if _intact_record(folder) is None else load_state(folder)
+        note_use(self.fit_folder(key))
+        return read_entry(self.fit_folder(key) / texts_digest)
 
     def put_predictions(self, key: str, texts_digest: str, by_task: dict[str, np.ndarray]) -> None:
-        _write(self.fit_folder(key) / texts_digest, by_task, {})
+        write_entry(self.fit_folder(key) / texts_digest, by_task, {})
 
 
-def _write(folder: Path, state: State, record: Mapping[str, Any]) -> None:
+def note_use(entry: Path) -> None:
+    """Pruning takes an entry's age from its folder. A store may be read-only."""
+    with suppress(OSError):
+        os.utime(entry)
+
+
+def read_entry(folder: Path) -> State | None:
+    return None if _intact_record(folder) is None else load_state(folder)
+
+
+def unchecked_record(folder: Path) -> dict[str, Any] | None:
+    """Without reading the arrays, which tells cheaply whether an entry is of interest."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return dict(json.loads((folder / _SEAL).read_bytes())["record"])
+    return None
+
+
+def write_entry(folder: Path, state: State, record: Mapping[str, Any]) -> None:
     # Another run that shares the store may have got there first, and may be reading it now.
     existed = folder.exists()
     if _intact_record(folder, warn=False) is not None:
@@ -53,7 +82,7 @@ def _write(folder: Path, state: State, record: Mapping[str, Any]) -> None:
         with whole_folder(folder, replace=existed) as draft:
             save_state(state, draft)
             sealed = {"record": record, "checksum": _checksum(draft, record)}
-            (draft / "entry.json").write_text(json.dumps(sealed), encoding="utf-8")
+            (draft / _SEAL).write_text(json.dumps(sealed), encoding="utf-8")
     except OSError:
         if _intact_record(folder, warn=False) is None:
             raise
@@ -63,7 +92,7 @@ def _intact_record(folder: Path, warn: bool = True) -> dict[str, Any] | None:
     if not folder.exists():
         return None
     try:
-        sealed = json.loads((folder / "entry.json").read_bytes())
+        sealed = json.loads((folder / _SEAL).read_bytes())
         if sealed["checksum"] == _checksum(folder, sealed["record"]):
             return sealed["record"]
     except (OSError, ValueError, KeyError, TypeError):

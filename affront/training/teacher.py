@@ -16,6 +16,7 @@ from affront.ensemble.decider import Decider
 from affront.features.texts import Texts
 from affront.inference.model import TrainedMember, TrainedModel
 from affront.models.pretrained import PretrainedSettings
+from affront.training.encodings import shelf_in
 from affront.training.keys import member_inputs
 from affront.training.saved_predictions import RecordedRun
 from affront.training.store import Store
@@ -40,6 +41,11 @@ class Teacher:
             for each in model.members
             if member in (None, each.name)
         ]
+        if files := [each.name for each in self._members if each.reads_a_file]:
+            raise AffrontError(
+                f"{files[0]} reads its predictions from a file, so it cannot label new texts. "
+                "Name another member to learn from, with --member."
+            )
         self._deciders = deciders or {}
         covered = {task for each in self._members for task in each.blueprint.tasks}
         if left := [task.name for task in model.tasks if task not in covered]:
@@ -81,7 +87,7 @@ def deciders_from(recorded: RecordedRun, texts: Set[str]) -> dict[str, Decider]:
 
 
 def _parts(texts: Sequence[str]) -> list[list[str]]:
-    """Cut where a text's own hash says so, so that a text more or less voids only one part."""
+    """Chunk by hash, so that adding or removing a text invalidates only one chunk."""
     parts: list[list[str]] = [[]]
     for text in texts:
         parts[-1].append(text)
@@ -102,8 +108,9 @@ def _stored(
 ) -> dict[str, np.ndarray]:
     name = digest(texts)
     if (found := store.predictions(key, name)) is None:
-        with _training_precision(member):
-            found = member.predict_proba(Texts(texts))
+        pool = Texts(texts)
+        with _training_precision(member), pool.shelved(shelf_in(store)):
+            found = member.predict_proba(pool)
         store.put_predictions(key, name, found)
     return found
 

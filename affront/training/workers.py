@@ -7,10 +7,11 @@ from pathlib import Path
 
 from joblib import Parallel, delayed, effective_n_jobs
 
+from affront._base.errors import AffrontError
 from affront._base.progress import log, progress
 from affront._base.state import State, load_state
 from affront.features.texts import Texts
-from affront.models.registry import member_type
+from affront.training.encodings import shelf_in
 from affront.training.jobs import Failure, Job, Outcome, run_job
 from affront.training.store import Store
 
@@ -33,7 +34,7 @@ Executor = Callable[[JobRunner, list[Pending], Store], Iterator[Outcome | Failur
 
 
 def is_heavy(job: Job) -> bool:
-    return member_type(job.blueprint.kind).uses_whole_machine
+    return job.blueprint.member_type.uses_whole_machine
 
 
 def on_this_machine(workers: int | None) -> Executor:
@@ -41,6 +42,13 @@ def on_this_machine(workers: int | None) -> Executor:
 
     def execute(run: JobRunner, group: list[Pending], store: Store) -> Iterator[Outcome | Failure]:
         processes = 1 if is_heavy(group[0].job) else min(effective_n_jobs(workers), len(group))
+        try:
+            if processes > 1:
+                for blueprint in {work.job.blueprint for work in group}:
+                    blueprint.pack()
+        except AffrontError as error:
+            log.warning("%s Until then, all members run in this process.", error)
+            processes = 1
         calls = (delayed(run)(w.job, w.state(store), store.scratch(w.job.key)) for w in group)
         return Parallel(processes, batch_size=1, return_as="generator_unordered")(calls)
 
@@ -67,7 +75,7 @@ def complete(
     # The light ones go first: workers are sent the pool's memory, which token states would swell.
     for description, group in [("Classical members", light), ("Neural members", heavy)]:
         # Before the clock starts, or encoding the texts would count as the first fit's time.
-        ready, failed = _prepared(group, keep_going=failures is not None)
+        ready, failed = _prepared(group, store, keep_going=failures is not None)
         run = run_job if failures is None else _try_job
         with progress(description, len(group)) as advance:
             for result in chain(failed, executor(run, ready, store) if ready else ()):
@@ -79,6 +87,9 @@ def complete(
                     log.warning("%s", result.message)
                     failures[result.key] = result.message
                 advance(1)
+    for blueprint in {work.job.blueprint.plugin: work.job.blueprint for work in pending}.values():
+        if blueprint.plugin and blueprint.identity:
+            blueprint.plugin.has_run(blueprint.identity)
     return trained - set(failures or ())
 
 
@@ -120,12 +131,15 @@ def _with_a_pool_for_predicting(pending: list[Pending]) -> list[Pending]:
     ]
 
 
-def _prepared(group: list[Pending], keep_going: bool) -> tuple[list[Pending], list[Failure]]:
+def _prepared(
+    group: list[Pending], store: Store, keep_going: bool
+) -> tuple[list[Pending], list[Failure]]:
     ready, failed = [], []
     for work in group:
         try:
             texts = next(iter(work.job.targets.values())) if work.fitted else work.job.train.texts
-            work.job.blueprint.build().prepare(texts)
+            with texts.shelved(shelf_in(store)):
+                work.job.blueprint.build().prepare(texts)
             ready.append(work)
         except Exception as error:
             if not keep_going:

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,3 +73,46 @@ def test_an_error_names_arguments_and_no_flag():
     with pytest.raises(AffrontError, match="set `folds` to 20") as error:
         AffrontClassifier("SVM", folds=30).fit(X, Y)
     assert "--" not in str(error.value)
+
+
+@pytest.mark.parametrize("classes", [["fine", "rude"], [10, 9], [False, True], [0.0, 1.0]])
+def test_it_is_saved_without_pickle_and_keeps_its_labels_types(classes, tmp_path):
+    model = AffrontClassifier("SVM", folds=np.int64(2), settings={"C": 1})
+    model.fit(X, np.array(classes)[ROWS.labels["a"]]).save(tmp_path / "saved")
+    loaded = AffrontClassifier.load(tmp_path / "saved")
+    assert loaded.predict(X).dtype == model.predict(X).dtype
+    assert np.array_equal(loaded.predict(X), model.predict(X))
+    assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    assert (loaded.get_params(), loaded.scores_) == (model.get_params(), model.scores_)
+    assert predict(X, tmp_path / "saved") == predict(X, model)
+    assert {file.suffix for file in tmp_path.rglob("*.*")} == {".json", ".safetensors"}
+
+
+def test_swapped_classes_in_a_saved_classifier_are_noticed(tmp_path):
+    file = AffrontClassifier("SVM", folds=2).fit(X, Y).save(tmp_path / "saved") / "classifier.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"classes": ["rude", "fine"]}))
+    with pytest.raises(AffrontError, match="damaged"):
+        AffrontClassifier.load(file.parent)
+
+
+def test_groups_keep_an_authors_habits_from_flattering_the_score():
+    authors = np.arange(240) // 6
+    texts = [
+        f"{text} by{n}" for text, n in zip(toy.no_signal(240, 0.5).texts, authors, strict=True)
+    ]
+
+    def score(groups):
+        model = AffrontClassifier("word1-L2").fit(texts, authors % 2, groups)
+        return model.scores_[-1]["macro_f1"]
+
+    assert score(None) > 0.95
+    assert score(pd.Series(authors).map("author {}".format)) < 0.65
+
+
+@pytest.mark.parametrize(
+    ("groups", "message"),
+    [([1, 2], "list of 60 groups"), ([None] * 60, "no group in row 0"), (Y, "1 distinct group,")],
+)
+def test_groups_that_cannot_make_folds_are_refused(groups, message):
+    with pytest.raises(AffrontError, match=message):
+        AffrontClassifier("SVM").fit(X, Y, groups)

@@ -70,3 +70,10 @@ def test_many_tasks_or_classes_still_set_a_tenth_aside(n_tasks, n_classes):
     rows = replace(toy.no_signal(500, 0.5), tasks=tasks, labels=labels)
     splits = Splits(rows, shared_folds(rows, toy.recipe(folds=5)), (), rows.take(np.arange(0)), 0)
     assert 36 <= len(splits.split(0, with_dev=True).dev.texts) <= 45
+
+
+def test_a_duplicate_joins_the_groups_of_its_two_authors():
+    texts = ["one", "Two!", "two", "three", "four"]
+    rows = replace(toy.dataset(texts, [0] * 5), together=np.array([0, 0, 1, 1, 2]))
+    assert rows.groups.tolist() == [0, 0, 0, 0, 1]
+    assert rows.take(np.array([0, 3, 2])).groups.tolist() == [0, 1, 1]

@@ -40,3 +40,12 @@ def test_sqrt_weighs_a_class_by_the_inverse_root_of_its_size():
 def test_an_unknown_regime_is_an_error():
     with pytest.raises(AffrontError, match="Did you mean 'weighted'"):
         resample(np.array([0, 1]), "weigted", 0)
+
+
+@pytest.mark.parametrize("regime", ["balanced", "full", "unb", "weighted", "sqrt"])
+def test_copies_give_each_class_the_share_that_weights_would(regime):
+    sample = resample(np.repeat([0, 1, 2], [70, 23, 7]), regime, 0).merged()
+    copies = sample.as_copies(0)
+    assert set(copies.rows) == set(sample.rows)
+    shares = sample.class_weights(3) / sample.weights.sum()
+    assert np.bincount(copies.labels) / len(copies.rows) == pytest.approx(shares, abs=0.01)

@@ -8,8 +8,8 @@ from safetensors.numpy import load_file, save_file
 from transformers import AutoModel, AutoTokenizer
 
 from affront._base.errors import AffrontError
-from affront.embeddings import huggingface
 from affront.embeddings.huggingface import SentenceEncoder, TokenEncoder
+from affront.encoders import passes
 from affront.features.texts import Texts
 from tests.tiny import tiny_bert, tiny_gpt, tiny_roberta
 
@@ -66,8 +66,8 @@ def test_an_unknown_pooling_is_not_taken_for_the_mean(copy, as_typed):
 
 def test_each_distinct_normalised_text_is_encoded_once(bert, nlpr, monkeypatch):
     seen = []
-    encode = huggingface.encode
-    monkeypatch.setattr(huggingface, "encode", lambda *args: seen.extend(args[1]) or encode(*args))
+    encode = passes.encode
+    monkeypatch.setattr(passes, "encode", lambda *args: seen.extend(args[1]) or encode(*args))
     pool = Texts(["you fool", "nice day", "you  fool", "you fool"])
     first = SentenceEncoder(bert, nlpr).transform(pool.take(slice(2)))
     second = SentenceEncoder(bert, nlpr).transform(pool.take(slice(2, 4)))

@@ -19,7 +19,7 @@ from tests import tiny, toy
 MEMBERS = [
     *("RF", "RF+F", "RF+S", "SVM", "SVM+F", "SVM+U", "word1-L2", "char3-L1", "mSVM-L1", "mSVM-L2"),
     *("T+FT+F", "T+CO", "T+EL", "LSTM+FT", "LSTM+CTX+S", "GPT", "BERT+Tkn+Lt", "MT"),
-    "Student",
+    *("Student", "HF"),
 ]
 # Each setting that names weights, the parts that read it, and how to make tiny ones.
 WEIGHTS = [
@@ -31,6 +31,7 @@ WEIGHTS = [
     ("checkpoint", "GPT", tiny.tiny_gpt),
     ("checkpoint", "BERT", tiny.tiny_bert),
     ("checkpoint", "MT", tiny.tiny_roberta),
+    ("checkpoint", "HF", tiny.tiny_classifier),
 ]
 SCRATCH = {"epochs": 30, "batch_size": 8, "learning_rate": 5e-3, "fasttext_width": 16}
 TUNED = {"epochs": 10, "batch_size": 8, "learning_rate": 5e-3}
@@ -69,8 +70,8 @@ def fitted(request, weights, tmp_path_factory):
     return job, outcome.fit[0], {name: each["a"] for name, each in outcome.predictions.items()}
 
 
-def test_the_suite_covers_every_kind():
-    assert {parse_notation(member)[0].kind for member in MEMBERS} == set(KINDS)
+def test_the_suite_covers_every_kind_that_trains():
+    assert {parse_notation(member)[0].kind for member in MEMBERS} == set(KINDS) - {"File"}
 
 
 def test_learns_a_separable_task(fitted):

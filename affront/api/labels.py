@@ -1,0 +1,161 @@
+"""The functions that look at tables of labels, and need no model."""
+
+from collections.abc import Sequence
+
+from affront._base.errors import AffrontError
+from affront._base.flags import names_arguments
+from affront.api.arguments import Names, TableLike, as_list
+from affront.files.frames import as_file, as_sources
+from affront.files.tables import read_options
+from affront.studies import checking
+from affront.studies.annotation import annotation_tables
+from affront.studies.scoring import score_files
+from affront.studies.tables import Records
+
+
+@names_arguments()
+def check(
+    *tables: TableLike,
+    text: str | None = None,
+    id: str | None = None,
+    labels: Names = None,
+    encoding: str | None = None,
+    columns: Names = None,
+) -> dict[str, Records]:
+    """Say how tables are read, and what is wrong with their rows.
+
+    Parameters
+    ----------
+    *tables : table or str
+        Tables, folders or corpora's names, with the training data first.
+    text, id, labels, encoding, columns : str, optional
+        How to read them, as in `run`.
+
+    Returns
+    -------
+    dict of tables, each a list of dicts
+        Each row names its `file`. Tables in memory are called `table_1`, `table_2` and so on.
+
+        `files` says how each was `read as`, how many `rows` it has, and which columns gave its
+        `id`, `text` and `labels`.
+
+        `classes` has, for each `task` and `class`, its `rows` and their `share`.
+
+        `keywords` has the words that most give away a label: of the `rows` that hold `word`, this
+        `share` has that `class`.
+
+        `flaws` has a row for each `flaw`, with its `detail`. Where it lies in one row, `line` and
+        `text` say which; the rows of a table in memory count from 1. A file that cannot be read is
+        a flaw, not an error.
+
+    Examples
+    --------
+    >>> posts = {"text": ["Thanks", "You clown", "you clown!"], "label": ["no", "yes", "no"]}
+    >>> [(row["line"], row["flaw"]) for row in affront.check(posts)["flaws"]]
+    [(3, 'duplicate with another label for label')]
+    """
+    sources = [
+        source
+        for place, each in enumerate(tables, 1)
+        for source in as_sources(each, f"table_{place}")
+    ]
+    if not sources:
+        raise AffrontError("Name a table to check.")
+    return checking.check(sources, read_options(text, id, labels, encoding, columns))
+
+
+@names_arguments()
+def score(
+    gold: TableLike,
+    predictions: TableLike,
+    *,
+    task: str | None = None,
+    id: str | None = None,
+    labels: Names = None,
+    prediction_column: str | None = None,
+    encoding: str | None = None,
+    columns: Names = None,
+) -> Records:
+    """Score predictions against gold labels. They are joined by id, or else by position.
+
+    Parameters
+    ----------
+    gold : table, or list of labels
+        The true labels.
+    predictions : table, or list of labels
+        A submission, or what `predict` returned. An empty prediction counts as a miss.
+    task : str, optional
+        Score this task only.
+    id, labels, encoding, columns : str, optional
+        How to read `gold`, as in `run`.
+    prediction_column : str, optional
+        The column that holds the predictions.
+
+    Returns
+    -------
+    list of dict
+        A row for each `task` that both have, in the form of `Run.scores`. `system` and `data` name
+        the two tables, and `split` is `test`. `macro_f1` over the `rows` lies between `low` and
+        `high`, its 95% interval. `confusion` has counts by gold and predicted class, in the order
+        of `classes`. `absent_classes` have no gold row, and `predicts_one_class` marks predictions
+        that are all alike.
+
+    Examples
+    --------
+    >>> posts = {"id": [7, 8], "text": ["Good morning", "you idiot"], "label": ["NOT", "OFF"]}
+    >>> (row,) = affront.score(posts, affront.predict(posts))
+    >>> row["task"], row["macro_f1"], row["confusion"]
+    ('a', 1.0, [[1, 0], [0, 1]])
+    """
+    options = read_options(None, id, labels, encoding, columns)
+    files = as_file(gold, "gold"), as_file(predictions, "predictions")
+    return [result.to_json() for result in score_files(*files, task, options, prediction_column)]
+
+
+@names_arguments(rater="raters")
+def annotate(
+    file: TableLike,
+    *,
+    raters: Sequence[str] = (),
+    votes: Sequence[str] = (),
+    text_column: str | None = None,
+    id_column: str | None = None,
+    encoding: str | None = None,
+    columns: Names = None,
+) -> dict[str, Records]:
+    """From several raters' labels to the majority's, with the ties and Fleiss' kappa.
+
+    Parameters
+    ----------
+    file : table
+        The ratings. Rows with one id are pooled, so a row per rating needs one column in `raters`.
+    raters : list of str
+        Columns that each hold one rater's labels.
+    votes : list of str
+        In their place, columns that each count the votes for the class they are named after.
+    text_column, id_column, encoding, columns : str, optional
+        How to read the table, as in `run`.
+
+    Returns
+    -------
+    dict of tables, each a list of dicts
+        `labels` has each item's `id`, `text` and `label`, with the `votes_for` it among its
+        `ratings`. A tie gets no label, and `tied` names its classes. `ties` has only those rows.
+
+        `agreement` has one row: the numbers of `items`, `ratings` and `ties`, the share that is
+        `unanimous`, and `kappa` with its 95% interval from `low` to `high`.
+
+        `classes` has the `items` of each `class`, and its `kappa` against the rest.
+
+    Examples
+    --------
+    >>> ratings = {"first": ["OFF", "NOT", "OFF"], "second": ["OFF", "NOT", "NOT"]}
+    >>> tables = affront.annotate(ratings, raters=["first", "second"])
+    >>> [row["label"] for row in tables["labels"]]
+    ['OFF', 'NOT', None]
+    """
+    raters, votes = as_list(raters), as_list(votes)
+    if bool(raters) == bool(votes):
+        raise AffrontError("Name each rater's column with --rater, or each class's with --votes.")
+    options = read_options(text_column, id_column, (*raters, *votes), encoding, columns)
+    return annotation_tables(as_file(file, "ratings"), options, counted=bool(votes))

@@ -1,0 +1,312 @@
+"""A trained model, as users hold it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from affront._base.errors import AffrontError, unknown
+from affront._base.files import check_output, path_digest
+from affront._base.flags import names_arguments
+from affront._base.folders import check_replaceable, output_folder
+from affront._base.progress import log
+from affront._base.state import STATE_FILES
+from affront.api.arguments import Names, PathLike, TableLike
+from affront.corpora.posts import Posts, as_texts, read_posts, stream_posts
+from affront.data.dataset import Dataset, Task
+from affront.files.frames import Source, as_file, is_table
+from affront.files.labelled_rows import numbered
+from affront.files.tables import ReadOptions, read_options
+from affront.inference import decision_rules
+from affront.inference.model import GivenVotes, TrainedModel
+from affront.inference.predicting import answers, given_votes, open_model
+from affront.inference.saving import save_model
+
+
+class Model:
+    """A trained ensemble. `affront.load` returns one, and every `Run` is one.
+
+    Attributes
+    ----------
+    tasks : tuple of Task
+        The tasks that it answers, parents first.
+
+    Examples
+    --------
+    >>> model = affront.load()
+    >>> [task.name for task in model.tasks]
+    ['a', 'b', 'c']
+    """
+
+    def __init__(self, trained: TrainedModel, name: str) -> None:
+        self.tasks = trained.tasks
+        self._name = name
+        self._model = trained
+        self._digests = self._digests_now()
+
+    def __repr__(self) -> str:
+        members = ", ".join(dict.fromkeys(member.name for member in self._model.members))
+        tasks = ", ".join(task.name for task in self.tasks)
+        return f"<affront.{type(self).__name__} {self._name}: {members} on {tasks}>"
+
+    @names_arguments()
+    def predict(
+        self,
+        texts: str | Sequence[str] | TableLike,
+        *,
+        precision: float | None = None,
+        recall: float | None = None,
+        class_name: str | None = None,
+        predictions: TableLike = None,
+        text: str | None = None,
+        id: str | None = None,
+        encoding: str | None = None,
+        columns: Names = None,
+    ) -> Any:
+        """Label texts.
+
+        Parameters
+        ----------
+        texts : str, list of str, or table
+            One text, several, or a table of them. A string is always a text, so give a file as a
+            `pathlib.Path`.
+        precision, recall : float, optional
+            Flag as much as this precision allows, or as little as this recall allows, on the
+            model's held-out rows. By default, the labels serve macro-F1.
+        class_name : str, optional
+            The class that `precision` or `recall` is for, as `CLASS` or `TASK.CLASS`.
+        predictions : table, or dict of tables by member, optional
+            What the model's `File` members say about these rows, by id.
+        text, id : str, optional
+            The table's columns, where their names are not the usual ones.
+        encoding, columns : str, optional
+            A file's encoding, and the names of its columns if it has no header.
+
+        Returns
+        -------
+        dict, or list of dict
+            For one text, or for each in order. A task's label is under its name, such as `a`, and
+            is None where the task's parent rules it out. A class's probability is under the
+            task's and the class's names, such as `a_OFF`. If a table has ids, `id` comes first.
+
+        Examples
+        --------
+        >>> model = affront.load()
+        >>> model.predict("you stupid idiot")["a"]
+        'OFF'
+        >>> table = {"id": [7, 8], "text": ["Good morning", "you stupid idiot"]}
+        >>> [(row["id"], row["a"]) for row in model.predict(table)]
+        [('7', 'NOT'), ('8', 'OFF')]
+        """
+        trained, ids = self._trained(), {}
+        threshold = decision_rules.choose_threshold(trained, class_name, precision, recall)
+        listed = [texts] if isinstance(texts, str) else texts
+        if _holds_only_texts(listed) and not text:
+            own = as_texts(listed, "texts")
+            rows = Dataset("texts", numbered(len(own)), own)
+        else:
+            posts = _read_texts(listed, read_options(text, id, None, encoding, columns))
+            rows, ids = _as_rows(posts), {} if posts.id_column is None else {"id": posts.ids}
+        given = _given(trained, rows, self.tasks, predictions)
+        found = ids | answers(trained, rows.texts, threshold, given)
+        each = [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
+        return each[0] if isinstance(texts, str) else each
+
+    @names_arguments()
+    def submit(
+        self,
+        table: TableLike,
+        out: PathLike,
+        *,
+        task: str | None = None,
+        format: str = "offenseval",
+        language: str = "en",
+        sample: TableLike = None,
+        description: PathLike | None = None,
+        match_shares: bool = False,
+        shares: Mapping[str, float] | None = None,
+        predictions: TableLike = None,
+        text: str | None = None,
+        id: str | None = None,
+        encoding: str | None = None,
+        columns: Names = None,
+    ) -> Path:
+        """Write a competition's submission file, and check it.
+
+        Parameters
+        ----------
+        table : table
+            The test rows, with their ids.
+        out : str or Path
+            The file to write. A name that ends in `.zip` gets an archive.
+        task : str, optional
+            The task to answer. A model of one task needs none.
+        format : {"offenseval", "hateval", "tweeteval", "kaggle", "hasoc"}
+            The competition.
+        language : {"en", "es"}
+            For HatEval's file name.
+        sample : table, optional
+            The sample submission, which Kaggle and HASOC need.
+        description : str or Path, optional
+            A file that describes the system, for OffensEval's archive.
+        match_shares : bool
+            Set the thresholds so that the classes get their shares of the training rows.
+        shares : dict, optional
+            Shares to match instead, such as `{"OFF": 0.3}`.
+        predictions, text, id, encoding, columns
+            As in `predict`.
+
+        Returns
+        -------
+        Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> table = {"id": [7, 8], "text": ["Good morning", "you stupid idiot"]}
+        >>> print(affront.load().submit(table, "a.csv", task="a").read_text(), end="")
+        7,NOT
+        8,OFF
+        """
+        from affront.reports.submissions import Submission, write_submission
+
+        trained, out, file = self._trained(), Path(out), as_file(table, "table")
+        if task is None and len(self.tasks) > 1:
+            names = ", ".join(each.name for each in self.tasks)
+            raise AffrontError(f"Say with --task which task to answer: {names}.")
+        submission = Submission(
+            format.lower(),
+            task or self.tasks[0].name,
+            language,
+            None if sample is None else as_file(sample, "sample"),
+            None if description is None else Path(description),
+        )
+        files = prediction_files(trained, predictions)
+        check_output(out, file, submission.sample, submission.description, *files.values())
+        rows = _as_rows(read_posts(file, read_options(text, id, None, encoding, columns)))
+        tasks = submission.tasks(trained.tasks)
+        submission.check(rows.ids, tasks, file)
+        wanted = None
+        if match_shares or shares:
+            usual = decision_rules.training_shares(trained.deciders)
+            wanted = decision_rules.wanted_shares(tasks, usual, shares or {})
+        decisions = trained.decide(rows.texts, tasks, given_votes(trained, rows, tasks, files))
+        if wanted:
+            decisions = decision_rules.match_shares(tasks, decisions, wanted)
+            log.info("The thresholds were set on these texts. Say so beside any score.")
+        write_submission(submission, rows.ids, tasks, decisions, out)
+        log.info("Wrote and checked %s: %d rows", out, len(rows))
+        return out
+
+    @names_arguments(out="folder")
+    def save(self, folder: PathLike) -> Path:
+        """Write it, without pickle, for `affront.load` and the commands to read.
+
+        Parameters
+        ----------
+        folder : str or Path
+            It is replaced whole, and only if it holds nothing but an earlier save.
+
+        Returns
+        -------
+        Path
+            The folder. That of a `Run` is the one that `affront run` writes, with its report.
+
+        Examples
+        --------
+        >>> affront.load(affront.load().save("copy")).predict("you stupid idiot")["a"]
+        'OFF'
+        """
+        self._write(Path(folder).expanduser())
+        return Path(folder).expanduser()
+
+    def _write(self, folder: Path) -> None:
+        check_replaceable(folder, "model")
+        with output_folder(folder, "model") as draft:
+            save_model(self._trained(), draft / "model")
+
+    def _trained(self) -> TrainedModel:
+        """Fold models are read when they are needed, and by then others may lie in their place."""
+        if self._digests_now() != self._digests:
+            raise AffrontError(
+                f"The files of {self._name} have been replaced or deleted since it was made or "
+                "loaded. Load it again, or repeat its run."
+            )
+        return self._model
+
+    def _digests_now(self) -> list[str | None]:
+        folders = (
+            s for member in self._model.members for s in member.states if isinstance(s, Path)
+        )
+        files = (folder / name for folder in folders for name in STATE_FILES)
+        return [path_digest(file) if file.is_file() else None for file in files]
+
+
+def as_model(model: Any) -> Model:
+    """From a `Model`, a folder, a fitted `AffrontClassifier`, or None for the bundled one."""
+    if isinstance(model, Model):
+        return model
+    if isinstance(getattr(model, "model_", None), TrainedModel):
+        return Model(model.model_, "the classifier")
+    if not isinstance(model, str | Path | None):
+        raise AffrontError(
+            f"A model is a run, its folder or a fitted classifier, not this {type(model).__name__}."
+        )
+    return Model(open_model(model), "the bundled model" if model is None else str(model))
+
+
+def answer_in_parts(
+    model: Model,
+    file: Source,
+    options: ReadOptions,
+    rule: tuple[str | None, float | None, float | None],
+    predictions: Any,
+) -> Iterator[tuple[Posts, dict[str, list[Any]]]]:
+    """`Model.predict` for a file of any size. `rule` is the class, the precision and the recall."""
+    trained = model._trained()
+    threshold = decision_rules.choose_threshold(trained, *rule)
+    # Ids can only be joined with all of them at hand.
+    parts = [read_posts(file, options)] if predictions else stream_posts(file, options)
+    for posts in parts:
+        given = _given(trained, _as_rows(posts), trained.tasks, predictions)
+        yield posts, answers(trained, posts.texts, threshold, given)
+
+
+def prediction_files(trained: TrainedModel, predictions: Any) -> dict[str, Source]:
+    """The argument `predictions` by member."""
+    if predictions is None:
+        return {}
+    names = list(dict.fromkeys(member.name for member in trained.members if member.reads_a_file))
+    if not names:
+        raise AffrontError("This model has no File member. Leave out --predictions.")
+    is_by_member = isinstance(predictions, Mapping) and (
+        predictions.keys() & set(names) or any(isinstance(p, Path) for p in predictions.values())
+    )
+    if not is_by_member and len(names) > 1:
+        raise AffrontError(f"Give --predictions for each member by its name: {', '.join(names)}.")
+    by_member = predictions if is_by_member else {names[0]: predictions}
+    if strange := [name for name in by_member if name not in names]:
+        raise unknown("File member", strange[0], names)
+    return {name: as_file(own, "predictions") for name, own in by_member.items()}
+
+
+def _given(trained: TrainedModel, rows: Dataset, tasks: Sequence[Task], files: Any) -> GivenVotes:
+    return given_votes(trained, rows, tasks, prediction_files(trained, files))
+
+
+def _holds_only_texts(texts: Any) -> bool:
+    """A DataFrame of one column is a list of texts, whatever that is called, unless it has ids."""
+    has_ids = any(getattr(getattr(texts, "index", None), "names", ()))
+    return not is_table(texts) or (tuple(getattr(texts, "shape", ()))[1:] == (1,) and not has_ids)
+
+
+def _read_texts(table: Any, options: ReadOptions) -> Posts:
+    try:
+        return read_posts(as_file(table, "texts"), options)
+    except AffrontError as error:
+        if "--text-column" not in str(error):
+            raise
+        raise AffrontError(f"{error} Or give a list of strings, or one column of them.") from None
+
+
+def _as_rows(posts: Posts) -> Dataset:
+    return Dataset(str(posts.table.path), posts.ids, posts.texts)

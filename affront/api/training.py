@@ -1,0 +1,228 @@
+"""The functions that train."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from affront._base.errors import AffrontError
+from affront._base.flags import names_arguments
+from affront._base.folders import check_replaceable
+from affront._base.progress import log
+from affront.api.arguments import Names, PathLike, TableLike, as_list
+from affront.api.runs import Run, run_name, run_source
+from affront.corpora.loading import load_corpus, load_texts, with_tests
+from affront.data.dataset import Corpus
+from affront.files.frames import as_source, as_sources, located_file
+from affront.files.tables import read_options
+from affront.recipes.notation import parse_notation
+from affront.recipes.overrides import override
+from affront.recipes.recipe import Recipe, load_recipe
+from affront.training import distillation
+from affront.training.experiment import FinishedRun, run_recipe
+from affront.training.store import Store
+
+
+@names_arguments(member="members", task="tasks")
+def run(
+    recipe: PathLike | Mapping[str, Any] | Sequence[Any] = "quick",
+    train: TableLike = "sample",
+    test: TableLike = None,
+    *,
+    text: str | None = None,
+    id: str | None = None,
+    labels: Names = None,
+    members: str | Sequence[str | Mapping[str, Any]] | None = None,
+    tasks: Names = None,
+    settings: Mapping[str, Any] | None = None,
+    regime: str | None = None,
+    normaliser: str | None = None,
+    combiner: str | None = None,
+    extra: TableLike = None,
+    auto_label: TableLike = None,
+    unlabelled: TableLike = None,
+    folds: int | None = None,
+    hold_out: str | None = None,
+    match_shares: bool = False,
+    shares: Mapping[str, float] | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    store: PathLike | None = None,
+    out: PathLike | None = None,
+    encoding: str | None = None,
+    columns: Names = None,
+) -> Run:
+    """Train an ensemble fold by fold, and score it and its members.
+
+    A table is a file's path, a pandas or polars DataFrame, a dict of columns, or a list of dicts.
+
+    Parameters
+    ----------
+    recipe : str, Path, dict or list
+        A bundled recipe's name, a TOML file, a dict with such a file's keys, one member's
+        notation, or a list of members.
+    train : table or str
+        The labelled rows, or a corpus's name or folder, which brings its test sets along.
+    test : table, or list of tables, optional
+        Rows to predict, with or without labels.
+    text, id : str, optional
+        The columns of the texts and the ids, where their names are not the usual ones.
+    labels : str or list of str, optional
+        The columns of labels. Each is a task.
+    members : list, optional
+        Replaces the recipe's members. Each is a notation such as `"SVM+F"`, a registered name,
+        or a dict with `notation` and settings.
+    tasks : str or list of str, optional
+        Train only these.
+    settings : dict, optional
+        The members' settings, such as `{"C": 0.3}` or `{"RF+F.trees": 500}`.
+    regime, normaliser, combiner : str, optional
+        Replace the recipe's, for all members and tasks.
+    extra : table, or list of tables, optional
+        More labelled rows, which only train.
+    auto_label, unlabelled : table, or list of tables, optional
+        Texts to label by word lists and train on; texts for fastText and `+Twd`.
+    folds, seed : int, optional
+        Replace the recipe's.
+    hold_out : {"rows", "keywords"}, optional
+        What a fold keeps from its training rows.
+    match_shares : bool
+        Also decide each test set so that its classes get the training shares.
+    shares : dict, optional
+        Shares to match instead, such as `{"OFF": 0.3}`.
+    workers : int, optional
+        Processes for the classical members. By default, one per core.
+    store : str or Path, optional
+        Where fits are kept, so that none is trained twice. By default, in the user's cache.
+    out : str or Path, optional
+        Save the run there. The folder is checked before any training.
+    encoding, columns : str, optional
+        The files' encoding, and the names of their columns if they have no header.
+
+    Returns
+    -------
+    Run
+        With `scores` and `folds`, and the methods `predict`, `submit` and `save`.
+
+    Examples
+    --------
+    >>> posts = {
+    ...     "comment": [f"{n} {word}" for n in range(20) for word in ("thanks", "clowns")],
+    ...     "toxic": [0, 1] * 20,
+    ... }
+    >>> run = affront.run("SVM", train=posts, text="comment", labels=["toxic"])
+    >>> [row["macro_f1"] for row in run.scores if row["system"] == "ensemble"]
+    [1.0]
+    >>> run.predict("what clowns")["toxic"]
+    '1'
+    """
+    written = load_recipe(
+        recipe if isinstance(recipe, str | Path | Mapping) else {"members": recipe}
+    )
+    chosen = override(
+        written,
+        settings,
+        members=as_list(members),
+        tasks=as_list(tasks),
+        regime=regime,
+        normaliser=normaliser,
+        combiner=combiner,
+        extra=[*written.extra, *as_sources(extra, "extra")],
+        auto_label=[*written.auto_label, *as_sources(auto_label, "auto_label", may_be_texts=True)],
+        unlabelled=[*written.unlabelled, *as_sources(unlabelled, "unlabelled", may_be_texts=True)],
+        folds=folds,
+        hold_out=hold_out,
+        match_shares=match_shares or None,
+        shares=shares or None,
+        seed=seed,
+    )
+    options = read_options(text, id, labels, encoding, columns)
+    corpus = _as_far_as_predicted(load_corpus(as_source(train, "train"), options), chosen)
+    corpus = with_tests(corpus, as_sources(test, "test"), options)
+    if out:
+        check_replaceable(Path(out).expanduser(), "run")
+    finished = run_recipe(chosen, corpus, Store(store), workers or -1)
+    name = Path(recipe).stem if isinstance(recipe, str | Path) and not members else "members"
+    return _held(finished, f"{name}-{corpus.train.name}", out)
+
+
+@names_arguments()
+def distill(
+    run: Run | PathLike,
+    unlabelled: TableLike = None,
+    *,
+    member: str | None = None,
+    extra: TableLike = None,
+    settings: Mapping[str, Any] | None = None,
+    store: PathLike | None = None,
+    out: PathLike | None = None,
+    text: str | None = None,
+    encoding: str | None = None,
+    columns: Names = None,
+) -> Run:
+    """Train a small, fast model on a run's soft labels.
+
+    Parameters
+    ----------
+    run : Run, str or Path
+        The teacher: a run, or its folder.
+    unlabelled : table, list of tables, or list of str, optional
+        Texts for the teacher to label.
+    member : str, optional
+        Learn from this member alone, which is faster.
+    extra : table, or list of tables, optional
+        Rows that keep their own labels.
+    settings : dict, optional
+        The student's settings, such as `{"C": 1}`.
+    store, out : str or Path, optional
+        As in `run`.
+    text, encoding, columns : str, optional
+        How to read `unlabelled`, as in `run`.
+
+    Returns
+    -------
+    Run
+        The student's. Its out-of-fold scores are on the teacher's first fold.
+
+    Examples
+    --------
+    >>> teacher = affront.run("SVM", tasks="a")
+    >>> student = affront.distill(teacher, ["such a nice day", "get lost, you fool"])
+    >>> student.predict("you stupid idiot")["a"]
+    'OFF'
+    """
+    source, name = run_source(run), run_name(run)
+    if out:
+        if isinstance(source, Path) and Path(out).expanduser().resolve() == source.resolve():
+            raise AffrontError(f"{out} is the teacher, and would be lost. Give --out another name.")
+        check_replaceable(Path(out).expanduser(), "run")
+    if isinstance(run, Run):
+        run._trained()
+    student = override(distillation.STUDENT, settings, extra=as_sources(extra, "extra"))
+    options = read_options(text, encoding=encoding, columns=columns)
+    files = map(located_file, as_sources(unlabelled, "unlabelled", may_be_texts=True))
+    texts = [load_texts(file, options) for file in files]
+    finished = distillation.distill(source, texts, Store(store), member, student, name)
+    return _held(finished, f"student-{name}", out)
+
+
+def _as_far_as_predicted(corpus: Corpus, recipe: Recipe) -> Corpus:
+    """The test sets that came with a corpus were not asked for, so they may go without a file."""
+    lacking = any(
+        parse_notation(member.notation)[0].kind == "File"
+        and not (member.model_extra or {}).get("test_predictions")
+        for member in recipe.members
+    )
+    if not (lacking and corpus.tests):
+        return corpus
+    log.warning(
+        "Left out the test sets %s, since a File member has no test_predictions.",
+        ", ".join(test.name for test in corpus.tests),
+    )
+    return Corpus(corpus.train)
+
+
+def _held(finished: FinishedRun, name: str, out: PathLike | None) -> Run:
+    held = Run(finished.model, str(out or name), finished, finished.scores)
+    if out:
+        held.save(out)
+    return held

@@ -1,0 +1,69 @@
+"""`affront store`."""
+
+import re
+from datetime import datetime
+from typing import Annotated
+
+from typer import Option
+
+from affront._base.errors import AffrontError
+from affront.cli.options import StoreFolder
+
+_SECONDS = {"h": 3600, "d": 86_400, "w": 7 * 86_400}
+_SECONDS |= {f"{n}{s}": _SECONDS[n[0]] for n in ("hour", "day", "week") for s in ("", "s")}
+_BYTES = {"b": 1} | {
+    prefix + ending: base**power
+    for power, prefix in enumerate("kmgt", 1)
+    for ending, base in [("", 1000), ("b", 1000), ("ib", 1024)]
+}
+_AMOUNT = re.compile(r"(\d+(?:\.\d+)?) *([a-z]*)")
+
+
+def store(
+    older_than: Annotated[
+        str | None, Option(metavar="AGE", help="Delete what was unused for so long, such as 30d.")
+    ] = None,
+    max_size: Annotated[
+        str | None, Option(metavar="SIZE", help="Delete the longest unused, down to such as 5GB.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would be deleted.")] = False,
+    store: StoreFolder = None,
+) -> None:
+    """Show the store's size by kind, and prune it by age or size."""
+    from rich.filesize import decimal
+
+    from affront.reports.report_tables import ReportTable
+    from affront.reports.terminal import print_parts
+    from affront.training.pruning import delete, entries_to_prune, list_entries
+    from affront.training.store import KINDS_OF_ENTRY, Store
+
+    seconds = _amount(older_than, _SECONDS, "--older-than takes an age such as 12h, 30d or 2w")
+    most_bytes = _amount(max_size, _BYTES, "--max-size takes a size such as 500MB or 5GB")
+    if store and not store.is_dir():
+        raise AffrontError(f"There is no store {store}. Check the path.")
+    chosen = Store(store)
+    entries = list_entries(chosen)
+    if older_than or max_size:
+        pruned = entries_to_prune(entries, seconds, most_bytes)
+        if not dry_run:
+            delete(pruned)
+            entries = entries[: len(entries) - len(pruned)]
+        size = decimal(sum(entry.size for entry in pruned))
+        print(f"{'Would delete' if dry_run else 'Deleted'} {len(pruned):,} entries, {size}.")
+    by_kind = {kind: [entry for entry in entries if entry.kind == kind] for kind in KINDS_OF_ENTRY}
+    rows = [
+        {"kind": kind, "entries": len(own), "size": decimal(sum(entry.size for entry in own))}
+        | {"oldest use": str(datetime.fromtimestamp(own[-1].used).date()) if own else ""}
+        for kind, own in (by_kind | {"total": entries}).items()
+    ]
+    print_parts([f"The store is {chosen.folder}", ReportTable("store", "", rows)])
+
+
+def _amount(written: str | None, units: dict[str, int], advice: str) -> float | None:
+    if written is None:
+        return None
+    match = _AMOUNT.fullmatch(written.strip().lower())
+    # A number without a unit is a guess, unless it is 0.
+    if not match or (match[2] not in units and (match[2] or float(match[1]))):
+        raise AffrontError(f"{advice}, not {written!r}.")
+    return float(match[1]) * units.get(match[2], 0)

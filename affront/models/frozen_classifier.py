@@ -1,0 +1,63 @@
+"""HF: a trained Hugging Face classifier, frozen, and a small head that maps it to the task."""
+
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+from affront._base.errors import require_extra
+from affront.embeddings.huggingface import ClassifierOutputs
+from affront.features.normalised import Preset
+from affront.features.texts import Texts
+from affront.metrics.calibration import softmax
+from affront.models.base import Member, Settings, Training
+
+
+class FrozenClassifierSettings(Settings):
+    locations: ClassVar[tuple[str, ...]] = ("checkpoint",)
+
+    checkpoint: str
+    normaliser: Preset = "none"
+    max_tokens: int = Field(256, ge=4)
+    C: PositiveFloat = 1.0
+
+
+class FrozenClassifier(Member[FrozenClassifierSettings]):
+    """The head is a logistic regression on the logits, so it needs to know no label's meaning."""
+
+    settings_type = FrozenClassifierSettings
+    reads_lexicon = False
+
+    @cached_property
+    def outputs(self) -> ClassifierOutputs:
+        require_extra("neural", "HF")
+        settings = self.settings
+        return ClassifierOutputs(settings.checkpoint, self.normaliser, settings.max_tokens)
+
+    def resources(self) -> dict[str, str]:
+        return self.frozen_resources()
+
+    def frozen_resources(self) -> dict[str, str]:
+        return self.outputs.frozen_resources()
+
+    def prepare(self, texts: Texts) -> None:
+        self.outputs.prepare(texts)
+
+    def fit(self, training: Training) -> None:
+        from sklearn.linear_model import LogisticRegression
+
+        (task,) = self.tasks
+        sample = training.samples[task.name].merged()
+        logits = self.outputs.transform(training.texts.take(sample.rows)).astype(np.float64)
+        mean, spread = logits.mean(0), np.maximum(logits.std(0), 1e-12)
+        head = LogisticRegression(C=self.settings.C, max_iter=1000)
+        head.fit((logits - mean) / spread, sample.labels, sample.weights)
+        weights = head.coef_.T / spread[:, None]
+        rows = np.vstack([weights, head.intercept_ - mean @ weights])
+        # Of two classes, scikit-learn keeps only the second one's column.
+        self.weights_ = np.pad(rows, ((0, 0), (int(len(task.classes) == 2), 0)))
+
+    def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
+        scores = self.outputs.transform(texts) @ self.weights_[:-1] + self.weights_[-1]
+        return {self.tasks[0].name: softmax(scores)}

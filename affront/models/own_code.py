@@ -1,0 +1,221 @@
+"""The user's own code behind a registered member: its digest, its libraries, and its transport.
+
+It is read from the live objects, since the code of a notebook or an edited module has no file that
+could be trusted to match them. Libraries are only named, and their versions stand for their code.
+"""
+
+import copyreg
+import dis
+import hashlib
+import io
+import sys
+from collections.abc import Iterator, Set
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from importlib import import_module
+from importlib.util import find_spec, resolve_name
+from pathlib import PurePath
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_PLAIN = (str, bytes, int, float, complex, bool, type(None))
+_CACHED_FUNCTION = type(cache(print))
+
+
+@dataclass(frozen=True, eq=False)
+class OwnCode:
+    """`definitions` are the user's classes and functions, and `libraries` top-level modules."""
+
+    digest: str
+    definitions: tuple[Any, ...]
+    modules: frozenset[str]
+    libraries: frozenset[str]
+
+
+def trace(target: object, packages: Set[str]) -> OwnCode:
+    """All that `target` holds or refers to. `packages` count as the user's even if installed.
+
+    Comments, line numbers and the names of the user's files are no part of the digest.
+    """
+    tracer, hashed = _Tracer(packages), hashlib.sha256()
+    # Holding each object keeps its id from being used again.
+    seen: dict[int, tuple[int, object]] = {}
+    waiting = [target]
+    while waiting:
+        value = waiting.pop()
+        if type(value) in _PLAIN:
+            token = repr(value)
+        elif id(value) in seen:
+            token = f"again {seen[id(value)][0]}"
+        else:
+            # Whether two equal constants are one object is the compiler's choice.
+            if not isinstance(value, tuple | frozenset):
+                seen[id(value)] = len(seen), value
+            parts = tracer.parts(value)
+            token = f"{type(value).__name__} of {len(parts)}"
+            waiting += reversed(parts)
+        hashed.update(f"{token}\n".encode(errors="backslashreplace"))
+    return OwnCode(
+        hashed.hexdigest(),
+        tuple(tracer.definitions),
+        frozenset(tracer.modules),
+        frozenset(tracer.libraries - sys.stdlib_module_names),
+    )
+
+
+def packed(value: object, code: OwnCode) -> bytes:
+    """For a worker, with the user's code in it: the worker may lack that, or have an older one."""
+    import cloudpickle
+
+    class Packer(cloudpickle.Pickler):
+        def reducer_override(self, obj: Any) -> Any:
+            # The first holds a lock, and the second would be looked up in the worker's modules.
+            if isinstance(obj, cached_property):
+                return cached_property, (obj.func,), {"attrname": obj.attrname}
+            if isinstance(obj, _CACHED_FUNCTION) and obj.__wrapped__ in code.definitions:
+                return _cached, (obj.__wrapped__, obj.cache_parameters())
+            return super().reducer_override(obj)
+
+    names = (code.modules & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value()
+    modules = {sys.modules[name] for name in names}
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        Packer(stream := io.BytesIO()).dump(value)
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+    return stream.getvalue()
+
+
+def _cached(function: Any, parameters: dict[str, Any]) -> Any:
+    return lru_cache(**parameters)(function)
+
+
+class _Tracer:
+    """Takes one object apart at a time, and notes whose code it meets."""
+
+    def __init__(self, packages: Set[str]) -> None:
+        self.definitions: list[Any] = []
+        self.modules: set[str] = set()
+        self.libraries: set[str] = set()
+        self._packages = {"__main__", *packages}
+
+    def parts(self, value: Any) -> list[Any]:
+        if type(value) in (list, tuple):
+            return list(value)
+        if type(value) in (set, frozenset):
+            return sorted(value, key=repr)
+        if type(value) in (dict, MappingProxyType):
+            return [part for item in value.items() for part in item]
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
+        if isinstance(value, ModuleType):
+            return _attributes(value) if self._is_own(value.__name__) else [value.__name__]
+        if isinstance(value, type):
+            return self._of_class(value)
+        if isinstance(value, FunctionType):
+            return self._of_function(value)
+        if isinstance(value, CodeType):
+            names = value.co_names, value.co_varnames
+            return [value.co_code, value.co_exceptiontable, *names, value.co_consts]
+        if isinstance(value, property):
+            return [value.fget, value.fset]
+        if isinstance(value, cached_property):
+            return [value.func]
+        if isinstance(value, staticmethod | classmethod | _CACHED_FUNCTION):
+            return [value.__wrapped__]
+        return _of_instance(value)
+
+    def _of_class(self, value: type) -> list[Any]:
+        if not self._is_own(value.__module__):
+            return [value.__module__, value.__qualname__]
+        self.definitions.append(value)
+        return [value.__name__, value.__bases__, *_attributes(value)]
+
+    def _of_function(self, function: FunctionType) -> list[Any]:
+        # A library's decorator holds the user's function in its closure.
+        held = []
+        for cell in function.__closure__ or ():
+            with suppress(ValueError):
+                held.append(cell.cell_contents)
+        names, code = function.__globals__, function.__code__
+        if not self._is_own(function.__module__ or names.get("__name__", "")):
+            return [function.__module__, code.co_qualname, *held]
+        self.definitions.append(function)
+        own = [code, function.__defaults__, function.__kwdefaults__, *held]
+        if not self._is_own(names.get("__name__") or function.__module__):
+            # It is a library's wrapper under the name of the user's function.
+            return own
+        read = [(n, names[n]) for n in _globals_read(code) if n in names and n[:2] != "__"]
+        return [*own, *read, *map(self._imported, _imports(code, names.get("__package__")))]
+
+    def _imported(self, name: str) -> object:
+        """What a function imports when it runs. A library need not be loaded to be named."""
+        with suppress(ImportError, ValueError):
+            if self._is_own(name.partition(".")[0]):
+                return import_module(name)
+        return None
+
+    def _is_own(self, module: str) -> bool:
+        package = module.partition(".")[0]
+        is_own = package in self._packages or not _is_library(package)
+        (self.modules if is_own else self.libraries).add(module if is_own else package)
+        return is_own
+
+
+def _is_library(package: str) -> bool:
+    if package in sys.stdlib_module_names or package in ("affront", ""):
+        return True
+    try:
+        spec = find_spec(package)
+    except ValueError:
+        return False
+    places = [spec.origin or "", *(spec.submodule_search_locations or ())] if spec else []
+    return any({"site-packages", "dist-packages"} & {*PurePath(place).parts} for place in places)
+
+
+def _attributes(owner: Any) -> list[Any]:
+    """Without what Python and pydantic note on a class or module, such as where it was defined."""
+    return [
+        (name, value)
+        for name, value in sorted(vars(owner).items())
+        if isinstance(value, FunctionType) or not name.startswith(("__", "_abc_"))
+    ]
+
+
+def _of_instance(value: Any) -> list[Any]:
+    """What copying it would take, or else what it shows."""
+    try:
+        reduce = copyreg.dispatch_table.get(type(value))
+        reduced = reduce(value) if reduce else value.__reduce_ex__(4)
+    except Exception:
+        return [type(value), getattr(value, "__dict__", None)]
+    if isinstance(reduced, str):
+        return [type(value), reduced]
+    return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+
+
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from (each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG")
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _instructions(inner)
+
+
+def _globals_read(code: CodeType) -> list[str]:
+    reads = (i.argval for i in _instructions(code) if i.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+    return list(dict.fromkeys(reads))
+
+
+def _imports(code: CodeType, package: str | None) -> Iterator[str]:
+    """The modules that its import statements may name. The level stands two steps before each."""
+    steps = list(_instructions(code))
+    for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            with suppress(ImportError):
+                module = resolve_name("." * level.argval + step.argval, package)
+                yield from (module, *(f"{module}.{name}" for name in names.argval or ()))

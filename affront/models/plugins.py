@@ -1,0 +1,133 @@
+"""A member from outside: what it was made from, and the checks that ours do not need."""
+
+import platform
+import sys
+import traceback
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property, wraps
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from affront._base.errors import AffrontError
+from affront._base.state import as_saved
+from affront.features.texts import Texts
+from affront.models.base import Member
+from affront.models.own_code import OwnCode, trace
+
+_GUARDED = ("__init__", "resources", "prepare", "fit", "set_state")
+# float32 softmaxes and rounded shares miss 1 by a little.
+_SUM_TOLERANCE = 0.01
+# Digests of code whose own fits have filled a cache in it, and the digest that it had before.
+_BEFORE_FITTING: dict[str, str] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Plugin:
+    """`target` is a `Member` subclass or a scikit-learn estimator.
+
+    `origin` says in words where it was registered, and `package` in which top-level module.
+    `source` is the digest of a file named by `--plugin`.
+    """
+
+    name: str
+    target: Any
+    origin: str
+    package: str
+    source: str | None = None
+    trusted: tuple[str, ...] = ()
+
+    @cached_property
+    def member_type(self) -> type[Member[Any]]:
+        if isinstance(self.target, type):
+            return _guarded(self.target, self)
+        from affront.models.estimator import Estimator
+
+        return _guarded(type(self.name, (Estimator,), {"plugin": self}), self)
+
+    def code(self) -> OwnCode:
+        """As it is now. In a notebook, a function that it calls may be redefined at any time."""
+        return trace(self.target, {self.package})
+
+    def identity(self) -> dict[str, Any]:
+        """What a fit's key and a saved model record of it."""
+        code = self.code()
+        stored_by = () if isinstance(self.target, type) else ("scipy", "sklearn", "skops")
+        versions = {"python": ".".join(platform.python_version_tuple()[:2])}
+        providers = _distributions(tuple(sys.path))
+        for module in sorted({"numpy", self.package, *stored_by, *code.libraries} - {"affront"}):
+            versions |= {name: metadata.version(name) for name in providers.get(module, ())}
+        return {"code": _BEFORE_FITTING.get(code.digest, code.digest), "versions": versions}
+
+    def has_run(self, identity: Mapping[str, Any]) -> None:
+        """What its own fits did to its globals, such as loading a model once, is no edit."""
+        _BEFORE_FITTING[self.code().digest] = identity["code"]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "member_type"}
+
+
+@cache
+def _distributions(search_path: tuple[str, ...]) -> Mapping[str, list[str]]:
+    """By top-level module. Listing them takes a fifth of a second, so it is done once per path."""
+    return metadata.packages_distributions()
+
+
+def _guarded(unguarded: type[Member[Any]], plugin: Plugin) -> type[Member[Any]]:
+    """A subclass whose mistakes are errors that name the member, and never wrong numbers."""
+
+    def predict_proba(self: Member[Any], texts: Texts) -> dict[str, np.ndarray]:
+        return _checked(unguarded.predict_proba(self, texts), self, len(texts))
+
+    def get_state(self: Member[Any]) -> Any:
+        return as_saved(unguarded.get_state(self))
+
+    def notes(self: Member[Any]) -> dict[str, float]:
+        return {str(name): float(value) for name, value in unguarded.notes(self).items()}
+
+    methods = {name: getattr(unguarded, name) for name in _GUARDED}
+    methods |= {each.__name__: each for each in (predict_proba, get_state, notes)}
+    blaming = {name: _blaming(method, name, plugin) for name, method in methods.items()}
+    return type(unguarded.__name__, (unguarded,), blaming)
+
+
+def _blaming(method: Callable[..., Any], step: str, plugin: Plugin) -> Callable[..., Any]:
+    @wraps(method)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        try:
+            return method(*arguments, **keywords)
+        except AffrontError:
+            raise
+        except Exception as error:
+            cause = describe_error(error, plugin.code().modules)
+            raise AffrontError(f"The member {plugin.name} failed in {step}: {cause}") from error
+
+    return call
+
+
+def describe_error(error: Exception, modules: Container[str]) -> str:
+    """In a line, with the last place in the user's `modules` that it passed."""
+    places = [
+        f" ({Path(frame.f_code.co_filename).name}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__") in modules
+    ]
+    message = " ".join(str(error).split())[:400]
+    return f"{type(error).__name__}: {message}{''.join(places[-1:])}"
+
+
+def _checked(found: Any, member: Member[Any], rows: int) -> dict[str, np.ndarray]:
+    checked = {}
+    for task in member.tasks:
+        if not isinstance(found, Mapping) or task.name not in found:
+            raise TypeError(f"it must return a dict with an array for the task {task.name!r}")
+        own, shape = np.asarray(found[task.name], np.float64), (rows, len(task.classes))
+        if own.shape != shape:
+            raise ValueError(f"it gave the shape {own.shape}, and texts × classes is {shape}")
+        if not ((own >= 0).all() and (abs(own.sum(1) - 1) <= _SUM_TOLERANCE).all()):
+            raise ValueError("each row must hold probabilities that add up to 1")
+        checked[task.name] = own / own.sum(1, keepdims=True)
+    return checked
