@@ -13,6 +13,7 @@ class AffrontError(ValueError):
 
     Examples
     --------
+    >>> import affront
     >>> try:
     ...     affront.run("quik")
     ... except affront.AffrontError as error:

@@ -59,6 +59,7 @@ class AffrontClassifier(ClassifierMixin, BaseEstimator):
 
     Examples
     --------
+    >>> import affront
     >>> texts = [f"{n} {word}" for n in range(20) for word in ("thanks", "clowns")]
     >>> model = affront.AffrontClassifier("SVM").fit(texts, [0, 1] * 20)
     >>> model.predict(["what clowns", "many thanks"]).tolist()

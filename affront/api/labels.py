@@ -50,6 +50,7 @@ def check(
 
     Examples
     --------
+    >>> import affront
     >>> posts = {"text": ["Thanks", "You clown", "you clown!"], "label": ["no", "yes", "no"]}
     >>> [(row["line"], row["flaw"]) for row in affront.check(posts)["flaws"]]
     [(3, 'duplicate with another label for label')]
@@ -102,6 +103,7 @@ def score(
 
     Examples
     --------
+    >>> import affront
     >>> posts = {"id": [7, 8], "text": ["Good morning", "you idiot"], "label": ["NOT", "OFF"]}
     >>> (row,) = affront.score(posts, affront.predict(posts))
     >>> row["task"], row["macro_f1"], row["confusion"]
@@ -149,6 +151,7 @@ def annotate(
 
     Examples
     --------
+    >>> import affront
     >>> ratings = {"first": ["OFF", "NOT", "OFF"], "second": ["OFF", "NOT", "NOT"]}
     >>> tables = affront.annotate(ratings, raters=["first", "second"])
     >>> [row["label"] for row in tables["labels"]]

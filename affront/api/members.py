@@ -33,6 +33,7 @@ def register(name: str, member: T, *, trusted: Sequence[str] = ()) -> T:
 
     Examples
     --------
+    >>> import affront
     >>> from sklearn.feature_extraction.text import CountVectorizer
     >>> from sklearn.naive_bayes import ComplementNB
     >>> from sklearn.pipeline import make_pipeline

@@ -32,6 +32,7 @@ class Model:
 
     Examples
     --------
+    >>> import affront
     >>> model = affront.load()
     >>> [task.name for task in model.tasks]
     ['a', 'b', 'c']
@@ -90,6 +91,7 @@ class Model:
 
         Examples
         --------
+        >>> import affront
         >>> model = affront.load()
         >>> model.predict("you stupid idiot")["a"]
         'OFF'
@@ -100,7 +102,7 @@ class Model:
         trained, ids = self._trained(), {}
         threshold = decision_rules.choose_threshold(trained, class_name, precision, recall)
         listed = [texts] if isinstance(texts, str) else texts
-        if _holds_only_texts(listed) and not text:
+        if _holds_only_texts(listed) and not (text or id) and predictions is None:
             own = as_texts(listed, "texts")
             rows = Dataset("texts", numbered(len(own)), own)
         else:
@@ -162,6 +164,7 @@ class Model:
 
         Examples
         --------
+        >>> import affront
         >>> table = {"id": [7, 8], "text": ["Good morning", "you stupid idiot"]}
         >>> print(affront.load().submit(table, "a.csv", task="a").read_text(), end="")
         7,NOT
@@ -213,6 +216,7 @@ class Model:
 
         Examples
         --------
+        >>> import affront
         >>> affront.load(affront.load().save("copy")).predict("you stupid idiot")["a"]
         'OFF'
         """
@@ -234,11 +238,12 @@ class Model:
         return self._model
 
     def _digests_now(self) -> list[str | None]:
-        folders = (
-            s for member in self._model.members for s in member.states if isinstance(s, Path)
-        )
-        files = (folder / name for folder in folders for name in STATE_FILES)
+        files = (folder / name for folder in self._folders() for name in STATE_FILES)
         return [path_digest(file) if file.is_file() else None for file in files]
+
+    def _folders(self) -> list[Path]:
+        """The states that it has yet to read."""
+        return [s for member in self._model.members for s in member.states if isinstance(s, Path)]
 
 
 def as_model(model: Any) -> Model:
@@ -294,9 +299,8 @@ def _given(trained: TrainedModel, rows: Dataset, tasks: Sequence[Task], files: A
 
 
 def _holds_only_texts(texts: Any) -> bool:
-    """A DataFrame of one column is a list of texts, whatever that is called, unless it has ids."""
-    has_ids = any(getattr(getattr(texts, "index", None), "names", ()))
-    return not is_table(texts) or (tuple(getattr(texts, "shape", ()))[1:] == (1,) and not has_ids)
+    """A DataFrame of one column is a list of texts, whatever that column is called."""
+    return not is_table(texts) or tuple(getattr(texts, "shape", ()))[1:] == (1,)
 
 
 def _read_texts(table: Any, options: ReadOptions) -> Posts:

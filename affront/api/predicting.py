@@ -35,6 +35,7 @@ def predict(
 
     Examples
     --------
+    >>> import affront
     >>> answer = affront.predict("Good morning")
     >>> answer["a"], answer["b"], answer["a_OFF"] < 0.5
     ('NOT', None, True)
@@ -71,6 +72,7 @@ def explain(
 
     Examples
     --------
+    >>> import affront
     >>> strongest = affront.explain("Nice try, you 1d10t")["words"][0]
     >>> strongest["text"], strongest["class"], strongest["spans"]
     ('1d10t', 'OFF', [[14, 19]])
@@ -118,6 +120,7 @@ def audit(
 
     Examples
     --------
+    >>> import affront
     >>> summary = affront.audit(hatecheck=False)["summary"]
     >>> [(row["test"], row["wanted"]) for row in summary[1:]]
     [('Insults, plain', 'high'), ('Insults, disguised', 'high')]

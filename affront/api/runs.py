@@ -38,6 +38,7 @@ class Run(Model):
 
     Examples
     --------
+    >>> import affront
     >>> run = affront.run("SVM", tasks="a")
     >>> [(row["system"], row["split"]) for row in run.scores[:3]]
     [('majority', 'oof'), ('SVM', 'oof'), ('ensemble', 'oof')]
@@ -48,9 +49,9 @@ class Run(Model):
     def __init__(
         self, trained: TrainedModel, name: str, source: "RunSource", scores: list[dict[str, Any]]
     ) -> None:
-        super().__init__(trained, name)
         self.scores = scores
         self._source = source
+        super().__init__(trained, name)
 
     @cached_property
     def folds(self) -> list[dict[str, Any]]:
@@ -64,6 +65,10 @@ class Run(Model):
         from affront.reports.score_tables import scores_as_html
 
         return scores_as_html(self.scores)
+
+    def _folders(self) -> list[Path]:
+        saved = [self._source / "predictions"] if isinstance(self._source, Path) else []
+        return [*super()._folders(), *saved]
 
     def _write(self, folder: Path) -> None:
         from affront.reports.run_folder import write_run
@@ -93,6 +98,7 @@ def load(folder: PathLike | None = None) -> Model:
 
     Examples
     --------
+    >>> import affront
     >>> folder = affront.run("SVM", tasks="a").save("runs/mine")
     >>> run = affront.load(folder)
     >>> run.scores[0]["system"], run.predict("you stupid idiot")["a"]

@@ -73,6 +73,7 @@ def study(
 
     Examples
     --------
+    >>> import affront
     >>> spec = {"members": ["SVM"], "tasks": ["a"], "regimes": ["unb", "weighted"]}
     >>> [(row["member"], row["regime"]) for row in affront.study(spec)["summary"]]
     [('SVM', 'unb'), ('SVM', 'weighted')]
@@ -117,6 +118,7 @@ def ablate(run: Run | PathLike) -> dict[str, Records]:
 
     Examples
     --------
+    >>> import affront
     >>> run = affront.run(["SVM", "char3-L2"], tasks="a")
     >>> [row["first"] for row in affront.ablate(run)["leave_one_out"]]
     ['without SVM', 'without char3-L2']
@@ -166,6 +168,7 @@ def compare(
 
     Examples
     --------
+    >>> import affront
     >>> run = affront.run(["SVM", "char3-L2"], tasks="a")
     >>> (row,) = affront.compare(run, (run, "SVM"))
     >>> row["first"], row["second"], row["rows"]

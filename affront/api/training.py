@@ -105,6 +105,7 @@ def run(
 
     Examples
     --------
+    >>> import affront
     >>> posts = {
     ...     "comment": [f"{n} {word}" for n in range(20) for word in ("thanks", "clowns")],
     ...     "toxic": [0, 1] * 20,
@@ -185,6 +186,7 @@ def distill(
 
     Examples
     --------
+    >>> import affront
     >>> teacher = affront.run("SVM", tasks="a")
     >>> student = affront.distill(teacher, ["such a nice day", "get lost, you fool"])
     >>> student.predict("you stupid idiot")["a"]

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-import affront
 from affront.cli.options import (
     Columns,
     Encoding,
@@ -49,7 +48,9 @@ def submit(
     plugin: Plugins = None,
 ) -> None:
     """Write and check a competition's submission file."""
-    affront.load(model).submit(
+    from affront.api.model import as_model
+
+    as_model(model).submit(
         file,
         out,
         task=task,

@@ -127,9 +127,9 @@ def load_extra(source: str | Source, tasks: tuple[Task, ...]) -> Dataset:
     return extra
 
 
-def source_name(source: str | Source) -> str:
-    """The name that its rows will have."""
-    return _locate(source).name
+def source_name(source: str) -> str:
+    """The name that its rows will have. Nothing is downloaded."""
+    return source if source in CORPUS_NAMES else _locate(source).name
 
 
 def list_files(source: str | Source) -> list[tuple[Source, layouts.CorpusFiles]]:

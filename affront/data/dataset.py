@@ -29,6 +29,7 @@ class Task:
 
     Examples
     --------
+    >>> import affront
     >>> affront.load().tasks[1]
     Task(name='b', classes=('TIN', 'UNT'), parent=('a', 'OFF'))
     """

@@ -24,6 +24,7 @@ class Texts:
 
     Examples
     --------
+    >>> import affront
     >>> texts = affront.Texts(["You clown", "Hello", "You clown"])
     >>> list(texts.take([1, 2]))
     ['Hello', 'You clown']

@@ -25,3 +25,4 @@ def name_key(name: str) -> str:
 
 
 KNOWN_NAMES = frozenset(map(name_key, (*TEXT_NAMES, *ID_NAMES, *LABEL_NAMES, *TASK_OF_COLUMN)))
+ID_KEYS = frozenset(map(name_key, ID_NAMES))

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, PlainSerializer, ValidationInfo
 
 from affront._base.errors import AffrontError
 from affront._base.files import digest
+from affront.files.column_names import ID_KEYS, name_key
 from affront.files.sources import as_shown
 
 # How NumPy and pandas print a value that is missing.
@@ -107,9 +108,7 @@ def place(source: Source, line: int) -> str:
 
 
 def _named_sources(value: Any, info: ValidationInfo) -> tuple[str | Frame, ...]:
-    name = info.field_name or "table"
-    sources = as_sources(value, name, may_be_texts=name in ("unlabelled", "auto_label"))
-    return tuple(map(as_written, sources))
+    return tuple(map(as_written, as_sources(value, info.field_name or "table")))
 
 
 def as_written(source: str | Source) -> str | Frame:
@@ -143,6 +142,10 @@ Sources = Annotated[
 
 
 def _document(value: Any, name: str) -> Any:
+    index_name = getattr(getattr(value, "index", None), "name", None)
+    if len(getattr(value, "shape", ())) == 1 and name_key(str(index_name)) in ID_KEYS:
+        # A pandas Series by id, which must not be paired by position.
+        value = value.to_frame(value.name if isinstance(value.name, str) else "value")
     if hasattr(type(value), "columns"):
         return _rows_of_frame(value, name)
     # A set has no order in which to answer.

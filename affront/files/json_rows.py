@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from affront._base.errors import AffrontError
-from affront.files.column_names import ID_NAMES, name_key
+from affront.files.column_names import ID_KEYS, name_key
 from affront.files.frames import Source
 
 JsonObject = dict[str, Any]
@@ -17,7 +17,6 @@ _SUFFIXES = (".jsonl", ".ndjson", ".json")
 _OPENS_AN_OBJECT = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 _FIRST_LINE = re.compile(r"\s*([^\r\n]*)\s*")
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
-_ID_KEYS = frozenset(map(name_key, ID_NAMES))
 # Numbers stay as written: a tweet's id does not fit in a float.
 _AS_WRITTEN: dict[str, Any] = {
     "parse_int": str,
@@ -174,7 +173,7 @@ def _indexed(rows: list[JsonObject], index: Any) -> list[JsonObject]:
 
 
 def _with_ids(rows: list[JsonObject], ids: Iterable[Any]) -> list[JsonObject]:
-    if any(_has_any(row, _ID_KEYS) for row in rows):
+    if any(_has_any(row, ID_KEYS) for row in rows):
         return rows
     return [{"id": id_, **row} for id_, row in zip(ids, rows, strict=True)]
 

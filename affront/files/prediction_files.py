@@ -3,14 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from affront._base.errors import AffrontError
 from affront._base.progress import log
-from affront.data.dataset import Dataset, Task
+from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.duplicates import duplicate_key
-from affront.data.tasks import class_numbers, harmless_class, label_key, whole_number
+from affront.data.tasks import KNOWN_TASKS, class_numbers, harmless_class, label_key, whole_number
 from affront.files import columns
 from affront.files.column_names import SPLIT_NAMES, TEXT_NAMES, name_key
 from affront.files.frames import Source, place
@@ -23,16 +24,22 @@ _NOT_PREDICTIONS = (*TEXT_NAMES, *SPLIT_NAMES, "fold", "barred_from")
 _SHARE = re.compile(r"\s*((?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?)\s*(%?)\s*")
 # Probabilities that were rounded miss 1 by a little.
 _SUM_TOLERANCE = 0.05
+# Fewer right answers than this in a row are no sign of a leak.
+_MANY_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
 class PredictionFile:
-    """`by_task` is rows × classes, NaN in a row whose cells are empty."""
+    """`by_task` is rows × classes, NaN in a row whose cells are empty.
+
+    `unread` names the columns that look like labels too.
+    """
 
     source: Source
     ids: list[str]
     texts: list[str] | None
     by_task: dict[Task, np.ndarray]
+    unread: list[str]
 
     def of(self, rows: Dataset, needed: dict[Task, np.ndarray]) -> dict[str, np.ndarray]:
         """For each of `rows`, by task. `needed` has a mask of those that must be in the file."""
@@ -48,7 +55,26 @@ class PredictionFile:
         self._check_texts(rows, found)
         if unused := len(self.ids) - np.count_nonzero(found >= 0):
             log.warning("%s: %d ids are not among those of %s.", self.source, unused, rows.name)
-        return {task.name: self._of_task(task, found, mask) for task, mask in needed.items()}
+        given = {task.name: self._of_task(task, found, mask) for task, mask in needed.items()}
+        for name in given.keys() & rows.labels.keys():
+            self._check_for_gold(name, given[name], rows.labels[name])
+        return given
+
+    def _check_for_gold(self, task: str, given: np.ndarray, gold: np.ndarray) -> None:
+        known = np.flatnonzero(gold != ABSENT)
+        if not len(known) or (given[known].argmax(1) != gold[known]).any():
+            return
+        if self.unread and (given[known].max(1) == 1).all():
+            raise AffrontError(
+                f"In {self.source}, the answers to {task} equal the gold labels, and may be their "
+                f"copy beside {self.unread[0]!r}. Name the predictions in the setting `column`."
+            )
+        if len(known) >= _MANY_ROWS:
+            log.warning(
+                "%s has every label of %s right. If its model saw those labels, the scores are too "
+                "high: predict out of fold, by a run's folds.csv.",
+                *(self.source, task),
+            )
 
     def _of_task(self, task: Task, found: np.ndarray, needed: np.ndarray) -> np.ndarray:
         own = self.by_task[task][found]
@@ -119,7 +145,12 @@ def read_predictions(
     shown = (f"{task} from {_listed(table, used)}" for task, used in read.items())
     log.info("Read %s predictions from %s: %s.", f"{len(own_ids):,}", source, "; ".join(shown))
     texts = [n for n in columns.present(table, TEXT_NAMES) if not columns.holds_numbers(table, n)]
-    return PredictionFile(source, own_ids, table.column(texts[0]) if texts else None, by_task)
+    rivals = columns.label_like_columns(table, chain.from_iterable(read.values()))
+    names = [table.header[n] for n in rivals if n in free]
+    unread = [name for name in names if columns.task_name(name) not in KNOWN_TASKS]
+    return PredictionFile(
+        source, own_ids, table.column(texts[0]) if texts else None, by_task, unread
+    )
 
 
 def _class_columns(table: Table, free: list[int], task: Task, others: list[Task]) -> dict[int, int]:
@@ -198,7 +229,7 @@ def _from_shares(table: Table, per_class: dict[int, int], task: Task) -> np.ndar
     for row in np.flatnonzero(~np.isnan(shares).all(1) & (abs(sums - 1) > _SUM_TOLERANCE)).tolist():
         raise AffrontError(
             f"{place(table.path, table.lines[row])}: the probabilities of {task.name} add up to "
-            f"{sums[row]:.3g}. Make them add up to 1."
+            f"{sums[row]:.3g}. Give each class one, so that they add up to 1."
         )
     return np.nan_to_num(shares) / np.where(sums > 0, sums, np.nan)[:, None]
 

@@ -12,7 +12,6 @@ from affront.files.frames import Source
 from affront.inference.decision_rules import TaskThreshold
 from affront.inference.model import GivenVotes, TrainedModel, applicable_labels
 from affront.inference.saving import load_model
-from affront.models.given import File
 
 BUNDLED = Path(__file__).with_name("bundled")
 
@@ -52,6 +51,8 @@ def given_votes(
     given: dict[str, dict[str, np.ndarray]] = {}
     for member in model.members_for(tasks):
         if member.name in files:
+            from affront.models.given import File
+
             file = member.blueprint.build()
             assert isinstance(file, File)
             own = [task for task in file.tasks if task in tasks]

@@ -28,6 +28,7 @@ class Settings(BaseModel):
 
     Examples
     --------
+    >>> import affront
     >>> class Mine(affront.Settings):
     ...     smoothing: float = 1.0
     >>> Mine(smoothing=0.5).smoothing
@@ -81,6 +82,7 @@ class Training:
 
     Examples
     --------
+    >>> import affront
     >>> class Commonest(affront.Member):
     ...     def fit(self, training):
     ...         self.counts_ = training.weighted_targets(self.tasks[0]).sum(0)
@@ -151,6 +153,7 @@ class Member(Generic[S]):
 
     Examples
     --------
+    >>> import affront
     >>> import numpy as np
     >>> class Length(affront.Member):
     ...     def fit(self, training):

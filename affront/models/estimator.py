@@ -23,7 +23,7 @@ from affront.models.registry import ENTRY_KEYS
 class EstimatorSettings(Settings):
     """Any further key is one of the estimator's parameters, as `set_params` names them."""
 
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", ser_json_inf_nan="constants")
 
     normaliser: Preset = "none"
 
@@ -92,14 +92,12 @@ class Estimator(Member[EstimatorSettings]):
             else value
             for name, value in (self.settings.model_extra or {}).items()
         }
-        estimator = clone(self.plugin.target)
         unseeded = {
             name: seed
             for name, value in known.items()
             if name.rpartition("__")[2] == "random_state" and value is None
         }
-        # Cloned again, since a setting may itself be an estimator, which all folds would share.
-        return clone(estimator.set_params(**unseeded).set_params(**changes))
+        return clone(self.plugin.target).set_params(**unseeded).set_params(**changes)
 
     def _margins(self, texts: Texts) -> np.ndarray:
         margins = np.asarray(self.estimator_.decision_function(self.normaliser(texts)))

@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import BeforeValidator, PlainSerializer
 
 from affront._base.errors import AffrontError, unknown
-from affront._base.progress import log
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.features.normalised import Preset
 from affront.files.frames import (
@@ -27,8 +26,6 @@ from affront.models.base import Member, Settings
 
 # Probabilities by task.
 Given = dict[str, np.ndarray]
-# Fewer right answers than this in a row are no sign of a leak.
-_MANY_ROWS = 100
 
 
 def one_table(value: Any) -> str | Frame:
@@ -68,16 +65,7 @@ class File(Member[FileSettings]):
 
     def of_training_rows(self, rows: Dataset) -> Given:
         needed = {task: rows.labels[task.name] != ABSENT for task in self.tasks}
-        given = self._joined(located_file(self.settings.predictions), rows, needed)
-        for task, labelled in needed.items():
-            right = (given[task.name].argmax(1) == rows.labels[task.name])[labelled]
-            if right.all() and len(right) >= _MANY_ROWS:
-                log.warning(
-                    "%s has every label of %s right. If its model saw those labels, every score "
-                    "of this run is too high: predict out of fold, by a run's folds.csv.",
-                    *(self.settings.predictions, task.name),
-                )
-        return given
+        return self._joined(located_file(self.settings.predictions), rows, needed)
 
     def of_tests(self, tests: Sequence[Dataset], train: Dataset) -> list[Given]:
         """For each test set. One that tests none of its tasks needs no file."""

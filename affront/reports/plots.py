@@ -105,8 +105,9 @@ def curves(series: str | None, x: str, axis: str) -> Draw:
             )
             axes.plot(xs, ys, label=name[0] if name else None, **style)
             axes.vlines(xs, low, high, style["color"], alpha=0.5)
-        axes.set(xscale="log", xlabel=axis, ylabel="macro-F1")
         ticks = sorted({row[x] for row in rows})
+        # A File member costs nothing, and a log scale has no place for that.
+        axes.set(xscale="log" if ticks[0] > 0 else "symlog", xlabel=axis, ylabel="macro-F1")
         ticks = ticks if len(ticks) <= 6 and series else [ticks[0], ticks[-1]]
         axes.set_xticks(ticks, [f"{tick:,.0f}" if tick >= 10 else f"{tick:.2g}" for tick in ticks])
         axes.xaxis.set_minor_formatter(NullFormatter())

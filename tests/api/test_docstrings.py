@@ -25,7 +25,7 @@ def test_the_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert ">>> " in PUBLIC[name].__doc__
     runner = doctest.DocTestRunner()
-    for test in doctest.DocTestFinder().find(PUBLIC[name], name, globs={"affront": affront}):
+    for test in doctest.DocTestFinder().find(PUBLIC[name], name, globs={}):
         runner.run(test)
     assert (runner.failures, runner.tries > 0) == (0, True)
 

@@ -67,11 +67,12 @@ def test_a_loaded_run_and_its_copy_are_as_good_as_the_original(run, tmp_path):
     assert bare.predict("stupid") == run.predict("stupid")
 
 
-def test_a_run_whose_folder_was_replaced_does_not_answer_with_the_other_weights(run, tmp_path):
+@pytest.mark.parametrize("change", [{"seed": 1}, {"combiner": "greedy"}])
+def test_a_run_whose_folder_was_replaced_does_not_answer_for_the_other(run, tmp_path, change):
     loaded = api.load(run.save(tmp_path / "run"))
     run.save(tmp_path / "run")
     assert loaded.predict("stupid") == run.predict("stupid")
-    api.run(RECIPE, columns(HELD), out=tmp_path / "run", **COLUMNS)
+    api.run(RECIPE, columns(ROWS), out=tmp_path / "run", **COLUMNS, **change)
     for call in (lambda: loaded.predict("stupid"), lambda: api.ablate(loaded)):
         with pytest.raises(AffrontError, match="replaced or deleted"):
             call()
@@ -90,7 +91,8 @@ def test_predictions_and_submissions_score_as_the_run_did(run, tmp_path):
     predicted = run.predict(test.reverse(), text="said")
     submitted = run.submit(test, tmp_path / "answers.zip", text_column="said")
     labels = [row["toxic"] for row in run.predict(HELD.texts)]
-    for answers in (predicted, submitted, labels):
+    by_id = pd.Series(labels, pd.Index(HELD.ids, name="id"))[::-1]
+    for answers in (predicted, submitted, labels, by_id):
         (found,) = api.score(test, answers, labels="toxic")
         assert found["confusion"] == expected["confusion"]
     (row,) = api.compare(run, predicted, gold=test, labels="toxic")

@@ -71,6 +71,7 @@ def test_the_columns_can_be_named(read):
         ("label\nNOT\nOFF", [A], "joined by id"),
         ("id,a\n1,NOT\n2,rude", [A], "line 3: a is 'rude'"),
         ("id,a,guess\n1,NOT,OFF\n2,OFF,OFF", [A], "which column.*'a', 'guess'"),
+        ("id,label,prediction\n1,NOT,rude\n2,OFF,kind", [A], "their copy beside 'prediction'"),
         ("id,label,score\n1,NOT,0.9\n2,OFF,0.8", [A], "which column"),
         ("id,NOT,OFF\n1,0.9,0.9\n2,0,1", [A], "line 2: .* add up to 1.8"),
         ("id,OFF\n1,-2.5\n2,0.3", [A], "line 2: OFF is '-2.5'"),

@@ -34,7 +34,7 @@ def files(affront):
         guesses(rows).to_csv(f"llm-{name}.csv", index=False)
 
 
-def test_each_file_is_joined_within_its_own_rows_and_new_texts_need_one(affront, files):
+def test_each_file_is_joined_within_its_own_rows_and_new_texts_need_one(affront, files, recwarn):
     run = ["run", "--member", "File", "--member", "word1-L2", "--workers", "1", "--out", "run"]
     run += ["--train", "train.csv", "--test", "test.csv", "--set", "predictions=llm-train.csv"]
     assert "for each test set, test too" in affront(*run).err
@@ -42,6 +42,8 @@ def test_each_file_is_joined_within_its_own_rows_and_new_texts_need_one(affront,
     assert affront(*run, "--set", 'test_predictions={test = "llm-test.csv"}').status == 0
     scores = api.load("run").scores
     assert (right_answers(scores, "oof"), right_answers(scores, "test")) == (0.9, 0.9)
+
+    assert (affront("ablate", "run").status, recwarn.list) == (0, [])
 
     submit = ["submit", "test.csv", "--task", "label", "--format", "offenseval", "--out", "a.csv"]
     for command in (["predict", "test.csv"], submit, ["explain", "hello"]):
