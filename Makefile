@@ -19,7 +19,8 @@ test-lowest:
 	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check \
 		--constraint $(LOWEST)/lowest.txt --editable . hypothesis openpyxl pandas polars pytest setuptools
 	$(LOWEST)/bin/python -m pytest -p tests.core_only \
-		--ignore tests/embeddings --ignore tests/models/neural --ignore tests/test_notebooks.py
+		--ignore tests/embeddings --ignore tests/encoders --ignore tests/models/neural \
+		--ignore tests/test_notebooks.py
 
 lint: $(VENV)/all.installed
 	$(BIN)/ruff check .

@@ -63,6 +63,4 @@ def as_saved(state: State) -> State:
             "any list"
         )
 
-    if not isinstance(state, dict):
-        raise TypeError(f"a state is a dict, not a {type(state).__name__}")
     return plain(state, "state")

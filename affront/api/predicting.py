@@ -6,7 +6,7 @@ from typing import Any
 from affront._base.flags import names_arguments
 from affront.api.arguments import PathLike, TableLike
 from affront.api.model import Model, as_model
-from affront.files.frames import as_file
+from affront.files.frames import as_file, is_table
 from affront.inference.decision_rules import flagged_classes
 
 
@@ -130,6 +130,6 @@ def audit(
 
     own, trained = load_sentences(sentences), as_model(model)._trained()
     flag, cases = flagged_classes(trained.tasks, class_name), []
-    if hatecheck is not False and hatecheck is not None:
+    if is_table(hatecheck) or hatecheck:
         cases = load_hatecheck(None if hatecheck is True else as_file(hatecheck, "hatecheck"))
     return audit_tables(trained, flag, own, cases)

@@ -5,6 +5,7 @@ import io
 import logging
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated
 
 import typer
@@ -70,6 +71,15 @@ class _ToConsole(logging.Handler):
         console.print(prefix + "\n".join(lines), soft_wrap=True)
 
 
+def _own_registrations(arguments: Sequence[str]) -> AbstractContextManager:
+    """`--plugin` holds for one command, also in a notebook, where the process lives on."""
+    if not any(argument.startswith("--plugin") for argument in arguments):
+        return nullcontext()
+    from affront.models.registry import own_registrations
+
+    return own_registrations()
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A Windows-1252 console has no emoji.
@@ -79,7 +89,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log.setLevel(logging.INFO)
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        sys.exit(app(arguments or ["--help"], prog_name="affront", standalone_mode=False) or 0)
+        with _own_registrations(arguments):
+            status = app(arguments or ["--help"], prog_name="affront", standalone_mode=False)
+        sys.exit(status or 0)
     except typer.TyperException as error:
         log.error("%s", error.format_message())
         sys.exit(2)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Context, Option
+from typer import Option
 
 from affront._base.errors import AffrontError
 
@@ -14,11 +14,10 @@ def repeated(metavar: str, text: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=f"{text} Repeatable.")
 
 
-def _load_plugins(context: Context, files: list[Path] | None) -> None:
+def _load_plugins(files: list[Path] | None) -> None:
     if files:
-        from affront.models.registry import load_plugin, own_registrations
+        from affront.models.registry import load_plugin
 
-        context.with_resource(own_registrations())
         for file in files:
             load_plugin(file)
 

@@ -129,7 +129,8 @@ class Member(Generic[S]):
 
     A subclass writes `fit` and `predict_proba`. The attributes whose names end in `_` are what it
     has learned, and are saved. They may hold numbers, strings, lists, dicts with string keys, and
-    NumPy arrays of numbers. For anything else, write `get_state` and `set_state`.
+    NumPy arrays of numbers, or be scikit-learn estimators. For anything else, write `get_state`
+    and `set_state`.
 
     Parameters
     ----------

@@ -9,12 +9,10 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from affront._base.state import State
 from affront.features.normalised import Preset
 from affront.features.texts import Texts
 from affront.metrics.calibration import apply_scaling, margins_per_class
 from affront.models.base import Member, Settings, Training
-from affront.models.estimator_state import estimator_from, state_of
 from affront.models.linear import fit_temperature
 from affront.models.plugins import Plugin
 from affront.models.registry import ENTRY_KEYS
@@ -75,13 +73,6 @@ class Estimator(Member[EstimatorSettings]):
             labels = self._positions(self.estimator_.predict(self.normaliser(texts)))
             found = np.eye(len(task.classes))[labels]
         return {task.name: found}
-
-    def get_state(self) -> State:
-        return {"estimator": state_of(self.estimator_, self.plugin), "scaling": self.scaling_}
-
-    def set_state(self, state: State) -> None:
-        self.estimator_ = estimator_from(state["estimator"], self.plugin)
-        self.scaling_ = state["scaling"]
 
     def _unfitted(self, seed: int) -> Any:
         # TOML has only lists, and scikit-learn wants a tuple for such as `ngram_range`.

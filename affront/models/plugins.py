@@ -13,12 +13,14 @@ from typing import Any
 import numpy as np
 
 from affront._base.errors import AffrontError
-from affront._base.state import as_saved
+from affront._base.state import State, as_saved
 from affront.features.texts import Texts
 from affront.models.base import Member
 from affront.models.own_code import OwnCode, trace
 
-_GUARDED = ("__init__", "resources", "prepare", "fit", "set_state")
+_GUARDED = ("__init__", "resources", "prepare", "fit")
+# Marks a scikit-learn estimator in a state.
+_ESTIMATOR = "$estimator"
 # float32 softmaxes and rounded shares miss 1 by a little.
 _SUM_TOLERANCE = 0.01
 # Digests of code whose own fits have filled a cache in it, and the digest that it had before.
@@ -55,7 +57,8 @@ class Plugin:
     def identity(self) -> dict[str, Any]:
         """What a fit's key and a saved model record of it."""
         code = self.code()
-        stored_by = () if isinstance(self.target, type) else ("scipy", "sklearn", "skops")
+        has_estimators = "sklearn" in code.libraries or not isinstance(self.target, type)
+        stored_by = ("scipy", "sklearn", "skops") if has_estimators else ()
         versions = {"python": ".".join(platform.python_version_tuple()[:2])}
         providers = _distributions(tuple(sys.path))
         for module in sorted({"numpy", self.package, *stored_by, *code.libraries} - {"affront"}):
@@ -83,15 +86,38 @@ def _guarded(unguarded: type[Member[Any]], plugin: Plugin) -> type[Member[Any]]:
         return _checked(unguarded.predict_proba(self, texts), self, len(texts))
 
     def get_state(self: Member[Any]) -> Any:
-        return as_saved(unguarded.get_state(self))
+        state = unguarded.get_state(self)
+        if not isinstance(state, dict):
+            raise TypeError(f"a state is a dict, not a {type(state).__name__}")
+        return as_saved({name: _stored(value, plugin) for name, value in state.items()})
+
+    def set_state(self: Member[Any], state: State) -> None:
+        unguarded.set_state(self, {name: _restored(own, plugin) for name, own in state.items()})
 
     def notes(self: Member[Any]) -> dict[str, float]:
         return {str(name): float(value) for name, value in unguarded.notes(self).items()}
 
     methods = {name: getattr(unguarded, name) for name in _GUARDED}
-    methods |= {each.__name__: each for each in (predict_proba, get_state, notes)}
+    methods |= {each.__name__: each for each in (predict_proba, get_state, set_state, notes)}
     blaming = {name: _blaming(method, name, plugin) for name, method in methods.items()}
     return type(unguarded.__name__, (unguarded,), blaming)
+
+
+def _stored(value: Any, plugin: Plugin) -> Any:
+    if not hasattr(type(value), "get_params"):
+        return value
+    # skops takes seconds to import.
+    from affront.models.estimator_state import state_of
+
+    return {_ESTIMATOR: state_of(value, plugin)}
+
+
+def _restored(value: Any, plugin: Plugin) -> Any:
+    if not (isinstance(value, dict) and _ESTIMATOR in value):
+        return value
+    from affront.models.estimator_state import estimator_from
+
+    return estimator_from(value[_ESTIMATOR], plugin)
 
 
 def _blaming(method: Callable[..., Any], step: str, plugin: Plugin) -> Callable[..., Any]:

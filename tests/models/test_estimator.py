@@ -103,6 +103,23 @@ def test_a_regime_reaches_one_without_weights_as_copies(regime, share, store):
     assert run.predictions[0].votes[:, 0, 1] == pytest.approx(share, abs=0.01)
 
 
+class Holder(affront.Member):
+    def fit(self, training):
+        sample = training.samples["a"]
+        self.model_ = words(MultinomialNB()).fit(training.texts.take(sample.rows), sample.labels)
+
+    def predict_proba(self, texts):
+        return {"a": self.model_.predict_proba(list(texts))}
+
+
+def test_a_member_subclass_may_hold_one_too(store, tmp_path):
+    affront.register("mine", Holder)
+    save_model(
+        run_recipe(toy.recipe("mine", tasks=["a"]), toy.corpus(), store).model, tmp_path / "m"
+    )
+    assert affront.predict("stupid idiot", tmp_path / "m")["a"] == "OFF"
+
+
 class Rule(BaseEstimator):
     answers: ClassVar = ["NOT", "OFF"]
 
