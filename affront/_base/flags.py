@@ -11,7 +11,7 @@ from affront._base.errors import AffrontError
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_FLAG = re.compile(r"(?<![^\s(])--([a-z][a-z-]*)")
+_FLAG = re.compile(r"(?:(?<!\S)|(?<=\()(?=--\w+-column))--([a-z][a-z-]*)")
 # A function has one name of each pair in its signature, and takes the other too.
 _COLUMNS = {"text_column": "text", "id_column": "id", "label_column": "labels"}
 _USUAL = {"class": "class_name", "set": "settings", "share": "shares", "plugin": "affront.register"}
