@@ -9,8 +9,9 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --con
 run: $(VENV)/base.installed
 	$(BIN)/affront run
 
+# Two files at a time, with a thread each: the test models are too small to gain from more.
 test: $(VENV)/all.installed
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # The tests that need no extra, with every dependency at its lower bound in setup.cfg.
 test-lowest:
