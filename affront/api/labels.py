@@ -9,7 +9,6 @@ from affront.files.frames import as_file, as_sources
 from affront.files.tables import read_options
 from affront.studies import checking
 from affront.studies.annotation import annotation_tables
-from affront.studies.scoring import score_files
 from affront.studies.tables import Records
 
 
@@ -109,6 +108,9 @@ def score(
     >>> row["task"], row["macro_f1"], row["confusion"]
     ('a', 1.0, [[1, 0], [0, 1]])
     """
+    # It brings scikit-learn and all members along, which `annotate` does not need.
+    from affront.studies.scoring import score_files
+
     options = read_options(None, id, labels, encoding, columns)
     files = as_file(gold, "gold"), as_file(predictions, "predictions")
     return [result.to_json() for result in score_files(*files, task, options, prediction_column)]

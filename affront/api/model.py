@@ -261,7 +261,7 @@ def as_model(model: Any) -> Model:
 
 def answer_in_parts(
     model: Model,
-    file: Source,
+    file: Path,
     options: ReadOptions,
     rule: tuple[str | None, float | None, float | None],
     predictions: Any,

@@ -1,7 +1,7 @@
 """The functions that ask a model about texts."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, overload
 
 from affront._base.flags import names_arguments
 from affront.api.arguments import PathLike, TableLike
@@ -10,6 +10,14 @@ from affront.files.frames import as_file, is_table
 from affront.inference.decision_rules import flagged_classes
 
 
+@overload
+def predict(
+    texts: str, model: Model | PathLike | None = None, **options: Any
+) -> dict[str, Any]: ...
+@overload
+def predict(
+    texts: object, model: Model | PathLike | None = None, **options: Any
+) -> list[dict[str, Any]]: ...
 @names_arguments(text_column="text", id_column="id")
 def predict(
     texts: str | Sequence[str] | TableLike, model: Model | PathLike | None = None, **options: Any

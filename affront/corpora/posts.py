@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def read_posts(path: Source, options: ReadOptions) -> Posts:
     return next(_posts([read_table(path, options)], options))
 
 
-def stream_posts(path: Source, options: ReadOptions) -> Iterator[Posts]:
+def stream_posts(path: Path, options: ReadOptions) -> Iterator[Posts]:
     """In parts of bounded size."""
     return _posts(stream_table(path, options), options)
 

@@ -173,13 +173,14 @@ def _class_columns(table: Table, free: list[int], task: Task, others: list[Task]
 
 def _lone_column(table: Table, free: list[int], task: Task, others: list[Task]) -> int:
     """The one column whose cells can answer the task."""
+    numbers = class_numbers(task)
 
     def is_named(index: int, own: Task) -> bool:
         return name_key(columns.task_name(table.header[index])) == name_key(own.name)
 
     def can_answer(index: int) -> bool:
         cells = [cell for cell in table.column(index) if label_key(cell)]
-        fitting = sum(label_key(c) in class_numbers(task) or _share(c) is not None for c in cells)
+        fitting = sum(label_key(c) in numbers or _share(c) is not None for c in cells)
         return 2 * fitting > len(cells)
 
     free = [n for n in free if not any(is_named(n, other) for other in others)]

@@ -100,10 +100,8 @@ def read_table(
     return next(_tables(iter([read_text(path, options.encoding)]), path, options, may_be_blind))
 
 
-def stream_table(path: Source, options: ReadOptions) -> Iterator[Table]:
+def stream_table(path: Path, options: ReadOptions) -> Iterator[Table]:
     """In parts of bounded size. In JSON Lines, a later part may bring more columns."""
-    if isinstance(path, Frame):
-        return iter([read_table(path, options)])
     return _tables(read_pieces(path, options.encoding, PIECE_BYTES), path, options, False)
 
 

@@ -1,6 +1,7 @@
 """A member before it is built, as a job or a saved model holds it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from affront._base.errors import AffrontError
@@ -38,8 +39,9 @@ class Blueprint:
             member.set_state(state)
         return member
 
-    def pack(self) -> bytes | None:
-        """The plugin and its settings, as they are sent to another process."""
+    @cached_property
+    def own_parts(self) -> bytes | None:
+        """The plugin and its settings, as they are sent to another process with each fold."""
         if self.plugin is None:
             return None
         try:
@@ -53,7 +55,7 @@ class Blueprint:
     def __getstate__(self) -> dict[str, Any]:
         if self.plugin is None:
             return vars(self)
-        return vars(self) | {"plugin": None, "settings": None, "own_parts": self.pack()}
+        return vars(self) | {"plugin": None, "settings": None, "own_parts": self.own_parts}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         sent = state.pop("own_parts", None)

@@ -90,7 +90,7 @@ def _find(name: str, own: dict[str, list[Any]], plugin: Plugin) -> Any:
             f"The member {plugin.name} was trained with {short}, which {plugin.origin} no longer "
             "uses. Put it back, or train the model again."
         )
-    if len({trace(each, {plugin.package}).digest for each in found}) > 1:
+    if len(found) > 1 and len({trace(each, {plugin.package}).digest for each in found}) > 1:
         raise AffrontError(
             f"The member {plugin.name} uses two different things named {short}, and a saved model "
             "knows them by name. Give each its own, or use functools.partial."

@@ -39,10 +39,13 @@ def _encoded(
     prefix = digest([SHARED_CODE_VERSION, encoder])[:_HALF]
     wanted = {digest(string)[:_HALF]: string for string in strings}
     found: dict[str, np.ndarray] = {}
+    unfound = set(wanted)
     for entry in sorted(folder.glob(f"{prefix}*")):
-        found.update(_stored(entry, wanted.keys() - found.keys()))
+        stored = dict(_stored(entry, unfound))
+        found |= stored
+        unfound.difference_update(stored)
     # Texts of like length share a lot, and so waste little on padding.
-    missing = sorted((name for name in wanted if name not in found), key=lambda n: -len(wanted[n]))
+    missing = sorted((name for name in wanted if name in unfound), key=lambda n: -len(wanted[n]))
     log.info("%d texts: %d stored, %d to encode", len(wanted), len(found), len(missing))
     characters = sum(len(wanted[name]) + 1 for name in missing)
     with progress(f"Encoding all {len(missing):,} texts", characters) as advance:

@@ -120,6 +120,7 @@ def conclude(experiment: Experiment, store: Store, trained: int = 0) -> Finished
         TrainedMember(
             fits.member.name,
             fits.blueprint,
+            # A File member has no jobs, and is saved with one empty state.
             [store.fit_folder(job.key) for job in fits.jobs] or [{}],
             fits.blueprint.build().frozen_resources(),
         )

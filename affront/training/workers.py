@@ -42,17 +42,22 @@ def on_this_machine(workers: int | None) -> Executor:
 
     def execute(run: JobRunner, group: list[Pending], store: Store) -> Iterator[Outcome | Failure]:
         processes = 1 if is_heavy(group[0].job) else min(effective_n_jobs(workers), len(group))
-        try:
-            if processes > 1:
-                for blueprint in {work.job.blueprint for work in group}:
-                    blueprint.pack()
-        except AffrontError as error:
-            log.warning("%s Until then, all members run in this process.", error)
+        if processes > 1 and not _can_be_sent(group):
             processes = 1
         calls = (delayed(run)(w.job, w.state(store), store.scratch(w.job.key)) for w in group)
         return Parallel(processes, batch_size=1, return_as="generator_unordered")(calls)
 
     return execute
+
+
+def _can_be_sent(group: list[Pending]) -> bool:
+    try:
+        for work in group:
+            _ = work.job.blueprint.own_parts
+    except AffrontError as error:
+        log.warning("%s Until then, all members run in this process.", error)
+        return False
+    return True
 
 
 def complete(

@@ -2,10 +2,11 @@ import pytest
 
 from affront._base.errors import AffrontError
 from affront.data.tasks import HATEVAL_TASKS, OLID_TASKS
+from affront.models.registry import ENTRY_KEYS
 from affront.recipes.notation import parse_notation
 from affront.recipes.overrides import override
 from affront.recipes.plan import make_plan
-from affront.recipes.recipe import load_recipe
+from affront.recipes.recipe import MemberEntry, load_recipe
 from tests import toy
 
 
@@ -93,3 +94,7 @@ def test_a_setting_reaches_the_members_that_have_it_or_the_one_that_is_named():
     assert (plain.settings.C, featured.settings.C) == (2, 2)
     assert [m.settings.min_texts for m in (plain, featured, forest)] == [2, 7, 2]
     assert forest.regimes == {"a": "unb", "b": "unb", "c": "unb"}
+
+
+def test_the_registry_knows_every_key_that_a_members_settings_must_avoid():
+    assert set(ENTRY_KEYS) == MemberEntry.model_fields.keys()
