@@ -11,8 +11,7 @@ import pytest
 
 from affront import AffrontClassifier, AffrontError, ablate, load
 from affront._base.folders import check_replaceable
-from affront.data.tasks import OLID_TASKS
-from affront.files.tables import NO_OPTIONS
+from affront.corpora.known import OLID_TASKS
 from affront.inference.saving import load_model
 from affront.metrics.scores import macro_f1
 from affront.models.registry import load_plugin
@@ -91,7 +90,7 @@ def test_a_recipe_means_what_it_meant(recipe, run):
 
 
 def test_a_spec_has_its_cells():
-    assert len(list_cells(load_spec(FORMAT_1 / "study.toml"), NO_OPTIONS)) == 8
+    assert len(list_cells(load_spec(FORMAT_1 / "study.toml"))) == 8
 
 
 @pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2])

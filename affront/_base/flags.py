@@ -14,6 +14,7 @@ R = TypeVar("R")
 _FLAG = re.compile(r"(?:(?<!\S)|(?<=\()(?=--\w+-column))--([a-z][a-z-]*)")
 # A function has one name of each pair in its signature, and takes the other too.
 _COLUMNS = {"text_column": "text", "id_column": "id", "label_column": "labels"}
+_COLUMNS |= {f"{name}_column": name for name in ("split", "context", "group")}
 _USUAL = {"class": "class_name", "set": "settings", "share": "shares", "plugin": "affront.register"}
 
 

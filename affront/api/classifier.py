@@ -16,9 +16,9 @@ from sklearn.utils.validation import check_is_fitted
 from affront._base.errors import AffrontError
 from affront._base.flags import names_arguments
 from affront._base.folders import check_replaceable, output_folder
+from affront.corpora.known import KNOWN_TASKS
 from affront.corpora.posts import as_texts
 from affront.data.dataset import Corpus, Dataset, Task
-from affront.data.tasks import KNOWN_TASKS
 from affront.ensemble.decider import Decisions
 from affront.inference.saving import load_model, save_model
 from affront.recipes.overrides import override
@@ -39,7 +39,7 @@ class AffrontClassifier(ClassifierMixin, BaseEstimator):
     recipe : str, Path or dict
         A bundled recipe's name, a TOML file, a dict with its keys, or one member's notation.
     task : str, optional
-        Which of the recipe's tasks the labels are for. By default, the OLID or HatEval task that
+        Which of the recipe's tasks the labels are for. By default, a known corpus's task that
         has these classes, if there is one.
     settings : dict, optional
         The members' settings, such as `{"C": 0.3}` or `{"RF+F.trees": 500}`.

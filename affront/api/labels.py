@@ -1,10 +1,11 @@
 """The functions that look at tables of labels, and need no model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from affront._base.errors import AffrontError
 from affront._base.flags import names_arguments
-from affront.api.arguments import Names, TableLike, as_list
+from affront.api.arguments import Names, PathLike, TableLike, as_list
 from affront.files.frames import as_file, as_sources
 from affront.files.tables import read_options
 from affront.studies import checking
@@ -47,6 +48,8 @@ def check(
         `text` say which; the rows of a table in memory count from 1. A file that cannot be read is
         a flaw, not an error.
 
+        `declaration` has, for the first file, the `toml` that would declare what it seems to hold.
+
     Examples
     --------
     >>> import affront
@@ -73,6 +76,8 @@ def score(
     id: str | None = None,
     labels: Names = None,
     prediction_column: str | None = None,
+    data: PathLike | Mapping[str, Any] | None = None,
+    group: str | None = None,
     encoding: str | None = None,
     columns: Names = None,
 ) -> Records:
@@ -86,8 +91,8 @@ def score(
         A submission, or what `predict` returned. An empty prediction counts as a miss.
     task : str, optional
         Score this task only.
-    id, labels, encoding, columns : str, optional
-        How to read `gold`, as in `run`.
+    id, labels, data, group, encoding, columns : optional
+        How to read `gold`, as in `run`. `data` may also be a corpus's name.
     prediction_column : str, optional
         The column that holds the predictions.
 
@@ -109,9 +114,12 @@ def score(
     ('a', 1.0, [[1, 0], [0, 1]])
     """
     # It brings scikit-learn and all members along, which `annotate` does not need.
+    from affront.recipes.data_flags import declared_options
     from affront.studies.scoring import score_files
 
-    options = read_options(None, id, labels, encoding, columns)
+    options = declared_options(
+        data, id=id, labels=labels, group=group, encoding=encoding, columns=columns
+    )
     files = as_file(gold, "gold"), as_file(predictions, "predictions")
     return [result.to_json() for result in score_files(*files, task, options, prediction_column)]
 
@@ -145,6 +153,8 @@ def annotate(
     dict of tables, each a list of dicts
         `labels` has each item's `id`, `text` and `label`, with the `votes_for` it among its
         `ratings`. A tie gets no label, and `tied` names its classes. `ties` has only those rows.
+
+        `shares` has the soft labels: for each `id` and `class`, its `share` of the ratings.
 
         `agreement` has one row: the numbers of `items`, `ratings` and `ties`, the share that is
         `unanimous`, and `kappa` with its 95% interval from `low` to `high`.

@@ -13,6 +13,7 @@ from affront._base.state import STATE_FILES
 from affront.api.arguments import Names, PathLike, TableLike
 from affront.corpora.posts import Posts, as_texts, read_posts, stream_posts
 from affront.data.dataset import Dataset, Task
+from affront.data.hierarchy import with_coarser
 from affront.files.frames import Source, as_file, is_table
 from affront.files.labelled_rows import numbered
 from affront.files.tables import ReadOptions, read_options
@@ -60,6 +61,7 @@ class Model:
         predictions: TableLike = None,
         text: str | None = None,
         id: str | None = None,
+        context: str | None = None,
         encoding: str | None = None,
         columns: Names = None,
     ) -> Any:
@@ -77,8 +79,9 @@ class Model:
             The class that `precision` or `recall` is for, as `CLASS` or `TASK.CLASS`.
         predictions : table, or dict of tables by member, optional
             What the model's `File` members say about these rows, by id.
-        text, id : str, optional
-            The table's columns, where their names are not the usual ones.
+        text, id, context : str, optional
+            The table's columns, where their names are neither the usual ones nor those in training.
+            `context` holds the second text, for a model that reads one.
         encoding, columns : str, optional
             A file's encoding, and the names of its columns if it has no header.
 
@@ -102,14 +105,18 @@ class Model:
         trained, ids = self._trained(), {}
         threshold = decision_rules.choose_threshold(trained, class_name, precision, recall)
         listed = [texts] if isinstance(texts, str) else texts
-        if _holds_only_texts(listed) and not (text or id) and predictions is None:
+        if _holds_only_texts(listed) and not (text or id or context) and predictions is None:
             own = as_texts(listed, "texts")
             rows = Dataset("texts", numbered(len(own)), own)
         else:
-            posts = _read_texts(listed, read_options(text, id, None, encoding, columns))
+            posts = _read_texts(
+                listed,
+                read_options(text, id, None, encoding, columns, context_column=context),
+                trained,
+            )
             rows, ids = _as_rows(posts), {} if posts.id_column is None else {"id": posts.ids}
         given = _given(trained, rows, self.tasks, predictions)
-        found = ids | answers(trained, rows.texts, threshold, given)
+        found = ids | answers(trained, rows.texts, threshold, given, rows.contexts)
         each = [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
         return each[0] if isinstance(texts, str) else each
 
@@ -129,6 +136,7 @@ class Model:
         predictions: TableLike = None,
         text: str | None = None,
         id: str | None = None,
+        context: str | None = None,
         encoding: str | None = None,
         columns: Names = None,
     ) -> Path:
@@ -139,11 +147,12 @@ class Model:
         table : table
             The test rows, with their ids.
         out : str or Path
-            The file to write. A name that ends in `.zip` gets an archive.
+            The file to write. A name that ends in `.zip` gets an archive. A name without an
+            ending is a folder, which gets a file for every task.
         task : str, optional
-            The task to answer. A model of one task needs none.
-        format : {"offenseval", "hateval", "tweeteval", "kaggle", "hasoc"}
-            The competition.
+            The task to answer. By default, all.
+        format : {"offenseval", "hateval", "tweeteval", "edos", "kaggle", "hasoc", "table"}
+            The competition. `table` is a CSV file with the ids and a column for each task or label.
         language : {"en", "es"}
             For HatEval's file name.
         sample : table, optional
@@ -154,13 +163,13 @@ class Model:
             Set the thresholds so that the classes get their shares of the training rows.
         shares : dict, optional
             Shares to match instead, such as `{"OFF": 0.3}`.
-        predictions, text, id, encoding, columns
+        predictions, text, id, context, encoding, columns
             As in `predict`.
 
         Returns
         -------
         Path
-            The file that was written.
+            The file or folder that was written.
 
         Examples
         --------
@@ -170,34 +179,39 @@ class Model:
         7,NOT
         8,OFF
         """
+        from affront.reports.submission_sets import by_file
         from affront.reports.submissions import Submission, write_submission
 
         trained, out, file = self._trained(), Path(out), as_file(table, "table")
-        if task is None and len(self.tasks) > 1:
-            names = ", ".join(each.name for each in self.tasks)
-            raise AffrontError(f"Say with --task which task to answer: {names}.")
         submission = Submission(
             format.lower(),
-            task or self.tasks[0].name,
+            task or "",
             language,
             None if sample is None else as_file(sample, "sample"),
             None if description is None else Path(description),
         )
         files = prediction_files(trained, predictions)
-        check_output(out, file, submission.sample, submission.description, *files.values())
-        rows = _as_rows(read_posts(file, read_options(text, id, None, encoding, columns)))
-        tasks = submission.tasks(trained.tasks)
-        submission.check(rows.ids, tasks, file)
+        outputs = by_file(submission, trained.tasks, out)
+        for path in outputs:
+            check_output(path, file, submission.sample, submission.description, *files.values())
+        options = read_options(text, id, None, encoding, columns, context_column=context)
+        rows = _as_rows(read_posts(file, options, _as_in_training(trained)))
+        answered = {path: own.tasks(trained.tasks) for path, own in outputs.items()}
+        for path, own in outputs.items():
+            own.check(rows.ids, answered[path], file)
+        tasks = with_coarser([each for own in answered.values() for each in own], trained.tasks)
         wanted = None
         if match_shares or shares:
             usual = decision_rules.training_shares(trained.deciders)
             wanted = decision_rules.wanted_shares(tasks, usual, shares or {})
-        decisions = trained.decide(rows.texts, tasks, given_votes(trained, rows, tasks, files))
+        given = given_votes(trained, rows, tasks, files)
+        decisions = trained.decide(rows.texts, tasks, given, rows.contexts)
         if wanted:
             decisions = decision_rules.match_shares(tasks, decisions, wanted)
             log.info("The thresholds were set on these texts. Say so beside any score.")
-        write_submission(submission, rows.ids, tasks, decisions, out)
-        log.info("Wrote and checked %s: %d rows", out, len(rows))
+        for path, own in outputs.items():
+            write_submission(own, rows.ids, answered[path], decisions, path)
+            log.info("Wrote and checked %s: %d rows", path, len(rows))
         return out
 
     @names_arguments(out="folder")
@@ -270,10 +284,13 @@ def answer_in_parts(
     trained = model._trained()
     threshold = decision_rules.choose_threshold(trained, *rule)
     # Ids can only be joined with all of them at hand.
-    parts = [read_posts(file, options)] if predictions else stream_posts(file, options)
+    usual = _as_in_training(trained)
+    parts = (
+        [read_posts(file, options, usual)] if predictions else stream_posts(file, options, usual)
+    )
     for posts in parts:
         given = _given(trained, _as_rows(posts), trained.tasks, predictions)
-        yield posts, answers(trained, posts.texts, threshold, given)
+        yield posts, answers(trained, posts.texts, threshold, given, posts.contexts)
 
 
 def prediction_files(trained: TrainedModel, predictions: Any) -> dict[str, Source]:
@@ -303,9 +320,14 @@ def _holds_only_texts(texts: Any) -> bool:
     return not is_table(texts) or tuple(getattr(texts, "shape", ()))[1:] == (1,)
 
 
-def _read_texts(table: Any, options: ReadOptions) -> Posts:
+def _as_in_training(trained: TrainedModel) -> ReadOptions:
+    names = trained.columns or {}
+    return ReadOptions(names.get("text"), names.get("id"), context_column=names.get("context"))
+
+
+def _read_texts(table: Any, options: ReadOptions, trained: TrainedModel) -> Posts:
     try:
-        return read_posts(as_file(table, "texts"), options)
+        return read_posts(as_file(table, "texts"), options, _as_in_training(trained))
     except AffrontError as error:
         if "--text-column" not in str(error):
             raise
@@ -313,4 +335,4 @@ def _read_texts(table: Any, options: ReadOptions) -> Posts:
 
 
 def _as_rows(posts: Posts) -> Dataset:
-    return Dataset(str(posts.table.path), posts.ids, posts.texts)
+    return Dataset(str(posts.table.path), posts.ids, posts.texts, contexts=posts.contexts)

@@ -18,7 +18,7 @@ def predict(
 def predict(
     texts: object, model: Model | PathLike | None = None, **options: Any
 ) -> list[dict[str, Any]]: ...
-@names_arguments(text_column="text", id_column="id")
+@names_arguments(text_column="text", id_column="id", context_column="context")
 def predict(
     texts: str | Sequence[str] | TableLike, model: Model | PathLike | None = None, **options: Any
 ) -> Any:
@@ -53,7 +53,11 @@ def predict(
 
 @names_arguments()
 def explain(
-    text: str, model: Model | PathLike | None = None, *, class_name: str | None = None
+    text: str,
+    model: Model | PathLike | None = None,
+    *,
+    class_name: str | None = None,
+    context: str | None = None,
 ) -> dict[str, list[dict[str, Any]]]:
     """Show why a text gets its labels.
 
@@ -65,6 +69,8 @@ def explain(
         As in `predict`.
     class_name : str, optional
         The class to explain, as `CLASS` or `TASK.CLASS`. By default, the first task's flagged one.
+    context : str, optional
+        The second text, for a model that reads one.
 
     Returns
     -------
@@ -87,7 +93,7 @@ def explain(
     """
     from affront.studies import explanation
 
-    return explanation.explain(text, as_model(model)._trained(), class_name).tables()
+    return explanation.explain(text, as_model(model)._trained(), class_name, context).tables()
 
 
 @names_arguments(no_hatecheck="hatecheck=False")

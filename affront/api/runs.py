@@ -31,9 +31,15 @@ class Run(Model):
         interval. `confusion` has counts by gold and predicted class, in the order of `classes`.
         `absent_classes` are those without a gold row, and `predicts_one_class` marks a system that
         never chose another. A member also has `raw`, the scores of its likeliest class, and
-        HatEval's first task has `exact_match`.
+        `held_out` is `dev` where the development set stands in for the folds.
+
+        Further figures each have a `value`, `low` and `high`: `auc`; `exact_match` on a hierarchy's
+        first task; `class_f1` of the class `f1_of`; and `cross_entropy` against the raters, with a
+        member's `raw_cross_entropy`. Each label of a task has its rows, marked `label_of`. The task
+        itself has rows that list its `labels`, with `micro_f1` and without `confusion`.
     folds : list of dict
         As in `folds.csv`: each training row's `id`, and the `fold` that holds it out, from 1.
+        It is None for a row that only trains.
         Where keywords are held out, `barred_from` lists the folds that must not train on the row.
 
     Examples

@@ -11,7 +11,7 @@ from affront.api.arguments import Names, PathLike, TableLike
 from affront.api.model import Model
 from affront.api.runs import Run, run_source
 from affront.files.frames import as_file, as_sources
-from affront.files.tables import read_options
+from affront.recipes.data_flags import declared_options, with_flags_on_data
 from affront.studies.ablation import ablation_tables
 from affront.studies.comparison import System, compare_systems, named_system
 from affront.studies.grid import run_study
@@ -27,16 +27,23 @@ def study(
     *,
     train: TableLike = None,
     unlabelled: TableLike = None,
+    data: PathLike | Mapping[str, Any] | None = None,
+    dev: TableLike = None,
+    test: TableLike = None,
     store: PathLike | None = None,
     workers: int | None = None,
     ray: str | None = None,
     text_column: str | None = None,
     id_column: str | None = None,
     label_column: Names = None,
+    split_column: str | None = None,
+    context_column: str | None = None,
+    group_column: str | None = None,
+    missing: Names = None,
     columns: Names = None,
     encoding: str | None = None,
 ) -> dict[str, Records]:
-    """Score a grid of members, regimes, training sizes and data, out of fold.
+    """Score a grid of members, regimes, settings, training sizes and data, on held-out rows.
 
     Parameters
     ----------
@@ -45,6 +52,8 @@ def study(
         table wherever a file names one.
     train, unlabelled : table, or list of tables, optional
         Replace the spec's.
+    data, dev, test : optional
+        Replace the spec's declaration, or those keys of it, as in `run`. A `test` is scored.
     store : str or Path, optional
         Where fits are kept. By default, in the user's cache.
     workers : int, optional
@@ -53,19 +62,28 @@ def study(
         Run on a Ray cluster: `local`, `auto` or its address.
     text_column, id_column, label_column, columns, encoding : str, optional
         How to read the training tables, as in `run`.
+    split_column, context_column, group_column, missing : str, optional
+        Likewise.
 
     Returns
     -------
     dict of tables, each a list of dicts
-        In each, `data`, `task`, `member`, `regime`, `size`, `extra`, `normaliser` and `seed` are
-        the conditions, and `low` and `high` bound a 95% interval.
+        In each, `data`, `task`, `member`, `regime`, `size`, `extra`, `normaliser`, `settings` and
+        `seed` are the conditions, and `low` and `high` bound a 95% interval.
 
         `cells` has a row for each combination: its decision `rule`, the mean `training_rows` of a
         fold, the scored `rows`, `macro_f1`, the `seconds` of training, the `absent_classes` without
-        a gold row, and the `error` if it failed.
+        a gold row, and the `error` if it failed. Where decisions serve one class, `class_f1` is
+        its F1.
 
         `summary` pools the seeds. It counts the `seeds` and their `folds`. `sd` is the spread of
         the folds' scores, and `seed_sd` that of the seeds'.
+
+        `best_settings` is there if settings vary. It has the best of those that were `tried`. Its
+        `macro_f1` is cross-fitted, and `when_chosen` is the flattering score that chose it.
+
+        `tests` is there if the spec asks for tests. It has the mean over the seeds on each
+        `test`, beside the `held_out` score, by which the best system is marked as `chosen`.
 
         `contrasts` has paired tests of cells that differ on one `axis`. Its other columns are those
         of `compare`: `first`, `second`, `first_f1`, `second_f1`, `difference`, `p`, `p_holm` and
@@ -80,11 +98,25 @@ def study(
     """
     file = load_spec(
         spec,
+        data,
         train=as_sources(train, "train"),
         unlabelled=as_sources(unlabelled, "unlabelled", may_be_texts=True),
     )
-    options = read_options(text_column, id_column, label_column, encoding, columns)
-    return run_study(file, Store(store), workers, ray, options)
+    declared = with_flags_on_data(
+        file.spec,
+        dev=dev,
+        test=as_sources(test, "test"),
+        text=text_column,
+        id=id_column,
+        labels=label_column,
+        split=split_column,
+        context=context_column,
+        group=group_column,
+        missing=missing,
+        encoding=encoding,
+        columns=columns,
+    )
+    return run_study(replace(file, spec=declared), Store(store), workers, ray)
 
 
 @names_arguments()
@@ -135,6 +167,8 @@ def compare(
     id_column: str | None = None,
     label_column: Names = None,
     prediction_column: str | None = None,
+    data: PathLike | Mapping[str, Any] | None = None,
+    group_column: str | None = None,
     columns: Names = None,
     encoding: str | None = None,
 ) -> Records:
@@ -153,7 +187,7 @@ def compare(
     split : {"oof", "test"}, optional
         Which of a run's predictions count. By default `oof`, and `test` with `gold` or with
         matched shares.
-    id_column, label_column, columns, encoding : str, optional
+    id_column, label_column, data, group_column, columns, encoding : optional
         How to read `gold`, as in `run`.
     prediction_column : str, optional
         The column that holds a table's predictions.
@@ -166,6 +200,10 @@ def compare(
         `high`. `p` is the permutation test's, and `p_holm` is corrected over all rows. `ahead`
         names the better system, or is `cannot tell`. `absent_classes` have no gold row.
 
+        Where decisions serve one class, the scores are its F1, and `measure` says so. Where runs
+        have the raters' shares, `cross_entropy` is the first's less the second's, between
+        `cross_entropy_low` and `cross_entropy_high`, with the uncorrected `cross_entropy_p`.
+
     Examples
     --------
     >>> import affront
@@ -174,7 +212,14 @@ def compare(
     >>> row["first"], row["second"], row["rows"]
     ('members-sample', 'members-sample:SVM', 540)
     """
-    options = read_options(None, id_column, label_column, encoding, columns)
+    options = declared_options(
+        data,
+        id=id_column,
+        labels=label_column,
+        group=group_column,
+        encoding=encoding,
+        columns=columns,
+    )
     named = _told_apart([_system(each, place) for place, each in enumerate(systems, 1)])
     gold = None if gold is None else as_file(gold, "gold")
     return compare_systems(named, gold, task, split, options, prediction_column)

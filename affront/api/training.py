@@ -1,6 +1,7 @@
 """The functions that train."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,15 @@ from affront._base.folders import check_replaceable
 from affront._base.progress import log
 from affront.api.arguments import Names, PathLike, TableLike, as_list
 from affront.api.runs import Run, run_name, run_source
-from affront.corpora.loading import load_corpus, load_texts, with_tests
+from affront.corpora.declared import own_rows, with_declared_tests
+from affront.corpora.loading import load_texts
 from affront.data.dataset import Corpus
-from affront.files.frames import as_source, as_sources, located_file
+from affront.files.frames import as_sources, located_file
 from affront.files.tables import read_options
+from affront.recipes.data_flags import with_flags_on_data
 from affront.recipes.notation import parse_notation
 from affront.recipes.overrides import override
-from affront.recipes.recipe import Recipe, load_recipe
+from affront.recipes.recipe import Recipe, is_a_file, load_recipe
 from affront.training import distillation
 from affront.training.experiment import FinishedRun, run_recipe
 from affront.training.store import Store
@@ -25,12 +28,22 @@ from affront.training.store import Store
 @names_arguments(member="members", task="tasks")
 def run(
     recipe: PathLike | Mapping[str, Any] | Sequence[Any] = "quick",
-    train: TableLike = "sample",
+    train: TableLike = None,
     test: TableLike = None,
     *,
     text: str | None = None,
     id: str | None = None,
     labels: Names = None,
+    data: PathLike | Mapping[str, Any] | None = None,
+    dev: TableLike = None,
+    split: str | None = None,
+    context: str | None = None,
+    group: str | None = None,
+    missing: Names = None,
+    parent: Mapping[str, Mapping[str, str]] | None = None,
+    refines: Mapping[str, str] | None = None,
+    soft: Mapping[str, Any] | None = None,
+    f1_of: Names = None,
     members: str | Sequence[str | Mapping[str, Any]] | None = None,
     tasks: Names = None,
     settings: Mapping[str, Any] | None = None,
@@ -61,13 +74,28 @@ def run(
         A bundled recipe's name, a TOML file, a dict with such a file's keys, one member's
         notation, or a list of members.
     train : table or str
-        The labelled rows, or a corpus's name or folder, which brings its test sets along.
+        The labelled rows, or a corpus's name or folder, which brings its test sets along. By
+        default, the recipe's data, or else the bundled sample.
     test : table, or list of tables, optional
         Rows to predict, with or without labels.
     text, id : str, optional
         The columns of the texts and the ids, where their names are not the usual ones.
     labels : str or list of str, optional
         The columns of labels. Each is a task.
+    data : str, Path or dict, optional
+        A declaration that replaces the recipe's: a TOML file with `[data]` and `[task.NAME]`, or a
+        dict with those keys. The other arguments replace its keys in turn.
+    dev : table, optional
+        The official development rows.
+    split, context, group : str, optional
+        The columns that say train, dev or test; that hold a second text; and that name the author
+        or thread whose rows stay together.
+    missing : str or list of str, optional
+        Cells that mean "no label".
+    parent, refines, soft : dict, optional
+        That key of some tasks, by task name, such as `parent={"kind": {"rude": "yes"}}`.
+    f1_of : str or list of str, optional
+        Decide for the F1 of this class, as `CLASS` or `TASK.CLASS`, in place of macro-F1.
     members : list, optional
         Replaces the recipe's members. Each is a notation such as `"SVM+F"`, a registered name,
         or a dict with `notation` and settings.
@@ -83,8 +111,8 @@ def run(
         Texts to label by word lists and train on; texts for fastText and `+Twd`.
     folds, seed : int, optional
         Replace the recipe's.
-    hold_out : {"rows", "keywords"}, optional
-        What a fold keeps from its training rows.
+    hold_out : {"rows", "keywords", "dev"}, optional
+        What a fold keeps from its training rows. With `dev`, the development set is the only fold.
     match_shares : bool
         Also decide each test set so that its classes get the training shares.
     shares : dict, optional
@@ -116,9 +144,30 @@ def run(
     >>> run.predict("what clowns")["toxic"]
     '1'
     """
-    written = load_recipe(
-        recipe if isinstance(recipe, str | Path | Mapping) else {"members": recipe}
+    written = with_flags_on_data(
+        load_recipe(recipe if isinstance(recipe, str | Path | Mapping) else {"members": recipe}),
+        data,
+        f1_of,
+        {"parent": parent or {}, "refines": refines or {}, "soft": soft or {}},
+        train=train,
+        dev=dev,
+        test=as_sources(test, "test"),
+        text=text,
+        id=id,
+        labels=labels,
+        split=split,
+        context=context,
+        group=group,
+        missing=missing,
+        encoding=encoding,
+        columns=columns,
     )
+    if written.data.train is None and (is_a_file(recipe) or data is not None):
+        log.warning(
+            "%s names no training data, so this run falls back on the bundled sample. Name yours "
+            "with --train, or in [data].",
+            recipe if data is None else "The declaration",
+        )
     chosen = override(
         written,
         settings,
@@ -136,9 +185,7 @@ def run(
         shares=shares or None,
         seed=seed,
     )
-    options = read_options(text, id, labels, encoding, columns)
-    corpus = _as_far_as_predicted(load_corpus(as_source(train, "train"), options), chosen)
-    corpus = with_tests(corpus, as_sources(test, "test"), options)
+    corpus = with_declared_tests(_as_far_as_predicted(own_rows(chosen), chosen), chosen)
     if out:
         check_replaceable(Path(out).expanduser(), "run")
     finished = run_recipe(chosen, corpus, Store(store), workers or -1)
@@ -220,7 +267,7 @@ def _as_far_as_predicted(corpus: Corpus, recipe: Recipe) -> Corpus:
         "Left out the test sets %s, since a File member has no test_predictions.",
         ", ".join(test.name for test in corpus.tests),
     )
-    return Corpus(corpus.train)
+    return replace(corpus, tests=())
 
 
 def _held(finished: FinishedRun, name: str, out: PathLike | None) -> Run:

@@ -8,7 +8,9 @@ from typer import Argument, Option
 import affront
 from affront.cli.options import (
     Columns,
+    DataFile,
     Encoding,
+    GroupColumn,
     IdColumn,
     LabelColumns,
     Out,
@@ -28,6 +30,8 @@ def compare(
     id_column: IdColumn = None,
     label_column: LabelColumns = None,
     prediction_column: PredictionColumn = None,
+    data: DataFile = None,
+    group_column: GroupColumn = None,
     encoding: Encoding = None,
     columns: Columns = None,
 ) -> None:
@@ -44,6 +48,8 @@ def compare(
         label_column=label_column,
         prediction_column=prediction_column,
         columns=columns,
+        data=data,
+        group_column=group_column,
         encoding=encoding,
     )
     publish(comparison_page(rows), out, "comparison")

@@ -18,6 +18,9 @@ def explain(
     text: Annotated[str, Argument(help="One text, in quotes.")],
     model: ModelOrBundled = None,
     class_name: ClassName = None,
+    context: Annotated[
+        str | None, Option(metavar="TEXT", help="The second text, for a model that reads one.")
+    ] = None,
     html: Annotated[Path | None, Option(metavar="FILE", help="Write a page instead.")] = None,
     plugin: Plugins = None,
 ) -> None:
@@ -29,7 +32,7 @@ def explain(
         check_output(html, flag="--html")
     # Python keeps an argument's stray bytes as half characters, which nothing can print.
     text = text.encode(errors="replace").decode()
-    tables = affront.explain(text, model, class_name=class_name)
+    tables = affront.explain(text, model, class_name=class_name, context=context)
     if html is None:
         return print_explanation(text, tables)
     with whole_file(html) as draft:

@@ -38,6 +38,21 @@ IdColumn = Annotated[str | None, Option(metavar="NAME", help="The column that ho
 LabelColumns = Annotated[
     list[str] | None, Option(metavar="NAME", help="A column of labels. Repeat it for more tasks.")
 ]
+SplitColumn = Annotated[
+    str | None, Option(metavar="NAME", help="The column that says train, dev or test.")
+]
+ContextColumn = Annotated[
+    str | None, Option(metavar="NAME", help="The column of a second text, such as the parent post.")
+]
+GroupColumn = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The column of authors or threads, which stay together."),
+]
+Missing = Annotated[list[str] | None, repeated("CELL", "A cell that means no label.")]
+DataFile = Annotated[
+    str | None, Option("--data", metavar="FILE", help="A TOML file with [data] and [task.NAME].")
+]
+DevSource = Annotated[str | None, Option(metavar="SOURCE", help="The official development rows.")]
 Columns = Annotated[
     str | None, Option(metavar="NAME,NAME", help="The columns of a file that has no header.")
 ]
@@ -100,6 +115,18 @@ def stated_predictions(written: list[str] | None) -> Path | dict[str, Path] | No
         raise AffrontError("With several files, --predictions takes MEMBER=FILE for each.")
     pairs = (each.split("=", 1) for each in written)
     return each_once("--predictions", ((member, Path(file)) for member, file in pairs))
+
+
+def by_task(flag: str, form: str, written: list[str] | None) -> dict[str, Any]:
+    """For a flag whose `form` is TASK=VALUE, or TASK=TASK:CLASS."""
+    pairs = []
+    for each in written or ():
+        task, _, value = each.partition("=")
+        other, _, label = value.partition(":")
+        if not (task and value) or (":" in form and not label):
+            raise AffrontError(f"{flag} takes {form}, not {each!r}.")
+        pairs.append((task, {other: label} if ":" in form else value))
+    return each_once(flag, pairs)
 
 
 def stated_settings(written: list[str] | None) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from affront.cli.options import (
     ClassName,
     Columns,
+    ContextColumn,
     Encoding,
     GivenPredictions,
     IdColumn,
@@ -34,6 +35,7 @@ def predict(
     class_name: ClassName = None,
     text_column: TextColumn = None,
     id_column: IdColumn = None,
+    context_column: ContextColumn = None,
     encoding: Encoding = None,
     columns: Columns = None,
     predictions: GivenPredictions = None,
@@ -50,7 +52,9 @@ def predict(
     if out:
         check_output(out, path, *(given.values() if isinstance(given, dict) else [given]))
         jsonl = names_json_lines(out) or jsonl
-    options = read_options(text_column, id_column, encoding=encoding, columns=columns)
+    options = read_options(
+        text_column, id_column, None, encoding, columns, context_column=context_column
+    )
     parts = answer_in_parts(as_model(model), path, options, (class_name, precision, recall), given)
     on_screen = out is None and sys.stdout.isatty()
     blocks = as_json_lines(parts, keep) if jsonl else as_csv(parts, keep, on_screen)

@@ -8,21 +8,30 @@ from typer import Argument, Option
 import affront
 from affront.cli.options import (
     Columns,
+    ContextColumn,
+    DataFile,
+    DevSource,
     Encoding,
+    GroupColumn,
     IdColumn,
     LabelColumns,
     MatchShares,
+    Missing,
     Plugins,
     Shares,
+    SplitColumn,
     StoreFolder,
     TextColumn,
     Unlabelled,
     Workers,
+    by_task,
     repeated,
     stated_settings,
     stated_shares,
 )
 from affront.cli.output import publish_run
+
+_PARENT, _REFINES, _SOFT = "TASK=TASK:CLASS", "TASK=TASK", "TASK=COLUMN"
 
 
 def run(
@@ -31,11 +40,17 @@ def run(
         list[str] | None, repeated("NOTATION", "Replaces the recipe's members, such as SVM+F.")
     ] = None,
     train: Annotated[
-        str, Option(metavar="SOURCE", help="A table, or a corpus's name or folder.")
-    ] = "sample",
+        str | None,
+        Option(
+            metavar="SOURCE",
+            help="A table, or a corpus's name or folder. By default, the recipe's or the sample.",
+        ),
+    ] = None,
+    dev: DevSource = None,
     test: Annotated[
         list[str] | None, repeated("SOURCE", "Test rows, with or without labels.")
     ] = None,
+    data: DataFile = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="By default, runs/RECIPE-DATA.")] = None,
     task: Annotated[list[str] | None, repeated("NAME", "Train this task only.")] = None,
     regime: Annotated[
@@ -62,7 +77,8 @@ def run(
     unlabelled: Unlabelled = None,
     folds: Annotated[int | None, Option(metavar="N", help="By default, the recipe's.")] = None,
     hold_out: Annotated[
-        Literal["rows", "keywords"] | None, Option(help="What a fold keeps from its training rows.")
+        Literal["rows", "keywords", "dev"] | None,
+        Option(help="What a fold keeps from its training rows."),
     ] = None,
     match_shares: MatchShares = False,
     share: Shares = None,
@@ -72,14 +88,28 @@ def run(
     text_column: TextColumn = None,
     id_column: IdColumn = None,
     label_column: LabelColumns = None,
+    split_column: SplitColumn = None,
+    context_column: ContextColumn = None,
+    group_column: GroupColumn = None,
+    missing: Missing = None,
+    parent: Annotated[list[str] | None, repeated(_PARENT, "Where a task applies.")] = None,
+    refines: Annotated[list[str] | None, repeated(_REFINES, "The coarser task.")] = None,
+    soft: Annotated[list[str] | None, repeated(_SOFT, "The raters' shares.")] = None,
+    f1_of: Annotated[
+        list[str] | None, repeated("[TASK.]CLASS", "Decide for this class's F1.", "--f1-of")
+    ] = None,
     encoding: Encoding = None,
     columns: Columns = None,
     plugin: Plugins = None,
 ) -> None:
     """Train an ensemble, score it, and write its folder."""
-    from affront.corpora.loading import source_name
+    from affront.corpora.declared import training_name
+    from affront.recipes.data_flags import with_flags_on_data
+    from affront.recipes.recipe import load_recipe
 
-    out = out or Path("runs", f"{'members' if member else Path(recipe).stem}-{source_name(train)}")
+    if out is None:
+        name = training_name(with_flags_on_data(load_recipe(recipe), data, train=train))
+        out = Path("runs", f"{'members' if member else Path(recipe).stem}-{name}")
     finished = affront.run(
         recipe,
         train,
@@ -87,6 +117,16 @@ def run(
         text=text_column,
         id=id_column,
         labels=label_column,
+        data=data,
+        dev=dev,
+        split=split_column,
+        context=context_column,
+        group=group_column,
+        missing=missing,
+        parent=by_task("--parent", _PARENT, parent),
+        refines=by_task("--refines", _REFINES, refines),
+        soft=by_task("--soft", _SOFT, soft),
+        f1_of=f1_of,
         members=member,
         tasks=task,
         settings=stated_settings(setting),

@@ -9,7 +9,9 @@ from typer import Argument, Option
 import affront
 from affront.cli.options import (
     Columns,
+    DataFile,
     Encoding,
+    GroupColumn,
     IdColumn,
     LabelColumns,
     PredictionColumn,
@@ -23,6 +25,8 @@ def score(
     as_json: Annotated[bool, Option("--json", help="Print the form of scores.json.")] = False,
     id_column: IdColumn = None,
     label_column: LabelColumns = None,
+    data: DataFile = None,
+    group_column: GroupColumn = None,
     encoding: Encoding = None,
     columns: Columns = None,
     prediction_column: PredictionColumn = None,
@@ -37,6 +41,8 @@ def score(
         id=id_column,
         labels=label_column,
         prediction_column=prediction_column,
+        data=data,
+        group=group_column,
         encoding=encoding,
         columns=columns,
     )

@@ -9,11 +9,17 @@ import affront
 from affront._base.progress import log
 from affront.cli.options import (
     Columns,
+    ContextColumn,
+    DataFile,
+    DevSource,
     Encoding,
+    GroupColumn,
     IdColumn,
     LabelColumns,
+    Missing,
     Out,
     Plugins,
+    SplitColumn,
     StoreFolder,
     TextColumn,
     Unlabelled,
@@ -27,6 +33,9 @@ def study(
     spec: Annotated[str, Argument(help="A bundled spec's name, or a TOML file.")],
     out: Out = None,
     train: Annotated[list[str] | None, repeated("SOURCE", "Replaces the spec's data.")] = None,
+    dev: DevSource = None,
+    test: Annotated[list[str] | None, repeated("SOURCE", "A test set to report.")] = None,
+    data: DataFile = None,
     unlabelled: Unlabelled = None,
     ray: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on Ray: local, auto or HOST:PORT.")
@@ -36,11 +45,15 @@ def study(
     text_column: TextColumn = None,
     id_column: IdColumn = None,
     label_column: LabelColumns = None,
+    split_column: SplitColumn = None,
+    context_column: ContextColumn = None,
+    group_column: GroupColumn = None,
+    missing: Missing = None,
     encoding: Encoding = None,
     columns: Columns = None,
     plugin: Plugins = None,
 ) -> None:
-    """Score a grid of members, regimes, training sizes and data."""
+    """Score a grid of members, regimes, settings, training sizes and data."""
     from affront.reports.study_page import study_page
     from affront.studies.spec import load_spec
 
@@ -50,16 +63,23 @@ def study(
         spec,
         train=train,
         unlabelled=[*map(Path, unlabelled or ())],
+        data=data,
+        dev=dev,
+        test=test,
         store=store,
         workers=workers,
         ray=ray,
         text_column=text_column,
         id_column=id_column,
         label_column=label_column,
+        split_column=split_column,
+        context_column=context_column,
+        group_column=group_column,
+        missing=missing,
         encoding=encoding,
         columns=columns,
     )
-    publish(study_page(file.spec.title or file.name, tables), out, "study")
+    publish(study_page(file.spec.title or file.name, tables, file.spec.across), out, "study")
     if failed := sum(bool(row["error"]) for row in tables["cells"]):
         log.error(
             "%d cells failed: see %s. A rerun tries only those.", failed, out / "failures.csv"

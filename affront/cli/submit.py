@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from affront.cli.options import (
     Columns,
+    ContextColumn,
     Encoding,
     GivenPredictions,
     IdColumn,
@@ -25,12 +26,15 @@ InputFile = Annotated[Path, Argument(help="A table, or one text per line.")]
 def submit(
     file: InputFile,
     model: ModelFolder,
-    task: Annotated[str, Option(metavar="NAME", help="Such as a, b or c.")],
     format: Annotated[
-        Literal["offenseval", "hateval", "tweeteval", "kaggle", "hasoc"],
+        Literal["offenseval", "hateval", "tweeteval", "edos", "kaggle", "hasoc", "table"],
         Option(case_sensitive=False, help="The competition."),
     ],
-    out: Annotated[Path, Option(metavar="FILE", help="Ending in .zip for an archive.")],
+    out: Annotated[
+        Path,
+        Option(metavar="FILE", help="Ending in .zip for an archive, or a folder for all tasks."),
+    ],
+    task: Annotated[str | None, Option(metavar="NAME", help="By default, all.")] = None,
     language: Annotated[Literal["en", "es"], Option(help="For HatEval's file name.")] = "en",
     sample: Annotated[
         Path | None, Option(metavar="FILE", help="Kaggle's or HASOC's sample submission.")
@@ -42,6 +46,7 @@ def submit(
     share: Shares = None,
     text_column: TextColumn = None,
     id_column: IdColumn = None,
+    context_column: ContextColumn = None,
     encoding: Encoding = None,
     columns: Columns = None,
     predictions: GivenPredictions = None,
@@ -63,6 +68,7 @@ def submit(
         predictions=stated_predictions(predictions),
         text=text_column,
         id=id_column,
+        context=context_column,
         encoding=encoding,
         columns=columns,
     )

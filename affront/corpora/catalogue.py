@@ -1,13 +1,12 @@
 """Corpora by name: the bundled sample, the downloads, and those that users bring."""
 
-import tomllib
 from pathlib import Path
 
 from affront._base.downloads import fetch, places
 from affront._base.errors import AffrontError
+from affront.corpora.known import CATALOGUE
 from affront.corpora.layouts import CorpusFiles, files_by_name, files_in
 
-CATALOGUE = tomllib.loads(Path(__file__).with_name("catalogue.toml").read_text(encoding="utf-8"))
 CORPUS_NAMES = ("sample", *CATALOGUE)
 
 # Copies of the first notebook read it from there.

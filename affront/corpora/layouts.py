@@ -7,16 +7,17 @@ from pathlib import Path
 
 from affront._base.errors import AffrontError
 from affront.corpora import other_corpora
-from affront.corpora.posts import ids_and_texts, last_needed
+from affront.corpora.posts import ids_and_texts, last_needed, texts_in
+from affront.corpora.split_marks import DEVELOPMENT, TEST, TRAIN, split_column, splits_in
+from affront.data.declaration import wrong_task
 from affront.files import columns
-from affront.files.column_names import SPLIT_NAMES
 from affront.files.decoding import read_text, split_lines
-from affront.files.frames import Source
+from affront.files.frames import SAVED_FRAME, Source
 from affront.files.ids import require_joinable_ids, warn_of_damage
 from affront.files.label_files import load_labels
 from affront.files.labelled_rows import LabelledRows
 from affront.files.sources import WORKBOOKS, plain_name
-from affront.files.tables import ReadOptions, Table, read_table
+from affront.files.tables import LINES, ReadOptions, Table, read_table
 
 # A corpus's files by `plain_name`. Some may be the user's copies and others downloads.
 CorpusFiles = dict[str, Path]
@@ -24,9 +25,6 @@ CorpusFiles = dict[str, Path]
 _TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", *WORKBOOKS)
 # Excel keeps a lock file beside an open workbook.
 _HIDDEN = (".", "~$")
-_TRAIN = re.compile(r"(?<![a-z])train")
-_DEVELOPMENT = re.compile(r"(?<![a-z])(dev|val|valid|validation)(?![a-z])")
-_TEST = re.compile(r"(?<![a-z])test|^impermium_verification_labels")
 _ONLY_LABELS = re.compile(r"gold|^labels-|^(?!impermium).*_labels\.")
 _PARTS = re.compile(rf"^task_[abc]_distant|{other_corpora.WIKIPEDIA_COMMENTS}$")
 _TWEETEVAL = re.compile(r"(train|val|test)_text\.txt")
@@ -56,7 +54,7 @@ def files_in(folder: Path) -> CorpusFiles:
 
 def tables_in(files: CorpusFiles) -> list[Path]:
     """The files that may hold rows or labels."""
-    named = (_TRAIN, _DEVELOPMENT, _TEST, _ONLY_LABELS)
+    named = (TRAIN, DEVELOPMENT, TEST, _ONLY_LABELS)
     return [
         path
         for name, path in files.items()
@@ -65,12 +63,12 @@ def tables_in(files: CorpusFiles) -> list[Path]:
 
 
 def training_files(files: CorpusFiles, source: object) -> list[Path]:
-    """The training file and any development file, since folds take the place of the latter."""
+    """The training file, and after it any development file."""
     if parts := [path for name, path in files.items() if _PARTS.search(name)]:
         return parts
-    found = _matching(files, _TRAIN)
+    found = _matching(files, TRAIN)
     if len(found) == 1:
-        return found + [path for path in _matching(files, _DEVELOPMENT) if path not in found]
+        return found + development_files(files)
     tests = test_files(files)
     found = found or [
         path
@@ -86,9 +84,14 @@ def training_files(files: CorpusFiles, source: object) -> list[Path]:
     raise AffrontError(f"{source} holds no training file. {hint}")
 
 
+def development_files(files: CorpusFiles) -> list[Path]:
+    training = _matching(files, TRAIN)
+    return [path for path in _matching(files, DEVELOPMENT) if path not in training]
+
+
 def test_files(files: CorpusFiles) -> list[Path]:
-    training = _matching(files, _TRAIN)
-    return [path for path in _matching(files, _TEST) if path not in training]
+    training = _matching(files, TRAIN)
+    return [path for path in _matching(files, TEST) if path not in training]
 
 
 def read_rows(
@@ -97,8 +100,23 @@ def read_rows(
     options: ReadOptions,
     task_names: Iterable[str] = (),
     training: bool = False,
+    is_extra: bool = False,
 ) -> LabelledRows:
+    """Extra rows train, but need only have some of the columns that `options` names."""
     table = read_table(path, options, may_be_blind=not training)
+    if is_extra:
+        found = _declared_columns(table, options).keys()
+        tasks = {
+            n: keys for n, keys in options.tasks.items() if {*(keys.named_columns or [n])} <= found
+        }
+        context = (
+            options.context_column
+            if columns.present(table, [options.context_column or ""])
+            else None
+        )
+        options = replace(
+            columns.options_that_apply(table, options), tasks=tasks, context_column=context
+        )
     return rows_of(table, files, options, task_names, training)
 
 
@@ -113,7 +131,13 @@ def rows_of(
     path = table.path
     if not training:
         options = columns.options_that_apply(table, options)
-    found = columns.label_columns(table, options, task_names)
+    found = _declared_columns(table, options)
+    is_named = bool(options.label_columns) or any(
+        name in found for keys in options.tasks.values() for name in keys.named_columns
+    )
+    if not (found or (training and options.tasks)):
+        found = columns.label_columns(table, options, task_names)
+    beside = _other_columns(table, options, found.values())
     needed = max(last_needed(table, options), min(found.values(), default=0))
     table = columns.whole_rows(table, needed, may_skip=training)
     if not table.rows:
@@ -121,40 +145,72 @@ def rows_of(
     corpus = other_corpora.recognise(table)
     ids, texts = ids_and_texts(table, options, corpus)
     warn_of_damage(ids, path)
-    labels = {name: table.column(index) for name, index in found.items()}
-    if options.label_columns:
-        corpus = None
-    else:
-        labels = other_corpora.own_labels(corpus, table) or labels
-    soft = other_corpora.soft_labels(corpus, table, texts)
-    origins = [(path, line) for line in table.lines]
-    readings = {path: _reading(table, options, labels)}
+    corpus = None if is_named else corpus
+    own_labels = other_corpora.own_labels(corpus, table)
+    if own_labels:
+        found = {name: index for name, index in found.items() if name in own_labels}
+    shown = {role: index for role, index in beside.items() if role != "split"}
+    id_, text = columns.id_column(table, options), columns.text_column(table, options)
     rows = LabelledRows(
-        ids, texts, origins, labels, corpus, soft, readings, _split(table, found.values())
+        ids,
+        texts,
+        [(path, line) for line in table.lines],
+        own_labels or {name: table.column(index) for name, index in found.items()},
+        corpus,
+        other_corpora.soft_labels(corpus, table, texts),
+        {path: columns.describe(table, id_, text, [*found.values()], [*beside.values()], **shown)},
+        {role: _cells(table, role, index) for role, index in beside.items()},
+        {
+            role: table.header[index]
+            for role, index in {"id": id_, "text": text, **beside}.items()
+            if index is not None and table.layout != LINES
+        },
+        {} if own_labels else {name: table.header[index] for name, index in found.items()},
     )
     split = _TWEETEVAL.fullmatch(plain_name(path))
     if split and (gold := files.get(f"{split[1]}_labels.txt")):
-        rows = _with_tweeteval_labels(rows, gold, _tweeteval_name(path, files))
-    if training and not rows.columns:
-        raise columns.which_column(table, "the labels", "--label-column")
+        return _with_tweeteval_labels(rows, gold, _tweeteval_name(path, files))
+    if training and not own_labels:
+        _require_labels(table, options, found)
     return rows
 
 
-def _reading(table: Table, options: ReadOptions, labels: Iterable[str]) -> str:
-    ids, text = columns.id_column(table, options), columns.text_column(table, options)
-    found = [n for n, name in enumerate(table.header) if columns.task_name(name) in labels]
-    return columns.describe(table, ids, text, found)
+def _declared_columns(table: Table, options: ReadOptions) -> dict[str, int]:
+    """Those that the table has, by the names under which the declaration asks for them."""
+    found: dict[str, int] = {}
+    for task, keys in options.tasks.items():
+        own = {name: columns.find_column(table, name) for name in keys.named_columns}
+        if not keys.columns and own.get(keys.column or task) is None:
+            own[task] = columns.find_column(table, task)
+        found |= {name: index for name, index in own.items() if index is not None}
+    return found
 
 
-def _split(table: Table, labels: Iterable[int]) -> tuple[str, frozenset[int]] | None:
-    for index in columns.present(table, SPLIT_NAMES):
-        cells = table.column(index)
-        marks = {cell for cell in set(cells) if _TEST.search(cell.casefold())}
-        if marks and index not in labels:
-            return table.header[index], frozenset(
-                n for n, cell in enumerate(cells) if cell in marks
-            )
-    return None
+def _require_labels(table: Table, options: ReadOptions, found: dict[str, int]) -> None:
+    for task, keys in options.tasks.items():
+        for name in keys.named_columns or [task]:
+            try:
+                columns.named_column(table, name, "`column`")
+            except AffrontError as error:
+                raise wrong_task(task, "task", error) from None
+    if not found:
+        raise columns.which_column(table, "the labels", "--label-column")
+
+
+def _other_columns(table: Table, options: ReadOptions, labels: Iterable[int]) -> dict[str, int]:
+    """By role: the split, the context and the group."""
+    found = {
+        "split": split_column(table, options, labels),
+        "context": columns.if_named(table, options.context_column, "--context-column"),
+        "group": columns.if_named(table, options.group_column, "--group-column"),
+    }
+    return {role: index for role, index in found.items() if index is not None}
+
+
+def _cells(table: Table, role: str, index: int) -> list[str]:
+    if role == "group":
+        return table.column(index)
+    return splits_in(table.column(index)) if role == "split" else texts_in(table, index)
 
 
 def as_test(rows: LabelledRows, path: Source, files: CorpusFiles) -> TestRows:
@@ -171,7 +227,14 @@ def as_test(rows: LabelledRows, path: Source, files: CorpusFiles) -> TestRows:
     golds = [gold for own, gold in files.items() if "gold" in own and own.endswith(_TABLES)]
     if not rows.columns and len(golds) == 1 and test_files(files) == [path]:
         rows = _with_gold(rows, golds[0], "label")
-    return TestRows(safe_name(Path(name).stem), rows)
+    return TestRows(file_name(path), rows)
+
+
+def file_name(path: Source) -> str:
+    stem = Path(plain_name(path)).stem
+    # A table from memory keeps its name when its run is repeated from the saved file.
+    saved = SAVED_FRAME.search(path.as_posix()) if isinstance(path, Path) else None
+    return safe_name(saved[1] if saved else stem)
 
 
 def safe_name(name: str) -> str:

@@ -1,22 +1,26 @@
-"""Datasets from a corpus's name, a folder or a file. Other layers read data through here."""
+"""Datasets from a corpus's name, a folder or a file, read with given options."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
-from affront._base.errors import AffrontError, unknown
+from affront._base.errors import AffrontError
 from affront._base.progress import log
 from affront.corpora import layouts, other_corpora
-from affront.corpora.catalogue import CORPUS_NAMES, corpus_files, is_available
+from affront.corpora.catalogue import is_available
+from affront.corpora.known import KNOWN_TASKS, OLID_TASKS
+from affront.corpora.locating import Located, locate
 from affront.corpora.posts import read_posts
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task
+from affront.data.declaration import Declaration
 from affront.data.duplicates import duplicate_key
-from affront.data.tasks import KNOWN_TASKS, OLID_TASKS, fits, label_key
-from affront.files.frames import Frame, Source
-from affront.files.ids import require_joinable_ids
-from affront.files.label_files import LabelFile, load_labels
+from affront.data.hierarchy import with_coarser
+from affront.data.tasks import fits, label_key
+from affront.files.declared_labels import as_declared
+from affront.files.declared_tasks import declared_tasks, keys_of_task
+from affront.files.frames import Source
 from affront.files.labelled_rows import (
     LabelledRows,
     columns_for,
@@ -24,82 +28,80 @@ from affront.files.labelled_rows import (
     own_tasks,
     with_implied_parents,
 )
-from affront.files.sources import plain_name
 from affront.files.tables import NO_OPTIONS, ReadOptions
-
-__all__ = [
-    "LabelFile",
-    "is_available",
-    "list_files",
-    "load_corpus",
-    "load_extra",
-    "load_labels",
-    "load_tests",
-    "load_texts",
-    "require_joinable_ids",
-    "source_name",
-    "with_tests",
-]
 
 
 def load_texts(path: Source, options: ReadOptions = NO_OPTIONS) -> Dataset:
     """Ids and texts, one row out for each row in."""
     posts = read_posts(path, options)
-    return Dataset(_file_name(path), posts.ids, posts.texts)
+    return Dataset(layouts.file_name(path), posts.ids, posts.texts)
 
 
-def load_corpus(source: str | Source, options: ReadOptions = NO_OPTIONS) -> Corpus:
-    """Training rows and their tasks. A name or a folder brings its test sets along."""
-    found = _locate(source)
-    rows, marked = _training_rows(found, options)
-    train = encode(rows, own_tasks(rows), found.name)
-    unlabelled = np.flatnonzero(np.all([own == ABSENT for own in train.labels.values()], axis=0))
-    if len(unlabelled):
-        first = rows.place(int(unlabelled[0]))
-        log.warning("Rows without a label teach nothing: %d, from %s.", len(unlabelled), first)
-    tests = (
-        []
-        if found.file
-        else _test_rows(layouts.test_files(found.files), found, train.tasks, options)
-    )
+def load_corpus(
+    source: str | Source, options: ReadOptions = NO_OPTIONS, dev: str | Source | None = None
+) -> Corpus:
+    """Training rows and their tasks. A name or a folder brings its test sets along.
+
+    `dev` takes the place of the source's own development rows.
+    """
+    found = locate(source)
+    raw, marked = _training_rows(found, options, dev=None if dev is None else locate(dev))
+    rows = as_declared(raw, options)
+    tasks = declared_tasks(raw, options) if options.tasks else own_tasks(rows)
+    train = encode(rows, tasks, found.name)
+    _warn_of_unlabelled(train, rows)
+    paths = [] if found.file else layouts.test_files(found.files)
+    tests = _test_rows(paths, found, tasks, options)
     tests += [layouts.TestRows(f"{found.name}_test", own) for own in marked]
     _name_unread_tables(found, [rows, *(test.rows for test in tests)])
-    return Corpus(train, tuple(_test_sets(found, tests, train.tasks)))
+    keys = options.tasks or {
+        task.name: keys_of_task(task, rows.label_headers.get(task.name)) for task in tasks
+    }
+    return Corpus(
+        train,
+        tuple(_test_sets(found, tests, tasks, options)),
+        Declaration(task=dict(keys)),
+        {role: name for role, name in rows.headers.items() if role in ("id", "text", "context")},
+    )
 
 
 def load_tests(
-    source: str | Source, tasks: tuple[Task, ...], options: ReadOptions = NO_OPTIONS
+    source: str | Source,
+    tasks: tuple[Task, ...],
+    options: ReadOptions = NO_OPTIONS,
 ) -> list[Dataset]:
     """A file as a test set, or all those of a folder or corpus, for the training tasks."""
-    found = _locate(source)
+    found = locate(source)
     paths = [found.file] if found.file else layouts.test_files(found.files)
-    if not paths:
-        raise AffrontError(f"{source} holds no file with 'test' in its name. Name the file itself.")
-    read = _test_rows(paths, found, tasks, options)
+    read = _test_rows(paths, found, tasks, options) or _tests_within(found, tasks, options)
     _name_unread_tables(found, [test.rows for test in read])
-    if tests := _test_sets(found, read, tasks):
+    if tests := _test_sets(found, read, tasks, options):
         return tests
     raise AffrontError(f"{source} tests none of the tasks {_listed(tasks)}. Choose another file.")
 
 
-def with_tests(
-    corpus: Corpus, sources: Sequence[str | Source], options: ReadOptions = NO_OPTIONS
-) -> Corpus:
-    """The corpus with further test sets, each under a name of its own."""
-    tests = {test.name: test for test in corpus.tests}
-    for source in sources:
-        for test in load_tests(source, corpus.train.tasks, options):
-            name = test.name if test.name not in tests else f"{test.name}_{len(tests) + 1}"
-            tests[name] = replace(test, name=name)
-    return Corpus(corpus.train, tuple(tests.values()))
+def load_gold_rows(path: Source, options: ReadOptions) -> tuple[Dataset, bool]:
+    """A file's declared labels, or only its marked test rows', and whether they have ids."""
+    raw = layouts.read_rows(
+        path, locate(path).files, replace(options, context_column=None), training=True
+    )
+    marked = raw.apart("test")[1]
+    tasks = declared_tasks(raw, options)
+    rows = as_declared(marked if marked.ids else raw, options, tasks)
+    return encode(rows, tasks, path.name), "id" in rows.headers
 
 
-def load_extra(source: str | Source, tasks: tuple[Task, ...]) -> Dataset:
+def load_extra(
+    source: str | Source, tasks: tuple[Task, ...], options: ReadOptions = NO_OPTIONS
+) -> Dataset:
     """More training rows, with labels for those of `tasks` that the source can serve."""
-    found = _locate(source)
-    rows, marked = _training_rows(found, NO_OPTIONS, tasks)
-    columns = with_implied_parents(rows.columns)
-    if rows.corpus in other_corpora.MEANINGS:
+    found = locate(source)
+    rows, marked = _training_rows(found, options, tasks)
+    declared = as_declared(rows, options, tasks)
+    columns = with_implied_parents(declared.columns)
+    if rows.corpus not in other_corpora.MEANINGS:
+        rows = declared
+    else:
         # These corpora are nobody's benchmark here, so their labelled test files train too.
         paths = [] if found.file else layouts.test_files(found.files)
         tests = [*marked, *(layouts.read_rows(path, found.files, NO_OPTIONS) for path in paths)]
@@ -127,92 +129,97 @@ def load_extra(source: str | Source, tasks: tuple[Task, ...]) -> Dataset:
     return extra
 
 
-def source_name(source: str) -> str:
-    """The name that its rows will have. Nothing is downloaded."""
-    return source if source in CORPUS_NAMES else _locate(source).name
-
-
-def list_files(source: str | Source) -> list[tuple[Source, layouts.CorpusFiles]]:
-    """The file, or a corpus's training and then its test files, each with its neighbours."""
-    found = _locate(source)
-    if found.file:
-        return [(found.file, found.files)]
-    tests = layouts.test_files(found.files)
-    try:
-        training = layouts.training_files(found.files, source)
-    except AffrontError:
-        if not tests:
-            raise
-        training = []
-    return [(path, found.files) for path in (*training, *tests)]
-
-
-@dataclass(frozen=True)
-class _Located:
-    """`file` is set where the user named one. `files` then holds its neighbours."""
-
-    given: str
-    name: str
-    files: layouts.CorpusFiles
-    file: Source | None = None
-
-
-def _locate(source: str | Source) -> _Located:
-    if isinstance(source, Frame):
-        return _Located(source.name, source.name, {}, source)
-    given, path = str(source), Path(source)
-    if given in CORPUS_NAMES and not (isinstance(source, Path) and path.exists()):
-        return _Located(given, given, corpus_files(given))
-    if path.is_dir():
-        return _Located(given, layouts.safe_name(path.resolve().name), layouts.files_in(path))
-    if path.exists() or path.suffix or len(path.parts) > 1:
-        return _Located(given, _file_name(path), layouts.files_in(path.parent), path)
-    raise unknown("corpus, folder or file", given, CORPUS_NAMES)
-
-
-def _file_name(path: Source) -> str:
-    return layouts.safe_name(Path(plain_name(path)).stem)
-
-
 def _training_rows(
-    source: _Located, options: ReadOptions, tasks: Sequence[Task] = ()
+    source: Located, options: ReadOptions, tasks: Sequence[Task] = (), dev: Located | None = None
 ) -> tuple[LabelledRows, list[LabelledRows]]:
-    """The rows to train on, and those that a split column marks as a test."""
+    """The rows to train on, and those that a split column marks as a test.
+
+    With `tasks`, they are extra rows, which need not have all the columns that `options` names.
+    """
     paths = [source.file] if source.file else layouts.training_files(source.files, source.given)
     parts, tests = [], []
-    for path in paths:
+    for place, path in enumerate(paths):
+        is_dev = place > 0 and path in layouts.development_files(source.files)
+        own = replace(options, split_column=None) if is_dev else options
         rows = layouts.read_rows(
-            path, source.files, options, [t.name for t in tasks], training=True
+            path, source.files, own, [t.name for t in tasks], True, bool(tasks)
         )
-        rest, marked = rows.apart()
-        if rows.split and rest.ids:
+        rest, marked = rows.apart("test")
+        if marked.ids and rest.ids:
             kept = "%s: %r marks %d rows as test rows. They were kept out of the training rows."
-            log.warning(kept, path, rows.split[0], len(marked.ids))
+            say = log.info if options.split_column else log.warning
+            say(kept, path, rows.headers["split"], len(marked.ids))
             rows = rest
             tests.append(marked)
-        elif rows.split:
-            log.warning("%s: training on rows that %r all marks as test rows.", path, rows.split[0])
-        parts.append(rows)
+        elif marked.ids:
+            all_marked = "%s: training on rows that %r all marks as test rows."
+            log.warning(all_marked, path, rows.headers["split"])
+        parts.append(rows.marked("dev") if is_dev else rows)
+    if dev:
+        parts = [*(part.apart("dev")[0] for part in parts), *_development_rows(dev, options)]
     return other_corpora.merge(parts), tests
 
 
+def _development_rows(source: Located, options: ReadOptions) -> list[LabelledRows]:
+    """Those that the source marks so, or else the whole of a file."""
+    paths = [source.file] if source.file else layouts.development_files(source.files)
+    parts = []
+    for path in paths or layouts.training_files(source.files, source.given):
+        own = replace(options, split_column=None) if paths else options
+        rows = layouts.read_rows(path, source.files, own, training=True)
+        marked = rows.apart("dev")[1]
+        if not (marked.ids or paths):
+            raise AffrontError(f"{source.given} has no development rows. Name their file.")
+        parts.append(marked if marked.ids else rows.marked("dev"))
+    return parts
+
+
+def _warn_of_unlabelled(train: Dataset, rows: LabelledRows) -> None:
+    unlabelled = np.all([own == ABSENT for own in train.labels.values()], axis=0)
+    for task in (task for task in train.tasks if task.rated and task.name in train.soft):
+        is_rated = ~np.isnan(train.soft[task.name][:, 0])
+        if ties := np.count_nonzero(is_rated & (train.labels[task.name] == ABSENT)):
+            log.warning(
+                "%d rows have raters and no label for %s, as after a tie. They train through their "
+                "shares, and are not scored.",
+                *(ties, task.name),
+            )
+        unlabelled &= ~is_rated
+    if unlabelled.any():
+        first = rows.place(int(unlabelled.argmax()))
+        log.warning("Rows without a label teach nothing: %d, from %s.", unlabelled.sum(), first)
+
+
 def _test_rows(
-    paths: Sequence[Source], source: _Located, tasks: tuple[Task, ...], options: ReadOptions
+    paths: Sequence[Source], source: Located, tasks: tuple[Task, ...], options: ReadOptions
 ) -> list[layouts.TestRows]:
     tests = []
     for path in paths:
         rows = layouts.read_rows(path, source.files, options, [task.name for task in tasks])
-        rest, marked = rows.apart()
-        if rows.split and rest.ids:
-            log.warning(
-                "%s: only the rows that %r marks as test rows are tested.", path, rows.split[0]
-            )
+        rest, marked = rows.apart("test")
+        if marked.ids and rest.ids:
+            say = log.info if options.split_column else log.warning
+            only = "%s: only the rows that %r marks as test rows are tested."
+            say(only, path, rows.headers["split"])
             rows = marked
         tests.append(layouts.as_test(rows, path, source.files))
     return tests
 
 
-def _name_unread_tables(source: _Located, parts: list[LabelledRows]) -> None:
+def _tests_within(
+    source: Located, tasks: tuple[Task, ...], options: ReadOptions
+) -> list[layouts.TestRows]:
+    """A corpus without a test file tests its marked rows, or all if its labels have meanings."""
+    with suppress(AffrontError):
+        rows, marked = _training_rows(source, options, tasks)
+        if marked or rows.corpus in other_corpora.MEANINGS:
+            return [layouts.TestRows(source.name, own) for own in marked or [rows]]
+    raise AffrontError(
+        f"{source.given} holds no file with 'test' in its name. Name the file itself."
+    )
+
+
+def _name_unread_tables(source: Located, parts: list[LabelledRows]) -> None:
     read = {path for rows in parts for path in rows.readings}
     unread = [path.name for path in layouts.tables_in(source.files) if path not in read]
     # Wikipedia Talk's reader opens the annotations itself.
@@ -221,30 +228,40 @@ def _name_unread_tables(source: _Located, parts: list[LabelledRows]) -> None:
 
 
 def _test_sets(
-    source: _Located, read: list[layouts.TestRows], tasks: tuple[Task, ...]
+    source: Located, read: list[layouts.TestRows], tasks: tuple[Task, ...], options: ReadOptions
 ) -> list[Dataset]:
     tests: dict[str, Dataset] = {}
     for test in read:
         name = source.name if test.name == "test" and not source.file else test.name
         if name in tests:
             name = f"{name}_{len(tests) + 1}"
-        if dataset := _test_set(test, tasks, name):
+        path = next(iter(test.rows.readings))
+        if dataset := _test_set(test, as_declared(test.rows, options, tasks), tasks, name):
             tests[name] = dataset
+            is_blind = all((labels == ABSENT).all() for labels in dataset.labels.values())
+            if options.group_column and dataset.together is None and not is_blind:
+                no_groups = "%s has no column %r, so its intervals resample rows."
+                log.warning(no_groups, path, options.group_column)
         elif not source.file:
-            path = next(iter(test.rows.readings))
             log.warning("%s tests none of the tasks %s; left it out.", path, _listed(tasks))
     return list(tests.values())
 
 
-def _test_set(test: layouts.TestRows, tasks: tuple[Task, ...], name: str) -> Dataset | None:
+def _test_set(
+    test: layouts.TestRows, rows: LabelledRows, tasks: tuple[Task, ...], name: str
+) -> Dataset | None:
     # A label column that is empty throughout marks a blind test.
     given = {
         column: labels
-        for column, labels in test.rows.columns.items()
+        for column, labels in rows.columns.items()
         if any(map(label_key, set(labels)))
     }
     columns = columns_for(given, tasks)
-    if not columns and len(given) == 1 and not given.keys() & KNOWN_TASKS.keys():
+    if given and not columns and rows.corpus in other_corpora.MEANINGS:
+        # Labels that settle only one class of a task cannot score it.
+        meant = other_corpora.shared_task_labels(test.rows)
+        columns = columns_for({n: own for n, own in meant.items() if len({*own} - {""}) > 1}, tasks)
+    elif not columns and len(given) == 1 and not given.keys() & KNOWN_TASKS.keys():
         # Encoding will say which label does not fit.
         columns = {tasks[0].name: next(iter(given.values()))}
     if given:
@@ -254,7 +271,9 @@ def _test_set(test: layouts.TestRows, tasks: tuple[Task, ...], name: str) -> Dat
         tested = [task for task in tasks if fits(classes, task)]
     else:
         tested = list(tasks)
-    return encode(replace(test.rows, columns=columns), tested, name) if tested else None
+    if not tested:
+        return None
+    return encode(replace(rows, columns=columns), with_coarser(tested, tasks), name)
 
 
 def _listed(tasks: Sequence[Task]) -> str:

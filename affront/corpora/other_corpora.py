@@ -1,4 +1,4 @@
-"""Corpora from outside the shared tasks: their own labels, and what those say about ours."""
+"""The readers that some published files need, and what their labels say about other tasks."""
 
 import html
 import re
@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from affront._base.errors import AffrontError, unknown
-from affront.data.tasks import KNOWN_TASKS, label_key, whole_number
+from affront.corpora.known import CATALOGUE, KNOWN_TASKS, keys_of
+from affront.data.tasks import label_key, whole_number
 from affront.files.columns import present, whole_rows
+from affront.files.declared_labels import Renamer
 from affront.files.frames import Frame, place
 from affront.files.labelled_rows import (
     LabelledRows,
@@ -19,26 +21,16 @@ from affront.files.labelled_rows import (
 )
 from affront.files.tables import Table, read_table
 
-# What each class implies for OLID's and HatEval's tasks. A class says nothing about a task that
-# it omits: a comment that insults nobody may still swear, which OLID counts as offensive.
-_HATEFUL = {"a": "OFF", "b": "TIN", "hs": "1"}
 MEANINGS: dict[str, dict[str, dict[str, str]]] = {
-    "davidson": {"hate": _HATEFUL, "offensive": {"a": "OFF"}, "neither": {"a": "NOT", "hs": "0"}},
-    "waseem": {"racism": _HATEFUL, "sexism": _HATEFUL, "none": {"hs": "0"}},
-    "impermium": {"1": {"a": "OFF", "b": "TIN", "c": "IND"}, "0": {}},
-    "wikipedia": {"attack": {"a": "OFF", "b": "TIN"}, "toxic": {"a": "OFF"}, "none": {"a": "NOT"}},
+    name: entry["meanings"] for name, entry in CATALOGUE.items() if "meanings" in entry
 }
-
 WIKIPEDIA_COMMENTS = "_annotated_comments.tsv"
-
-_SIGNATURES = (
-    ("davidson", ("hate_speech", "offensive_language", "neither", "class")),
-    ("impermium", ("date", "comment")),
-    ("solid", ("text", "average", "std")),
-    ("solid", ("text", "average_ind", "average_grp", "average_oth")),
-    ("wikipedia", ("rev_id", "comment", "logged_in", "ns")),
+SOLID_CAVEAT = (
+    "The models that labelled SOLID were trained on OLID, so its rows can flatter OLID's "
+    "out-of-fold scores."
 )
-_DAVIDSON_CLASSES = {"0": "hate", "1": "offensive", "2": "neither"}
+
+_SIGNATURES = [(name, own) for name in CATALOGUE for own in CATALOGUE[name].get("signatures", ())]
 _ESCAPE = re.compile(
     r"((?:\\x[0-9a-f]{2})+)|\\u([0-9a-f]{4})|\\U(000[0-9a-f]{5})|\\([nrt'\"\\])",
 )
@@ -73,14 +65,15 @@ def restore_texts(corpus: str | None, texts: list[str]) -> list[str]:
 
 def own_labels(corpus: str | None, table: Table) -> LabelsByTask:
     """The corpus's labels, where they are more than a column with a usual name."""
-    if corpus == "davidson":
-        return {"class": [_DAVIDSON_CLASSES.get(code, code) for code in _column(table, "class")]}
     if corpus == "solid":
         name, scores = _solid_scores(table)
         return {name: [KNOWN_TASKS[name].classes[row.index(max(row))] for row in scores]}
     if corpus == "wikipedia":
         return _wikipedia_labels(table)
-    return {}
+    return {
+        name: [*map(Renamer(keys, ()), _column(table, keys.column or name))]
+        for name, keys in (keys_of(corpus).task if corpus else {}).items()
+    }
 
 
 def soft_labels(corpus: str | None, table: Table, texts: list[str]) -> SoftLabels:

@@ -14,7 +14,7 @@ from affront.files import columns
 from affront.files.frames import Source, place
 from affront.files.ids import warn_of_damage
 from affront.files.labelled_rows import numbered
-from affront.files.tables import ReadOptions, Table, read_table, stream_table
+from affront.files.tables import NO_OPTIONS, ReadOptions, Table, read_table, stream_table
 
 MAX_TEXT_LENGTH = 1_000_000
 
@@ -27,20 +27,42 @@ class Posts:
     texts: list[str]
     table: Table
     id_column: int | None
+    contexts: list[str] | None = None
 
 
-def read_posts(path: Source, options: ReadOptions) -> Posts:
-    return next(_posts([read_table(path, options)], options))
+def read_posts(path: Source, options: ReadOptions, usual: ReadOptions = NO_OPTIONS) -> Posts:
+    """`usual` names the columns to take if the table has them, and `options` names no others."""
+    return next(_posts([read_table(path, _knowing(options, usual))], options, usual))
 
 
-def stream_posts(path: Path, options: ReadOptions) -> Iterator[Posts]:
+def stream_posts(
+    path: Path, options: ReadOptions, usual: ReadOptions = NO_OPTIONS
+) -> Iterator[Posts]:
     """In parts of bounded size."""
-    return _posts(stream_table(path, options), options)
+    return _posts(stream_table(path, _knowing(options, usual)), options, usual)
 
 
-def _posts(tables: Iterable[Table], options: ReadOptions) -> Iterator[Posts]:
+def _knowing(options: ReadOptions, usual: ReadOptions) -> ReadOptions:
+    return replace(options, likely_columns=tuple(usual.column_names))
+
+
+def _with_usual(table: Table, options: ReadOptions, usual: ReadOptions) -> ReadOptions:
+    def chosen(key: str) -> str | None:
+        name = getattr(usual, key)
+        return getattr(options, key) or (name if name and table.find(name) is not None else None)
+
+    return replace(
+        options,
+        text_column=chosen("text_column"),
+        id_column=chosen("id_column"),
+        context_column=chosen("context_column"),
+    )
+
+
+def _posts(tables: Iterable[Table], options: ReadOptions, usual: ReadOptions) -> Iterator[Posts]:
     before, corpus, warned, has_blanks = 0, None, False, False
     for table in tables:
+        options = options if before else _with_usual(table, options, usual)
         # The first part settles it, since a later one may happen to hold only numbers.
         options = replace(options, text_column=table.header[columns.text_column(table, options)])
         table = columns.whole_rows(table, last_needed(table, options))
@@ -48,7 +70,9 @@ def _posts(tables: Iterable[Table], options: ReadOptions) -> Iterator[Posts]:
         ids, texts = ids_and_texts(table, options, corpus, before)
         warned = warned or warn_of_damage(ids, table.path)
         has_blanks = has_blanks or _warn_of_blanks(texts, table)
-        yield Posts(ids, texts, table, columns.id_column(table, options))
+        context = columns.if_named(table, options.context_column, "--context-column")
+        contexts = None if context is None else texts_in(table, context)
+        yield Posts(ids, texts, table, columns.id_column(table, options), contexts)
         before += len(ids)
 
 
@@ -64,13 +88,18 @@ def last_needed(table: Table, options: ReadOptions) -> int:
     return max(columns.text_column(table, options), columns.id_column(table, options) or 0)
 
 
-def ids_and_texts(
-    table: Table, options: ReadOptions, corpus: str | None, rows_before: int = 0
-) -> tuple[list[str], list[str]]:
-    texts = table.column(columns.text_column(table, options))
+def texts_in(table: Table, index: int) -> list[str]:
+    texts = table.column(index)
     for line, text in zip(table.lines, texts, strict=True):
         if len(text) > MAX_TEXT_LENGTH:
             raise _too_long(place(table.path, line), text)
+    return texts
+
+
+def ids_and_texts(
+    table: Table, options: ReadOptions, corpus: str | None, rows_before: int = 0
+) -> tuple[list[str], list[str]]:
+    texts = texts_in(table, columns.text_column(table, options))
     texts = other_corpora.restore_texts(corpus, texts)
     index = columns.id_column(table, options)
     if index is None:

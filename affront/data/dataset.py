@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from affront._base.progress import log
+from affront.data.declaration import Declaration
 from affront.data.duplicates import duplicate_groups, joined_groups
 
 # The label of a row to which a task does not apply, or whose gold label is not known.
@@ -26,6 +27,15 @@ class Task:
         Their order is that of the columns of probabilities, and a label is a position in it.
     parent : pair of str, optional
         With `("a", "OFF")`, the task applies only where the task `a` has the class `OFF`.
+    refines : pair, optional
+        The name of a coarser task, and for each class the class of that task within which it lies.
+    harmless, f1_of, filler : str, optional
+        The class that means "nothing to see here"; the class whose F1 the decisions serve in place
+        of macro-F1; and the class that files write where the task does not apply.
+    label_of : str, optional
+        A task of several labels becomes one task for each, with the classes 0 and 1. This names it.
+    rated : bool
+        Whether its soft labels are the shares of raters.
 
     Examples
     --------
@@ -37,11 +47,21 @@ class Task:
     name: str
     classes: tuple[str, ...]
     parent: tuple[str, str] | None = None
+    refines: tuple[str, tuple[str, ...]] | None = field(default=None, repr=False)
+    harmless: str | None = field(default=None, repr=False)
+    f1_of: str | None = field(default=None, repr=False)
+    filler: str | None = field(default=None, repr=False)
+    label_of: str | None = field(default=None, repr=False)
+    rated: bool = field(default=False, repr=False)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Task":
         """The reverse of `dataclasses.asdict`."""
-        return cls(data["name"], tuple(data["classes"]), data["parent"] and tuple(data["parent"]))
+        return cls(**{key: _with_tuples(value) for key, value in data.items()})
+
+
+def _with_tuples(value: Any) -> Any:
+    return tuple(map(_with_tuples, value)) if isinstance(value, list | tuple) else value
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +69,11 @@ class Dataset:
     """Rows with ids and texts. `labels[task.name]` indexes `task.classes`, or is `ABSENT`.
 
     Parents come before their children in `tasks`, and every task has an array in `labels`.
-    `soft` has a model's probabilities for some tasks: rows × classes, NaN in a row without them.
-    `reading` says in words from which files and columns the rows were read. `together` has a number
-    per row, if the user has said which rows must share a fold.
+    `soft` has the shares of raters, or a model's probabilities, for some tasks: rows × classes, NaN
+    in a row without them. `reading` says in words how the `files` were read.
+
+    The rest is there if the data has it: `together` numbers each row's author or thread, `contexts`
+    has each row's second text, and `dev` marks the rows of the official development set.
     """
 
     name: str
@@ -62,6 +84,9 @@ class Dataset:
     soft: Mapping[str, np.ndarray] = field(default_factory=dict)
     reading: str = ""
     together: np.ndarray | None = None
+    contexts: list[str] | None = None
+    dev: np.ndarray | None = None
+    files: tuple[Any, ...] = ()
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -81,8 +106,16 @@ class Dataset:
             self.tasks,
             {name: labels[rows] for name, labels in self.labels.items()},
             {name: soft[rows] for name, soft in self.soft.items()},
-            together=None if self.together is None else self.together[rows],
+            self.reading,
+            self.together_in(rows),
+            None if self.contexts is None else [self.contexts[row] for row in rows],
+            None if self.dev is None else self.dev[rows],
+            self.files,
         )
+
+    def together_in(self, rows: np.ndarray) -> np.ndarray | None:
+        """The groups that an interval over these rows must resample, if there are any."""
+        return None if self.together is None else self.together[rows]
 
 
 def concatenate(parts: Sequence[Dataset], tasks: tuple[Task, ...]) -> Dataset:
@@ -105,7 +138,16 @@ def concatenate(parts: Sequence[Dataset], tasks: tuple[Task, ...]) -> Dataset:
             for task in tasks
             if any(task.name in part.soft for part in parts)
         },
+        contexts=joined_contexts(parts),
+        files=tuple(file for part in parts for file in part.files),
     )
+
+
+def joined_contexts(parts: Sequence[Dataset]) -> list[str] | None:
+    """If any part has contexts, the rows of the others get empty ones."""
+    if all(part.contexts is None for part in parts):
+        return None
+    return [context for part in parts for context in part.contexts or [""] * len(part)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,10 +155,14 @@ class Corpus:
     """Training rows, and the test sets that came with them.
 
     A test set lists the tasks that it tests. A blind one has only `ABSENT` labels.
+    `declaration` reads the same rows again, and `columns` names the training file's columns of
+    the `text`, the `id` and the `context`.
     """
 
     train: Dataset
     tests: tuple[Dataset, ...] = ()
+    declaration: Declaration = field(default_factory=Declaration)
+    columns: Mapping[str, str] = field(default_factory=dict)
 
     def say_what_was_read(self) -> None:
         for role, rows in [("training", self.train), *(("test", test) for test in self.tests)]:

@@ -6,10 +6,12 @@ import numpy as np
 
 from affront._base.errors import AffrontError
 from affront.data.dataset import ABSENT, Dataset
+from affront.data.declaration import example_of
 
 _DEV_SHARE = 0.1
 # Rounding up for small classes may take the share this far.
 _LARGEST_DEV_SHARE = 0.11
+_MIN_DEV_ROWS = 5
 
 
 def leaf_labels(dataset: Dataset) -> np.ndarray:
@@ -93,6 +95,34 @@ def check_class_sizes(dataset: Dataset, n_folds: int) -> None:
                     f"{unit}{'s' * (size != 1)}, too few for {n_folds} folds. "
                     f"Add rows, {fewer_folds}or merge the class into another.{other_tasks}"
                 )
+
+
+def development_rows(dataset: Dataset) -> np.ndarray:
+    if dataset.dev is None or dataset.dev.all():
+        lacking = "development" if dataset.dev is None else "training"
+        raise AffrontError(
+            f"Holding out dev needs an official split, and {dataset.name} has no {lacking} rows. "
+            f"Name their file with --dev, or their column with --split-column.{example_of('data')}"
+        )
+    return dataset.dev
+
+
+def check_development_set(dataset: Dataset) -> None:
+    """Members need every class among the training rows, and the combiner enough others."""
+    is_dev = development_rows(dataset)
+    for task in dataset.tasks:
+        labels = dataset.labels[task.name]
+        if lost := [name for n, name in enumerate(task.classes) if n not in labels[~is_dev]]:
+            raise AffrontError(
+                f"Class {lost[0]!r} of task {task.name!r} has no training row. Add some, or merge "
+                f"the class into another.{example_of('map')}"
+            )
+        held = is_dev & (labels != ABSENT)
+        if len(set(dataset.groups[held])) < _MIN_DEV_ROWS or len(set(labels[held])) < 2:
+            raise AffrontError(
+                f"To fit its combiner, task {task.name!r} needs {_MIN_DEV_ROWS} distinct "
+                "development rows, of two classes or more. Add some, or hold out rows."
+            )
 
 
 def _stratify_groups(

@@ -1,4 +1,4 @@
-"""The tasks of the shared competitions, and how a label may be spelled."""
+"""How a label or a share may be spelled, and which class a name means."""
 
 import re
 import unicodedata
@@ -8,26 +8,12 @@ from collections.abc import Iterable, Sequence
 from affront._base.errors import unknown
 from affront.data.dataset import Task
 
-OLID_TASKS = (
-    Task("a", ("NOT", "OFF")),
-    Task("b", ("TIN", "UNT"), ("a", "OFF")),
-    Task("c", ("GRP", "IND", "OTH"), ("b", "TIN")),
-)
-HATEVAL_TASKS = (
-    Task("hs", ("0", "1")),
-    Task("tr", ("0", "1"), ("hs", "1")),
-    Task("ag", ("0", "1"), ("hs", "1")),
-)
-KNOWN_TASKS = {task.name: task for task in OLID_TASKS + HATEVAL_TASKS}
-TASK_OF_COLUMN = {f"subtask_{task.name}": task for task in OLID_TASKS} | {
-    task.name.upper(): task for task in HATEVAL_TASKS
-}
-
 # "none" is not among them: it is one of Waseem's classes.
 _NO_LABEL = frozenset({"", "null", "nan", "na", "n/a", "#n/a", "<na>"})
 # The class that a competition writes as 0, in the spellings that mean it beyond doubt.
 _HARMLESS = {"0", "not", "not-hate", "not-offensive", "nohate", "false", "no", "none", "neither"}
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+_SHARE = re.compile(r"\s*((?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?)\s*(%?)\s*")
 _FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
 
 
@@ -42,6 +28,17 @@ def label_key(label: str) -> str:
     key = whole_number(unicodedata.normalize("NFKC", label).strip()).casefold()
     key = _FULL_STOP.sub("", key)
     return "" if key in _NO_LABEL else key
+
+
+def as_amount(cell: str) -> float | None:
+    """A number that is not negative, also as a spreadsheet writes it: 0,87 or 87%."""
+    match = _SHARE.fullmatch(cell)
+    return match and float(match[1].replace(",", ".")) / (100 if match[2] else 1)
+
+
+def as_share(cell: str) -> float | None:
+    amount = as_amount(cell)
+    return amount if amount is not None and amount <= 1 else None
 
 
 def one_spelling(labels: list[str]) -> list[str]:
@@ -66,9 +63,25 @@ def fits(labels: Iterable[str], task: Task) -> bool:
 
 
 def harmless_class(task: Task) -> int | None:
-    """The class that means "nothing to see here", if exactly one is named so."""
+    """The class that means "nothing to see here", if it is declared or exactly one is named so."""
+    if task.harmless:
+        return task.classes.index(task.harmless)
     found = [label for label, name in enumerate(task.classes) if label_key(name) in _HARMLESS]
     return found[0] if len(found) == 1 else None
+
+
+def served_class(task: Task) -> int | None:
+    """The class whose F1 the decisions serve, unless they serve macro-F1."""
+    return task.classes.index(task.f1_of) if task.f1_of else None
+
+
+def by_declared_name(tasks: Sequence[Task]) -> dict[str, list[Task]]:
+    """The name of a task of several labels stands for all of them."""
+    named = {task.name: [task] for task in tasks}
+    for task in tasks:
+        if task.label_of:
+            named.setdefault(task.label_of, []).append(task)
+    return named
 
 
 def find_class(tasks: Sequence[Task], name: str) -> tuple[Task, int]:

@@ -34,6 +34,45 @@ def encode(tokenizer: Any, texts: Sequence[str], max_tokens: int) -> list[list[i
     return [start_and_end(ids, limit) or [nothing] for ids in rows]
 
 
+class PairIds(list[int]):
+    """The ids of a text and its context. The text's own lie within `span`."""
+
+    def __init__(self, ids: list[int], span: tuple[int, int]) -> None:
+        super().__init__(ids)
+        self.span = span
+
+
+def encode_pairs(
+    tokenizer: Any, texts: Sequence[str], contexts: Sequence[str], max_tokens: int
+) -> list[list[int]]:
+    """Each text and then its context, between the special tokens that the tokenizer gives a pair.
+
+    Where they are too long together, the longer one is cut first.
+    """
+    probe = tokenizer("a", "a", return_special_tokens_mask=True)
+    plain = [at for at, added in enumerate(probe["special_tokens_mask"]) if not added]
+    ids, half = probe["input_ids"], len(plain) // 2
+    opening, closing = ids[: plain[0]], ids[plain[-1] + 1 :]
+    between = ids[plain[half - 1] + 1 : plain[half]]
+    room = max(2, min(max_tokens, tokenizer.model_max_length) - len(opening + between + closing))
+
+    def bare(strings: Sequence[str]) -> list[list[int]]:
+        rows = encode(tokenizer, strings, room + len(opening + closing))
+        return [row[len(opening) : len(row) - len(closing)] for row in rows]
+
+    pairs: list[list[int]] = []
+    for own, other in zip(bare(texts), bare(contexts), strict=True):
+        own, other = shared_out(own, other, room)
+        first = [*opening, *own, *between]
+        pairs.append(PairIds([*first, *other, *closing], (0, len(first))))
+    return pairs
+
+
+def shared_out(text: list[int], context: list[int], room: int) -> tuple[list[int], list[int]]:
+    kept = start_and_end(text, max(room - len(context), room - room // 2))
+    return kept, start_and_end(context, room - len(kept))
+
+
 def start_and_end(tokens: list[Any], limit: int) -> list[Any]:
     """At most `limit` tokens, with the middle cut: an insult often comes last."""
     if len(tokens) <= limit:

@@ -1,14 +1,13 @@
 """A combiner with its decision offsets, and the cross-fitting that scores them honestly."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from affront._base.state import State
 from affront.ensemble.combiners import CombinerName, make_combiner
-from affront.ensemble.decisions import decide, fit_offsets
-from affront.metrics.calibration import safe_log
+from affront.ensemble.decisions import allowed_log, decide, fit_offsets
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,75 +30,108 @@ class HeldOut:
         return np.bincount(self.gold, minlength=self.probabilities.shape[1]) / len(self.gold)
 
 
+@dataclass(frozen=True, eq=False)
+class Alone:
+    """Each member as an ensemble of one, in arrays of rows × members × classes.
+
+    `scores` are the log probabilities plus the offsets, whose highest is the member's answer.
+    """
+
+    probabilities: np.ndarray
+    scores: np.ndarray
+
+
 class Decider:
-    """Takes a rows × members × classes array to decisions. `shrink` is as in `fit_offsets`."""
+    """Takes a rows × members × classes array to decisions.
+
+    `shrink` and `serves` are as in `fit_offsets`. Wherever a method takes `allowed`, that is a mask
+    of rows × classes, outside of which no class is chosen.
+    """
 
     held_out_: HeldOut | None = None
+    serves: int | None = None
 
-    def __init__(self, combiner: CombinerName, C: float | None = None, shrink: bool = True) -> None:
+    def __init__(
+        self,
+        combiner: CombinerName,
+        C: float | None = None,
+        shrink: bool = True,
+        serves: int | None = None,
+    ) -> None:
         self.combiner = combiner
         self.C = C
         self.shrink = shrink
+        self.serves = serves
 
     def twin(self, combiner: CombinerName | None = None) -> "Decider":
         """One that has learned nothing yet, with the same rule or another combiner."""
-        return Decider(combiner or self.combiner, self.C, self.shrink)
+        return Decider(combiner or self.combiner, self.C, self.shrink, self.serves)
 
-    def fit(self, probabilities: np.ndarray, labels: np.ndarray) -> "Decider":
+    def fit(
+        self, probabilities: np.ndarray, labels: np.ndarray, allowed: np.ndarray | None = None
+    ) -> "Decider":
         self.combiner_ = make_combiner(self.combiner, self.C)
         self.combiner_.fit(probabilities, labels)
-        self.offsets_ = fit_offsets(
-            self.combiner_.predict_proba(probabilities), labels, self.shrink
-        )
+        combined = self.combiner_.predict_proba(probabilities)
+        self.offsets_ = fit_offsets(combined, labels, self.shrink, self.serves, allowed)
         return self
 
-    def decide(self, probabilities: np.ndarray) -> Decisions:
+    def decide(self, probabilities: np.ndarray, allowed: np.ndarray | None = None) -> Decisions:
         if not len(probabilities):
             return Decisions(probabilities[:, 0], np.empty(0, np.intp))
         combined = self.combiner_.predict_proba(probabilities)
-        return Decisions(combined, decide(combined, self.offsets_))
+        return Decisions(combined, decide(combined, self.offsets_, allowed))
 
     def cross_fit(
-        self, probabilities: np.ndarray, labels: np.ndarray, folds: np.ndarray
+        self,
+        probabilities: np.ndarray,
+        labels: np.ndarray,
+        folds: np.ndarray,
+        allowed: np.ndarray | None = None,
     ) -> Decisions:
         """Decide each fold with a twin of this decider that learned from the other folds."""
-        combined = np.empty((len(labels), probabilities.shape[2]))
-        decided = np.empty_like(labels)
-        for held, twin in self._twins_by_fold(probabilities, labels, folds):
-            decisions = twin.decide(probabilities[held])
-            combined[held], decided[held] = decisions.probabilities, decisions.labels
-        return Decisions(combined, decided)
+        combined, scores = self._cross_fitted(probabilities, labels, folds, allowed)
+        return Decisions(combined, scores.argmax(1))
 
     def each_alone(
-        self, votes: np.ndarray, labels: np.ndarray, folds: np.ndarray, tests: Sequence[np.ndarray]
-    ) -> list[np.ndarray]:
+        self,
+        votes: Sequence[np.ndarray],
+        labels: np.ndarray,
+        folds: np.ndarray,
+        allowed: Sequence[Sequence[np.ndarray | None]] = (),
+    ) -> list[Alone]:
         """Treat each member as an ensemble of one, under this rule.
 
-        For `votes`, cross-fitted, and then for each of `tests`, it returns an array of their shape:
-        the log probabilities plus the offsets, whose highest is the member's answer.
+        The first of `votes` is cross-fitted on `labels`, and the others are tests. `allowed` has,
+        for each member, a mask for each of them.
         """
-
-        def scores(twin: Decider, own: np.ndarray) -> np.ndarray:
-            return safe_log(twin.decide(own).probabilities) + twin.offsets_
-
-        found = [np.empty(each.shape) for each in (votes, *tests)]
-        for member in range(votes.shape[1]):
-            own = votes[:, [member]]
-            for held, twin in self._twins_by_fold(own, labels, folds):
-                found[0][held, member] = scores(twin, own[held])
+        found = [Alone(np.empty(each.shape), np.empty(each.shape)) for each in votes]
+        for member in range(votes[0].shape[1]):
+            own, *tests = (each[:, [member]] for each in votes)
+            mask, *masks = allowed[member] if allowed else [None] * len(votes)
+            answers = [self._cross_fitted(own, labels, folds, mask)]
             if tests:
-                twin = self.twin().fit(own, labels)
-                for test, answers in zip(tests, found[1:], strict=True):
-                    answers[:, member] = scores(twin, test[:, [member]])
+                answers += map(self.twin().fit(own, labels, mask)._scored, tests, masks)
+            for alone, answer in zip(found, answers, strict=True):
+                alone.probabilities[:, member], alone.scores[:, member] = answer
         return found
 
-    def _twins_by_fold(
-        self, probabilities: np.ndarray, labels: np.ndarray, folds: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, "Decider"]]:
-        """Each fold's rows as a mask, and a twin that learned from the other rows."""
+    def _scored(
+        self, votes: np.ndarray, allowed: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        combined = self.decide(votes).probabilities
+        return combined, allowed_log(combined, allowed) + self.offsets_
+
+    def _cross_fitted(
+        self, votes: np.ndarray, labels: np.ndarray, folds: np.ndarray, allowed: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        combined, scores = np.empty((2, len(labels), votes.shape[2]))
+        allowed = np.ones(scores.shape, bool) if allowed is None else allowed
         for fold in np.unique(folds):
             held = folds == fold
-            yield held, self.twin().fit(probabilities[~held], labels[~held])
+            twin = self.twin().fit(votes[~held], labels[~held], allowed[~held])
+            combined[held], scores[held] = twin._scored(votes[held], allowed[held])
+        return combined, scores
 
     def get_state(self) -> State:
         return {

@@ -1,9 +1,9 @@
-"""From probabilities to labels, by per-class offsets that maximise macro-F1."""
+"""From probabilities to labels, by per-class offsets that maximise an F1."""
 
 import numpy as np
 
 from affront.metrics.calibration import safe_log
-from affront.metrics.scores import macro_f1_of
+from affront.metrics.scores import f1_of
 
 _STEP = 0.02
 _GRID = _STEP * np.arange(-300, 301)
@@ -12,19 +12,34 @@ _SMOOTHING = 0.15
 _SWEEPS = 3
 # A class with fewer rows cannot be trusted to set its own offset.
 _ENOUGH_ROWS = 40
+_RULED_OUT = -1000.0
 
 
-def decide(probabilities: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    return (safe_log(probabilities) + offsets).argmax(1)
+def decide(
+    probabilities: np.ndarray, offsets: np.ndarray, allowed: np.ndarray | None = None
+) -> np.ndarray:
+    return (allowed_log(probabilities, allowed) + offsets).argmax(1)
 
 
-def fit_offsets(probabilities: np.ndarray, labels: np.ndarray, shrink: bool = True) -> np.ndarray:
-    """Offsets to the log probabilities. With `shrink`, small classes have less say in theirs.
+def allowed_log(probabilities: np.ndarray, allowed: np.ndarray | None) -> np.ndarray:
+    """Beyond the reach of any offset in the cells that the mask `allowed` rules out."""
+    return np.where(True if allowed is None else allowed, safe_log(probabilities), _RULED_OUT)
 
-    They are drawn towards half the log of how much rarer the class is than the commonest, and not
-    towards zero, under which a rare class would hardly ever be chosen.
+
+def fit_offsets(
+    probabilities: np.ndarray,
+    labels: np.ndarray,
+    shrink: bool = True,
+    serves: int | None = None,
+    allowed: np.ndarray | None = None,
+) -> np.ndarray:
+    """Offsets to the log probabilities, for macro-F1 or for the F1 of the class `serves`.
+
+    With `shrink`, small classes have less say in theirs. They are drawn towards half the log of how
+    much rarer the class is than the commonest, and not towards zero, under which a rare class would
+    hardly ever be chosen.
     """
-    searched = _search(probabilities, labels)
+    searched = _search(allowed_log(probabilities, allowed), labels, serves)
     rows = np.bincount(labels, minlength=len(searched))
     if not shrink or rows.min() >= _ENOUGH_ROWS:
         return searched
@@ -33,31 +48,50 @@ def fit_offsets(probabilities: np.ndarray, labels: np.ndarray, shrink: bool = Tr
     return trust * (searched - searched[rows.argmax()]) + (1 - trust) * by_rarity
 
 
-def _search(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The offsets that maximise macro-F1, found one class at a time."""
+def _search(scores: np.ndarray, labels: np.ndarray, serves: int | None) -> np.ndarray:
+    """The best offsets, found one class at a time."""
     from scipy.ndimage import gaussian_filter1d
 
-    scores = safe_log(probabilities)
     n_classes = scores.shape[1]
     offsets = np.zeros(n_classes)
     # With two classes, one offset is all the freedom there is.
-    for label in [1] if n_classes == 2 else [*range(n_classes)] * _SWEEPS:
-        curve = gaussian_filter1d(_curve(scores, labels, offsets, label), _SMOOTHING / _STEP)
-        best = np.flatnonzero(curve >= curve.max() - 1e-9)
-        offsets[label] = _GRID[best[np.abs(_GRID[best]).argmin()]]
+    free = [1] if n_classes == 2 else [*range(n_classes)] if serves is None else [serves]
+    for _ in range(_SWEEPS if len(free) > 1 else 1):
+        before = offsets.copy()
+        for label in free:
+            curve = gaussian_filter1d(
+                _curve(scores, labels, offsets, label, serves), _SMOOTHING / _STEP
+            )
+            best = np.flatnonzero(curve >= curve.max() - 1e-9)
+            offsets[label] = _GRID[best[np.abs(_GRID[best]).argmin()]]
+        if np.array_equal(before, offsets):
+            break
     return offsets
 
 
-def _curve(scores: np.ndarray, labels: np.ndarray, offsets: np.ndarray, label: int) -> np.ndarray:
-    """Macro-F1 at each point of the grid as the offset of `label`, the others held still."""
+def _curve(
+    scores: np.ndarray, labels: np.ndarray, offsets: np.ndarray, label: int, serves: int | None
+) -> np.ndarray:
+    """The F1 at each point of the grid as the offset of `label`, the others held still."""
     n_classes = len(offsets)
     rivals = scores + offsets
     rivals[:, label] = -np.inf
+    rival = rivals.argmax(1)
     # A row goes to its best rival until the offset passes this point, and to `label` after it.
     turns = np.searchsorted(_GRID, rivals.max(1) - scores[:, label], side="right")
-    counts = np.zeros((len(_GRID) + 1, n_classes, n_classes))
-    np.add.at(counts, (turns, labels, rivals.argmax(1)), 1)
-    turned = counts.cumsum(0)
-    confusions = turned[-1] - turned[:-1]
-    confusions[:, :, label] = turned[:-1].sum(2)
-    return macro_f1_of(confusions)
+    # The totals change only at such points, of which a small corpus has few.
+    points, turns = np.unique(np.r_[0, turns], return_inverse=True)
+
+    def by_turn(answers: np.ndarray, counted: np.ndarray) -> np.ndarray:
+        cells = np.bincount(
+            (turns[1:] * n_classes + answers)[counted], None, len(points) * n_classes
+        )
+        return cells.reshape(len(points), n_classes).cumsum(0)
+
+    every, own = np.ones(len(labels), bool), np.full(len(labels), label)
+    totals = np.empty((len(points), 3, n_classes))
+    totals[:, 1] = np.bincount(labels, minlength=n_classes)
+    for place, kept, gained in [(0, rival == labels, own == labels), (2, every, every)]:
+        lost = by_turn(rival, kept)
+        totals[:, place] = lost[-1] - lost + by_turn(own, gained)
+    return f1_of(totals, serves)[np.searchsorted(points, np.arange(len(_GRID)), side="right") - 1]

@@ -52,12 +52,11 @@ def shapley_values(worth: np.ndarray) -> np.ndarray:
 
 
 def choose_subset(confusions: np.ndarray, candidates: np.ndarray) -> tuple[int, np.ndarray]:
-    """The candidate that is best on all rows, and the confusion matrix that such a choice earns.
+    """The candidate that is best on all rows, and for each fold the best on the other folds.
 
-    For the latter, each fold is answered by the candidate that is best on the other folds.
+    Only the latter can be scored honestly. `confusions` need not be those of subsets.
     """
     by_fold = confusions[candidates]
     total = by_fold.sum(1)
     chosen = macro_f1_of(total[:, None] - by_fold).argmax(0)
-    earned = by_fold[chosen, np.arange(len(chosen))].sum(0)
-    return int(candidates[macro_f1_of(total).argmax()]), earned
+    return int(candidates[macro_f1_of(total).argmax()]), candidates[chosen]

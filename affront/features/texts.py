@@ -1,7 +1,7 @@
 """Texts that remember what has been computed from them."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,6 +21,9 @@ class Texts:
     Parameters
     ----------
     texts : iterable of str
+    contexts : iterable of str, optional
+        A second text for each, such as the post that it answers. They are kept as `contexts`, which
+        is None or `Texts` of the same length.
 
     Examples
     --------
@@ -32,7 +35,8 @@ class Texts:
     [9, 5, 9]
     """
 
-    def __init__(self, texts: Iterable[str]) -> None:
+    def __init__(self, texts: Iterable[str], contexts: Iterable[str] | None = None) -> None:
+        self.contexts = None if contexts is None else Texts(contexts)
         positions: dict[str, int] = {}
         rows = [positions.setdefault(text, len(positions)) for text in texts]
         self.rows = np.array(rows, dtype=np.intp)
@@ -47,7 +51,9 @@ class Texts:
 
     def take(self, rows: np.ndarray | slice) -> "Texts":
         """The texts at the positions `rows`."""
-        return self._with_rows(self.rows[rows])
+        selection = self._with_rows(self.rows[rows])
+        selection.contexts = None if self.contexts is None else self.contexts.take(rows)
+        return selection
 
     def once(self, key: Hashable, compute: Callable[["Texts"], T]) -> T:
         """`compute(the whole pool)`, remembered under `key`. Index the result with `self.rows`."""
@@ -74,7 +80,8 @@ class Texts:
         """Within the block, the pool's frozen passes go through `shelf`."""
         self._memory["shelf"] = shelf
         try:
-            yield
+            with nullcontext() if self.contexts is None else self.contexts.shelved(shelf):
+                yield
         finally:
             del self._memory["shelf"]
 
@@ -82,3 +89,7 @@ class Texts:
         selection = Texts(())
         selection.rows, selection.pool, selection._memory = rows, self.pool, self._memory
         return selection
+
+
+def without_contexts(texts: Texts) -> Texts:
+    return texts._with_rows(texts.rows)

@@ -2,7 +2,7 @@
 
 import re
 
-from affront.data.tasks import TASK_OF_COLUMN
+from affront.corpora.known import TASK_OF_COLUMN
 
 TEXT_NAMES = (
     *("text", "tweet", "comment", "post", "message", "content", "body", "sentence"),

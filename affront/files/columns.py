@@ -7,7 +7,8 @@ from itertools import chain, islice
 
 from affront._base.errors import AffrontError
 from affront._base.progress import log
-from affront.data.tasks import TASK_OF_COLUMN, label_key
+from affront.corpora.known import TASK_OF_COLUMN
+from affront.data.tasks import label_key
 from affront.files.column_names import ID_NAMES, LABEL_NAMES, SPLIT_NAMES, TEXT_NAMES, name_key
 from affront.files.tables import LINES, ReadOptions, Table
 
@@ -30,10 +31,11 @@ def text_column(table: Table, options: ReadOptions) -> int:
     if options.text_column:
         found = [named_column(table, options.text_column, "--text-column")]
     else:
-        found = present(table, TEXT_NAMES)
+        context = present(table, filter(None, [options.context_column]))
+        found = [index for index in present(table, TEXT_NAMES) if index not in context]
         ids = id_column(table, options)
         if not found and ids is not None:
-            labels = present(table, (*options.label_columns, *TASK_OF_COLUMN, *LABEL_NAMES))
+            labels = present(table, (*options.beside_the_text, *TASK_OF_COLUMN, *LABEL_NAMES))
             found = other_columns(table, [ids, *labels])
         # An export's `comments` may be their count.
         found = [n for n in found if table.layout == LINES or not holds_numbers(table, n)]
@@ -92,10 +94,12 @@ def describe(
     text: int | None,
     labels: Sequence[int],
     known: Sequence[int] = (),
+    **others: int | None,
 ) -> str:
     """The columns that were read, and those that could be taken for labels and were not."""
-    roles = {"id": [ids], "text": [text], "labels": labels}
-    roles["not read"] = label_like_columns(table, [ids, text, *labels, *known])
+    roles: dict[str, Sequence[int | None]] = {"id": [ids], "text": [text], "labels": labels}
+    roles |= {role: [index] for role, index in others.items()}
+    roles["not read"] = label_like_columns(table, [*chain(*roles.values()), *known])
     names = {
         role: [repr(table.header[n]) for n in own if n is not None] for role, own in roles.items()
     }
@@ -106,13 +110,15 @@ def options_that_apply(table: Table, options: ReadOptions) -> ReadOptions:
     """The options describe the training file. A test file may be blind, or laid out otherwise."""
 
     def if_present(name: str | None) -> str | None:
-        return name if name and _find(table, name) is not None else None
+        return name if name and find_column(table, name) is not None else None
 
     return replace(
         options,
         text_column=if_present(options.text_column),
         id_column=if_present(options.id_column),
         label_columns=tuple(filter(if_present, options.label_columns)),
+        split_column=if_present(options.split_column),
+        group_column=if_present(options.group_column),
     )
 
 
@@ -161,19 +167,23 @@ def whole_rows(table: Table, needed: int, may_skip: bool = False) -> Table:
     return replace(table, rows=rows, lines=lines, short={})
 
 
-def _find(table: Table, name: str) -> int | None:
-    """A column by its own name or by its task's: `a` is `subtask_a`."""
+def find_column(table: Table, name: str) -> int | None:
+    """A column by its own name or by its task's, if it is a known corpus's."""
     by_task = (index for index, own in enumerate(table.header) if task_name(own) == name)
     return next(chain(present(table, [name]), by_task), None)
 
 
 def named_column(table: Table, name: str, flag: str) -> int:
-    index = _find(table, name)
+    index = find_column(table, name)
     if index is None:
         raise AffrontError(
             f"{table.path} has no column {name!r} ({flag}). It has {_listed(table)}."
         )
     return index
+
+
+def if_named(table: Table, name: str | None, flag: str) -> int | None:
+    return named_column(table, name, flag) if name else None
 
 
 def _listed(table: Table) -> str:

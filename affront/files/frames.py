@@ -18,6 +18,8 @@ from affront.files.sources import as_shown
 # How NumPy and pandas print a value that is missing.
 _GAPS = ("nan", "<NA>", "NaT")
 _FILE_ENDING = re.compile(r"\.\w{2,8}$")
+# What `Frame.file` gives.
+SAVED_FRAME = re.compile(r"(?:^|/)tables/(\w+)-[0-9a-f]{8}\.json$")
 
 
 class Frame:

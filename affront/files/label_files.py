@@ -1,10 +1,14 @@
 """Files of gold labels or predictions, in every shape that the competitions use."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from affront._base.errors import AffrontError
-from affront.data.tasks import KNOWN_TASKS, class_numbers, fits, label_key, one_spelling
+from affront.corpora.known import KNOWN_TASKS, LABEL_HEADERS
+from affront.data.tasks import class_numbers, fits, label_key, one_spelling
 from affront.files import columns
 from affront.files.column_names import TEXT_NAMES, name_key
 from affront.files.decoding import read_text
@@ -12,6 +16,7 @@ from affront.files.delimited import NumberedCells, filled_width, split_records
 from affront.files.frames import Frame, Source
 from affront.files.headerless import is_fasttext
 from affront.files.json_rows import is_json
+from affront.files.labelled_rows import group_numbers
 from affront.files.tables import (
     NO_OPTIONS,
     ReadOptions,
@@ -22,8 +27,6 @@ from affront.files.tables import (
     read_table,
     shape_of,
 )
-
-_HEADERS_BY_WIDTH = {1: ["label"], 2: ["id", "label"], 4: ["id", "HS", "TR", "AG"]}
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class LabelFile:
     others: dict[str, list[str]] = field(default_factory=dict, compare=False)
     classes: dict[str, list[str]] = field(default_factory=dict, compare=False)
     reading: str = field(default="", compare=False)
+    groups: np.ndarray | None = field(default=None, compare=False)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -51,14 +55,18 @@ def load_labels(path: Source, options: ReadOptions = NO_OPTIONS) -> LabelFile:
     return _label_file(read_label_table(path, options), options, are_predictions=False)
 
 
-def load_predicted(path: Source, options: ReadOptions = NO_OPTIONS) -> LabelFile:
-    """Predictions. They need not have the id column that `options` names."""
+def load_predicted(
+    path: Source, options: ReadOptions = NO_OPTIONS, tasks: Sequence[str] = ()
+) -> LabelFile:
+    """Predictions, perhaps under the names of `tasks`. They need not have the named id column."""
     table = read_label_table(path, options)
     ids = columns.options_that_apply(table, options).id_column
-    return _label_file(table, replace(options, id_column=ids), are_predictions=True)
+    return _label_file(table, replace(options, id_column=ids), True, tasks)
 
 
-def _label_file(table: Table, options: ReadOptions, are_predictions: bool) -> LabelFile:
+def _label_file(
+    table: Table, options: ReadOptions, are_predictions: bool, tasks: Sequence[str] = ()
+) -> LabelFile:
     if not table.rows:
         raise AffrontError(f"{table.path} has a header and no rows.")
     role = (
@@ -69,10 +77,11 @@ def _label_file(table: Table, options: ReadOptions, are_predictions: bool) -> La
     ids = columns.id_column(table, options)
     classes = {} if options.label_columns else _predicted_classes(table)
     found = {name: table.header.index(name) for name in classes}
-    found = found or columns.label_columns(table, options, role=role)
+    found = found or columns.label_columns(table, options, tasks, role)
     texts = columns.present(table, [options.text_column] if options.text_column else TEXT_NAMES)
     probabilities = columns.present(table, (f"{n}_{c}" for n in classes for c in classes[n]))
-    rest = columns.other_columns(table, [ids, *texts, *found.values(), *probabilities])
+    group = columns.if_named(table, options.group_column, "--group-column")
+    rest = columns.other_columns(table, [ids, group, *texts, *found.values(), *probabilities])
     # Kaggle's sample submissions name their two columns freely. The id comes first.
     if ids is None and len(table.header) == 2 and not texts and rest[:1] == [0]:
         ids = rest.pop(0)
@@ -95,7 +104,10 @@ def _label_file(table: Table, options: ReadOptions, are_predictions: bool) -> La
         None if text is None else table.column(text),
         {table.header[n]: table.column(n) for n in rest},
         classes,
-        columns.describe(table, ids, None, list(found.values()), [*texts, *probabilities]),
+        columns.describe(
+            table, ids, None, list(found.values()), [*texts, *probabilities], group=group
+        ),
+        None if group is None else group_numbers(table.column(group)),
     )
 
 
@@ -133,12 +145,12 @@ def read_label_table(path: Source, options: ReadOptions) -> Table:
     if header or not records or shape.known_names or _starts_with_header(records):
         return delimited_table(records, path, header)
     width = 1 if shape.separator is None else max(2, *(filled_width(row) for _, row in records))
-    if width not in _HEADERS_BY_WIDTH:
+    if width not in LABEL_HEADERS:
         raise AffrontError(
             f"{path} has {width} columns and no header. Add one, such as id,label, or name the "
             "gold file's columns with --columns."
         )
-    return delimited_table(records, path, _HEADERS_BY_WIDTH[width])
+    return delimited_table(records, path, LABEL_HEADERS[width])
 
 
 def _starts_with_header(records: list[NumberedCells]) -> bool:
@@ -163,7 +175,7 @@ def _predicted_classes(table: Table) -> dict[str, list[str]]:
 
 
 def _usual_spelling(labels: list[str]) -> list[str]:
-    """Spell OLID's classes as OLID does, so that two files agree whatever their case."""
+    """Spell a known task's classes as usual, so that two files agree whatever their case."""
     labels = one_spelling(labels)
     for task in KNOWN_TASKS.values():
         if fits(labels, task):

@@ -1,6 +1,5 @@
 """Predictions that were made elsewhere, as labels or probabilities, to be joined to rows by id."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -9,9 +8,17 @@ import numpy as np
 
 from affront._base.errors import AffrontError
 from affront._base.progress import log
+from affront.corpora.known import KNOWN_TASKS, TASK_OF_COLUMN
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.duplicates import duplicate_key
-from affront.data.tasks import KNOWN_TASKS, class_numbers, harmless_class, label_key, whole_number
+from affront.data.tasks import (
+    as_share,
+    class_numbers,
+    fits,
+    harmless_class,
+    label_key,
+    whole_number,
+)
 from affront.files import columns
 from affront.files.column_names import SPLIT_NAMES, TEXT_NAMES, name_key
 from affront.files.frames import Source, place
@@ -21,7 +28,6 @@ from affront.files.tables import ReadOptions, Table
 
 _PREFIXES = ("", "p", "prob", "proba", "probability", "score")
 _NOT_PREDICTIONS = (*TEXT_NAMES, *SPLIT_NAMES, "fold", "barred_from")
-_SHARE = re.compile(r"\s*((?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?)\s*(%?)\s*")
 # Probabilities that were rounded miss 1 by a little.
 _SUM_TOLERANCE = 0.05
 # Fewer right answers than this in a row are no sign of a leak.
@@ -157,7 +163,11 @@ def _class_columns(table: Table, free: list[int], task: Task, others: list[Task]
     """By class, the columns such as `a_OFF`, `OFF` or `p_OFF`. Of two classes, one will do."""
     is_shared = any(class_numbers(task).keys() & class_numbers(other).keys() for other in others)
     keys = {name_key(table.header[index]): index for index in free}
-    for prefix in (task.name, f"subtask_{task.name}", *(() if is_shared else _PREFIXES)):
+    # A task may be called as one of its classes is.
+    if (own := keys.get(name_key(task.name))) is not None and fits(table.column(own), task):
+        del keys[name_key(task.name)]
+    usual = (column for column, known in TASK_OF_COLUMN.items() if known.name == task.name)
+    for prefix in (task.name, *usual, *(() if is_shared else _PREFIXES)):
         names = (name_key(f"{prefix}{name}") for name in task.classes)
         found = {label: keys[name] for label, name in enumerate(names) if name in keys}
         if len(found) == len(task.classes) or (found and len(task.classes) == 2):
@@ -180,7 +190,7 @@ def _lone_column(table: Table, free: list[int], task: Task, others: list[Task]) 
 
     def can_answer(index: int) -> bool:
         cells = [cell for cell in table.column(index) if label_key(cell)]
-        fitting = sum(label_key(c) in numbers or _share(c) is not None for c in cells)
+        fitting = sum(label_key(c) in numbers or as_share(c) is not None for c in cells)
         return 2 * fitting > len(cells)
 
     free = [n for n in free if not any(is_named(n, other) for other in others)]
@@ -203,7 +213,7 @@ def _from_cells(table: Table, index: int, task: Task) -> np.ndarray:
         rows = np.vstack([np.eye(len(task.classes)), np.full(len(task.classes), np.nan)])
         return rows[[numbers.get(key, -1) for key in keys]]
     harmless, cell = harmless_class(task), table.rows[strange[0]][index]
-    if len(task.classes) == 2 and harmless is not None and _share(cell) is not None:
+    if len(task.classes) == 2 and harmless is not None and as_share(cell) is not None:
         return _from_shares(table, {1 - harmless: index}, task)
     raise AffrontError(
         f"{place(table.path, table.lines[strange[0]])}: {table.header[index]} is {cell[:40]!r}. "
@@ -216,7 +226,7 @@ def _from_shares(table: Table, per_class: dict[int, int], task: Task) -> np.ndar
     shares = np.full((len(table.rows), len(task.classes)), np.nan)
     for label, index in per_class.items():
         for row, cell in enumerate(table.column(index)):
-            if (share := _share(cell)) is not None:
+            if (share := as_share(cell)) is not None:
                 shares[row, label] = share
             elif label_key(cell):
                 raise AffrontError(
@@ -233,14 +243,6 @@ def _from_shares(table: Table, per_class: dict[int, int], task: Task) -> np.ndar
             f"{sums[row]:.3g}. Give each class one, so that they add up to 1."
         )
     return np.nan_to_num(shares) / np.where(sums > 0, sums, np.nan)[:, None]
-
-
-def _share(cell: str) -> float | None:
-    """Also as a spreadsheet writes it: 0,87 or 87%."""
-    if match := _SHARE.fullmatch(cell):
-        share = float(match[1].replace(",", ".")) / (100 if match[2] else 1)
-        return share if share <= 1 else None
-    return None
 
 
 def _ambiguous(table: Table, found: list[int], task: Task) -> AffrontError:

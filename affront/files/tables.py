@@ -1,12 +1,14 @@
 """Tables of strings from CSV, TSV, JSON or one text per line, whole or in parts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from affront._base.errors import AffrontError
 from affront._base.progress import log
+from affront.data.declaration import TaskKeys
 from affront.files import json_rows
 from affront.files.column_names import ID_NAMES, KNOWN_NAMES, TEXT_NAMES, name_key
 from affront.files.decoding import PIECE_BYTES, line_end, read_pieces, read_text, split_lines
@@ -20,22 +22,39 @@ LINES = "a text on each line"
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user says about a file. `columns` are the names for one that has no header."""
+    """What the user says about a file. `columns` are the names for one that has no header.
+
+    `missing` are the cells that mean "no label". `tasks` are the declared ones, by name.
+    `likely_columns` help to find a header, which need not have them.
+    """
 
     text_column: str | None = None
     id_column: str | None = None
     label_columns: tuple[str, ...] = ()
     encoding: str | None = None
     columns: tuple[str, ...] = ()
+    split_column: str | None = None
+    context_column: str | None = None
+    group_column: str | None = None
+    missing: tuple[str, ...] = ()
+    likely_columns: tuple[str, ...] = ()
+    tasks: Mapping[str, TaskKeys] = field(default_factory=dict, hash=False)
+
+    @property
+    def beside_the_text(self) -> list[str]:
+        """The named columns that hold neither the texts nor the ids."""
+        of_tasks = (name for keys in self.tasks.values() for name in keys.named_columns)
+        others = (self.split_column, self.context_column, self.group_column)
+        return [name for name in (*self.label_columns, *of_tasks, *others) if name]
 
     @property
     def column_names(self) -> list[str]:
-        return [name for name in (self.text_column, self.id_column, *self.label_columns) if name]
+        return [name for name in (self.text_column, self.id_column, *self.beside_the_text) if name]
 
     @property
     def known_names(self) -> frozenset[str]:
         """The keys of the names by which a header is known."""
-        names = (*self.column_names, *self.columns)
+        names = (*self.column_names, *self.columns, *self.likely_columns)
         return KNOWN_NAMES | {name_key(own) for n in names for own in (n, n.partition(".")[0])}
 
 
@@ -48,6 +67,7 @@ def read_options(
     label_columns: str | Iterable[str] | None = None,
     encoding: str | None = None,
     columns: str | Iterable[str] | None = None,
+    **others: Any,
 ) -> ReadOptions:
     """From a command's flags or a function's arguments."""
     labels = [label_columns] if isinstance(label_columns, str) else label_columns
@@ -56,7 +76,7 @@ def read_options(
     if "" in names or len(set(map(name_key, names))) < len(names):
         raise AffrontError("--columns takes a name of its own for each column, such as text,label.")
     return ReadOptions(
-        text_column, id_column, tuple(() if labels is None else labels), encoding, names
+        text_column, id_column, tuple(() if labels is None else labels), encoding, names, **others
     )
 
 
@@ -199,7 +219,7 @@ def _tables_of_objects(
         rows = list(part.values())
         dotted = [
             name
-            for name in options.column_names
+            for name in (*options.column_names, *options.likely_columns)
             if "." in name and any(json_rows.field(row, name) is not None for row in rows)
         ]
         header = list(dict.fromkeys(chain(header, *rows, dotted)))

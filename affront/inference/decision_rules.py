@@ -8,11 +8,12 @@ import numpy as np
 from affront._base.errors import AffrontError
 from affront._base.progress import log
 from affront.data.dataset import ABSENT, Dataset, Task
+from affront.data.hierarchy import allowed_classes, applies, coarse_classes, coarser
 from affront.data.tasks import find_class, harmless_class
 from affront.ensemble.decider import Decider, Decisions, HeldOut
 from affront.ensemble.decisions import decide
 from affront.ensemble.thresholds import Threshold, share_offsets, thresholds
-from affront.inference.model import TrainedModel, applies
+from affront.inference.model import TrainedModel, labels_of
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Flag:
 
     def marks(self, tasks: Sequence[Task], decisions: Mapping[str, Decisions]) -> np.ndarray:
         chosen = np.isin(decisions[self.task.name].labels, self.labels)
-        return chosen & applies(self.task, tasks, decisions)
+        return chosen & applies(self.task, tasks, labels_of(decisions))
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,22 @@ class TaskThreshold:
     task: Task
     threshold: Threshold
 
-    def apply(self, decisions: Mapping[str, Decisions]) -> dict[str, Decisions]:
-        own = decisions[self.task.name].probabilities
-        return {**decisions, self.task.name: Decisions(own, self.threshold.decide(own))}
+    def apply(
+        self, decisions: Mapping[str, Decisions], tasks: Sequence[Task] = ()
+    ) -> dict[str, Decisions]:
+        """The coarser and the finer among `tasks` then follow the task."""
+        task, own = self.task, decisions[self.task.name].probabilities
+        decided = {**decisions, task.name: Decisions(own, self.threshold.decide(own))}
+        while coarse := coarser(task, tasks):
+            labels = coarse_classes(task, coarse)[decided[task.name].labels]
+            task, decided[coarse.name] = coarse, replace(decided[coarse.name], labels=labels)
+        for task in tasks:
+            if (allowed := allowed_classes(task, tasks, labels_of(decided))) is not None:
+                fine = decided[task.name]
+                stays = allowed[np.arange(len(allowed)), fine.labels]
+                likeliest = (fine.probabilities + allowed).argmax(1)
+                decided[task.name] = replace(fine, labels=np.where(stays, fine.labels, likeliest))
+        return decided
 
 
 def wanted_shares(
@@ -77,9 +91,13 @@ def match_shares(
     for task in tasks:
         if own := decisions.get(task.name):
             matched[task.name] = own
-            if (rows := applies(task, tasks, matched)).any():
-                offsets = share_offsets(own.probabilities[rows], shares[task.name])
-                matched[task.name] = replace(own, labels=decide(own.probabilities, offsets))
+            allowed, offsets = allowed_classes(task, tasks, labels_of(matched)), np.zeros(1)
+            if (rows := applies(task, tasks, labels_of(matched))).any():
+                possible = own.probabilities if allowed is None else own.probabilities * allowed
+                offsets = share_offsets(possible[rows], shares[task.name])
+            if rows.any() or allowed is not None:
+                labels = decide(own.probabilities, offsets, allowed)
+                matched[task.name] = replace(own, labels=labels)
     return matched
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from affront._base.errors import AffrontError
 from affront._base.progress import progress
 from affront._base.state import State, load_state
-from affront.data.dataset import ABSENT, Task
+from affront.data.dataset import Task
+from affront.data.hierarchy import allowed_classes, applicable, with_coarser
 from affront.ensemble.decider import Decider, Decisions
-from affront.features.texts import Texts
+from affront.features.texts import Texts, without_contexts
 from affront.lexicons.lexicon import Lexicon
 from affront.models.blueprint import Blueprint
 
@@ -41,6 +42,7 @@ class TrainedMember:
         if not len(texts):
             return {task.name: np.empty((0, len(task.classes))) for task in self.blueprint.tasks}
         blueprint = self.blueprint
+        texts = texts if blueprint.with_context else without_contexts(texts)
         if self.frozen and not blueprint.plugin:
             # Imported here, which spares the bundled model a tenth of its start-up.
             from affront.embeddings.choice import as_trained
@@ -58,21 +60,42 @@ class TrainedMember:
 
 @dataclass(frozen=True, eq=False)
 class TrainedModel:
+    """`columns` names those that held the `text`, the `id` and the `context` in training."""
+
     tasks: tuple[Task, ...]
     lexicon: Lexicon
     members: tuple[TrainedMember, ...]
     deciders: Mapping[str, Decider]
+    columns: Mapping[str, str] | None = None
+
+    @property
+    def reads_context(self) -> bool:
+        return any(member.blueprint.with_context for member in self.members)
 
     def decide(
-        self, texts: Iterable[str], tasks: Sequence[Task] = (), given: GivenVotes | None = None
+        self,
+        texts: Iterable[str],
+        tasks: Sequence[Task] = (),
+        given: GivenVotes | None = None,
+        contexts: Iterable[str] | None = None,
     ) -> dict[str, Decisions]:
         """For each task, a label for every text, whether or not the task's parent lets it apply."""
-        return self.combine(self.votes(texts, tasks, given))
+        return self.combine(self.votes(texts, tasks, given, contexts))
 
     def votes(
-        self, texts: Iterable[str], tasks: Sequence[Task] = (), given: GivenVotes | None = None
+        self,
+        texts: Iterable[str],
+        tasks: Sequence[Task] = (),
+        given: GivenVotes | None = None,
+        contexts: Iterable[str] | None = None,
     ) -> Votes:
-        pool, tasks, given = Texts(texts), tasks or self.tasks, given or {}
+        if contexts is None and self.reads_context:
+            raise AffrontError(
+                "This model reads a second text beside each, such as the post that it answers. "
+                "Give it a table, and name that column with --context-column."
+            )
+        pool, given = Texts(texts, contexts), given or {}
+        tasks = with_coarser(tasks or self.tasks, self.tasks)
         members = self.members_for(tasks)
         for member in members:
             if member.reads_a_file and member.name not in given:
@@ -95,10 +118,12 @@ class TrainedModel:
         return [member for member in self.members if set(member.blueprint.tasks) & set(tasks)]
 
     def combine(self, votes: Votes) -> dict[str, Decisions]:
-        return {
-            task: self.deciders[task].decide(np.stack(list(own.values()), axis=1))
-            for task, own in votes.items()
-        }
+        decisions: dict[str, Decisions] = {}
+        for task in (task for task in self.tasks if task.name in votes):
+            allowed = allowed_classes(task, self.tasks, labels_of(decisions))
+            stacked = np.stack(list(votes[task.name].values()), axis=1)
+            decisions[task.name] = self.deciders[task.name].decide(stacked, allowed)
+        return decisions
 
     def in_memory(self) -> "TrainedModel":
         """A copy that no longer needs the store or its folder."""
@@ -110,20 +135,11 @@ def applicable_labels(
     tasks: Sequence[Task], decisions: Mapping[str, Decisions]
 ) -> dict[str, np.ndarray]:
     """The decided labels, `ABSENT` where the label of a task's parent rules the task out."""
-    return {
-        task.name: np.where(applies(task, tasks, decisions), decisions[task.name].labels, ABSENT)
-        for task in tasks
-    }
+    return applicable(tasks, labels_of(decisions))
 
 
-def applies(task: Task, tasks: Sequence[Task], decisions: Mapping[str, Decisions]) -> np.ndarray:
-    """A mask of the rows that the decided labels of the task's ancestors leave to it."""
-    if not task.parent or task.parent[0] not in decisions:
-        return np.ones(len(decisions[task.name].labels), dtype=bool)
-    name, value = task.parent
-    parent = next(each for each in tasks if each.name == name)
-    chosen = decisions[name].labels == parent.classes.index(value)
-    return chosen & applies(parent, tasks, decisions)
+def labels_of(decisions: Mapping[str, Decisions]) -> dict[str, np.ndarray]:
+    return {name: own.labels for name, own in decisions.items()}
 
 
 def _loaded(state: State | Path) -> State:

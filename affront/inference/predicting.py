@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from affront.data.dataset import ABSENT, Dataset, Task
+from affront.data.hierarchy import with_coarser
 from affront.files.frames import Source
 from affront.inference.decision_rules import TaskThreshold
 from affront.inference.model import GivenVotes, TrainedModel, applicable_labels
@@ -30,11 +31,12 @@ def answers(
     texts: Sequence[str],
     threshold: TaskThreshold | None = None,
     given: GivenVotes | None = None,
+    contexts: Sequence[str] | None = None,
 ) -> dict[str, list[Any]]:
     """By column. Probabilities are given even where the parent task leaves a label out."""
-    decisions = model.decide(texts, given=given)
+    decisions = model.decide(texts, given=given, contexts=contexts)
     if threshold:
-        decisions = threshold.apply(decisions)
+        decisions = threshold.apply(decisions, model.tasks)
     labels, columns = applicable_labels(model.tasks, decisions), {}
     for task in model.tasks:
         names = {ABSENT: None} | dict(enumerate(task.classes))
@@ -49,6 +51,7 @@ def given_votes(
 ) -> GivenVotes:
     """What the model's `File` members say about these rows. `files` are by member."""
     given: dict[str, dict[str, np.ndarray]] = {}
+    tasks = with_coarser(tasks, model.tasks)
     for member in model.members_for(tasks):
         if member.name in files:
             from affront.models.given import File

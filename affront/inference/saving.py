@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from affront.lexicons.lexicon import Lexicon
 from affront.models.blueprint import Blueprint
 from affront.models.registry import KINDS, find_plugin, member_type
 
-MODEL_FORMAT = 3
+MODEL_FORMAT = 4
 _MANIFEST = "model.json"
 
 
@@ -34,6 +34,7 @@ def save_model(model: TrainedModel, folder: Path) -> None:
         manifest = {
             "format": MODEL_FORMAT,
             "tasks": [asdict(task) for task in model.tasks],
+            "columns": dict(model.columns or {}),
             "combiners": {name: decider.combiner for name, decider in model.deciders.items()},
             "members": [
                 {
@@ -43,6 +44,7 @@ def save_model(model: TrainedModel, folder: Path) -> None:
                     "folds": len(member.states),
                     "settings": member.blueprint.settings.model_dump(mode="json"),
                     "frozen": member.frozen,
+                    "with_context": member.blueprint.with_context,
                     **_provenance(member.blueprint),
                 }
                 for member in model.members
@@ -93,6 +95,7 @@ def _read(folder: Path, manifest: dict[str, Any]) -> TrainedModel:
     members = []
     for place, entry in enumerate(manifest["members"]):
         blueprint = _blueprint(entry, tuple(tasks[t] for t in entry["tasks"]), lexicon)
+        blueprint = replace(blueprint, with_context=entry.get("with_context", False))
         if not blueprint.plugin and getattr(blueprint.settings, "sentence", None) == "U":
             from affront.embeddings.use import refuse_foreign_program
 
@@ -105,7 +108,8 @@ def _read(folder: Path, manifest: dict[str, Any]) -> TrainedModel:
     deciders = {name: Decider(manifest["combiners"][name]) for name in tasks}
     for place, decider in enumerate(deciders.values()):
         decider.set_state(load_state(_decider_folder(folder, place)))
-    return TrainedModel(tuple(tasks.values()), lexicon, tuple(members), deciders)
+    columns = {role: str(name) for role, name in manifest.get("columns", {}).items()}
+    return TrainedModel(tuple(tasks.values()), lexicon, tuple(members), deciders, columns)
 
 
 def _provenance(blueprint: Blueprint) -> dict[str, Any]:

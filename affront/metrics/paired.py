@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from affront.metrics.scores import RESAMPLES, macro_f1_of
+from affront.metrics.resampling import interval, units_of
+from affront.metrics.scores import f1_of, tallies
 
 
 @dataclass(frozen=True)
 class Difference:
-    """Two macro-F1 scores, the 95% paired bootstrap interval of the first less the second, and the
+    """Two F1 scores, the 95% paired bootstrap interval of the first less the second, and the
     two-sided p-value of a paired permutation test."""
 
     first: float
@@ -21,30 +22,32 @@ class Difference:
 
 
 def paired_difference(
-    gold: np.ndarray, first: np.ndarray, second: np.ndarray, n_classes: int, seed: int = 0
+    gold: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    n_classes: int,
+    seed: int = 0,
+    groups: np.ndarray | None = None,
+    label: int | None = None,
 ) -> Difference:
-    """A prediction of -1 is no answer, as in `confusion_matrix`."""
+    """A prediction of -1 is no answer. With `label`, the scores are that class's F1."""
     width = n_classes + 1
     shape = (n_classes, width, width)
-    joint = np.bincount(np.ravel_multi_index((gold, first % width, second % width), shape))
-    occupied = np.flatnonzero(joint)
-    counts = joint[occupied]
-    golds, *predictions = np.unravel_index(occupied, shape)
-    # For each system, the place in its confusion matrix of each occupied cell.
-    one, other = (np.eye(n_classes * width)[golds * width + each] for each in predictions)
+    cells = np.ravel_multi_index((gold, first % width, second % width), shape)
+    occupied, kinds = np.unique(cells, return_inverse=True)
+    golds, *answers = np.unravel_index(occupied, shape)
+    units = units_of(kinds, tallies(golds[:, None], np.column_stack(answers), n_classes), groups)
 
-    def f1(flat: np.ndarray) -> np.ndarray:
-        return macro_f1_of(flat.reshape(*flat.shape[:-1], n_classes, width))
+    def lead(totals: np.ndarray) -> np.ndarray:
+        return f1_of(totals, label) @ [1, -1]
 
-    random = np.random.default_rng(seed)
-    drawn = random.multinomial(len(gold), counts / len(gold), RESAMPLES)
-    low, high = np.percentile(f1(drawn @ one) - f1(drawn @ other), [2.5, 97.5])
-
-    # Swapping the two answers of each row at random swaps a binomial share of each cell.
-    moved = random.binomial(counts, 0.5, (RESAMPLES, len(counts))) @ (other - one)
-    by_chance = f1(counts @ one + moved) - f1(counts @ other - moved)
-    scores = float(f1(counts @ one)), float(f1(counts @ other))
-    return Difference(*scores, float(low), float(high), p_value(by_chance, scores[0] - scores[1]))
+    random, whole = np.random.default_rng(seed), units.sums()
+    bounds = interval([lead(units.sums(counts)) for counts in units.resampled(random)])
+    # The units that a coin picks have their two answers swapped.
+    picked = map(units.sums, units.halved(random))
+    by_chance = np.concatenate([lead(whole - own + own[:, ::-1]) for own in picked])
+    ours, theirs = f1_of(whole, label).tolist()
+    return Difference(ours, theirs, *bounds, p_value(by_chance, ours - theirs))
 
 
 def p_value(by_chance: np.ndarray, difference: float) -> float:

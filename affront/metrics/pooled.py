@@ -9,62 +9,60 @@ from collections.abc import Iterator
 import numpy as np
 
 from affront.metrics.paired import Difference, p_value
-from affront.metrics.scores import RESAMPLES, macro_f1_of
+from affront.metrics.resampling import AT_ONCE, Units, interval, units_of
+from affront.metrics.scores import f1_of, tallies
 
-_AT_ONCE = 500
 
-
-def pooled_score(gold: np.ndarray, predicted: np.ndarray, n_classes: int) -> tuple[float, ...]:
+def pooled_score(
+    gold: np.ndarray, predicted: np.ndarray, n_classes: int, groups: np.ndarray | None = None
+) -> tuple[float, ...]:
     """The mean of the seeds' macro-F1, and its 95% interval."""
-    counts, (places,) = _patterns(gold, [predicted], n_classes)
-    drawn = [(_f1(rows, places) * seeds).sum(1) for rows, seeds in _draws(counts, len(predicted))]
-    low, high = np.percentile(drawn, [2.5, 97.5])
-    return float(_f1(counts, places).mean()), float(low), float(high)
+    units = _units(gold, predicted, n_classes, groups)
+    draws = _draws(units, len(predicted))
+    drawn = [(f1_of(units.sums(rows)) * seeds).sum(1) for rows, seeds in draws]
+    return float(f1_of(units.sums()).mean()), *interval(drawn)
 
 
 def pooled_difference(
-    gold: np.ndarray, first: np.ndarray, second: np.ndarray, n_classes: int
+    gold: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    n_classes: int,
+    groups: np.ndarray | None = None,
 ) -> Difference:
     """The p-value is the larger of two. The permutation test's ignores the luck of the seeds, and
     the bootstrap's is too small where the systems differ on only a few rows."""
-    counts, (one, other) = _patterns(gold, [first, second], n_classes)
-    ours, theirs = (np.tensordot(counts, places, 1) for places in (one, other))
-    scores = float(macro_f1_of(ours).mean()), float(macro_f1_of(theirs).mean())
-    random, drawn, by_chance = np.random.default_rng(1), [], []
-    for rows, seeds in _draws(counts, len(first)):
-        drawn.append(((_f1(rows, one) - _f1(rows, other)) * seeds).sum(1))
-        swapped = random.binomial(counts, 0.5, rows.shape)
-        moved = np.tensordot(swapped, other - one, 1)
-        by_chance.append((macro_f1_of(ours + moved) - macro_f1_of(theirs - moved)).mean(1))
-    low, high = np.percentile(drawn, [2.5, 97.5])
+    units = _units(gold, np.stack([first, second]), n_classes, groups)
+
+    def leads(totals: np.ndarray) -> np.ndarray:
+        """For each resample and seed."""
+        return f1_of(totals[:, 0]) - f1_of(totals[:, 1])
+
+    whole = units.sums()
+    ours, theirs = f1_of(whole).mean(1).tolist()
+    drawn = [(leads(units.sums(rows)) * seeds).sum(1) for rows, seeds in _draws(units, len(first))]
+    picked = map(units.sums, units.halved(np.random.default_rng(1)))
+    by_chance = np.array([leads(whole - own + own[:, ::-1]).mean(1) for own in picked])
     across_zero = min(np.count_nonzero(sign * np.array(drawn) <= 1e-12) for sign in (1, -1))
-    bootstrap_p = min(1, 2 * (across_zero + 1) / (RESAMPLES + 1))
-    p = max(bootstrap_p, p_value(np.array(by_chance), scores[0] - scores[1]))
-    return Difference(*scores, float(low), float(high), p)
+    bootstrap_p = min(1, 2 * (across_zero + 1) / (by_chance.size + 1))
+    p = max(bootstrap_p, p_value(by_chance, ours - theirs))
+    return Difference(ours, theirs, *interval(drawn), p)
 
 
-def _patterns(
-    gold: np.ndarray, systems: list[np.ndarray], n_classes: int
-) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Rows with the same gold label and answers count as one pattern.
-
-    Returns their counts, and for each system patterns × seeds × its place in a confusion matrix.
-    """
-    answers = np.vstack(systems)
-    rows = np.vstack([gold, answers]).T[(answers >= 0).any(0)]
-    patterns, counts = np.unique(rows, axis=0, return_counts=True)
-    marks = (patterns[..., None] == np.arange(n_classes)).astype(np.float64)
-    places = marks[:, :1, :, None] * marks[:, 1:, None, :]
-    return counts, np.split(places, len(systems), axis=1)
+def _units(
+    gold: np.ndarray, answers: np.ndarray, n_classes: int, groups: np.ndarray | None
+) -> Units:
+    """Rows with the same gold label and answers are of one kind. `answers` ends in the rows."""
+    flat = answers.reshape(-1, len(gold))
+    scored = (flat >= 0).any(0)
+    patterns, kinds = np.unique(np.vstack([gold, flat]).T[scored], axis=0, return_inverse=True)
+    own = tallies(np.where(patterns[:, 1:] < 0, -1, patterns[:, :1]), patterns[:, 1:], n_classes)
+    own = own.reshape(len(patterns), *answers.shape[:-1], *own.shape[-2:])
+    return units_of(kinds.ravel(), own, None if groups is None else groups[scored])
 
 
-def _draws(counts: np.ndarray, n_seeds: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Counts of patterns and shares of seeds, a part of the resamples at a time."""
+def _draws(units: Units, n_seeds: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Counts of units and shares of seeds, a part of the resamples at a time."""
     random = np.random.default_rng(0)
-    for _ in range(RESAMPLES // _AT_ONCE):
-        rows = random.multinomial(counts.sum(), counts / counts.sum(), _AT_ONCE)
-        yield rows, random.multinomial(n_seeds, np.full(n_seeds, 1 / n_seeds), _AT_ONCE) / n_seeds
-
-
-def _f1(counts: np.ndarray, places: np.ndarray) -> np.ndarray:
-    return macro_f1_of(np.tensordot(counts, places, 1))
+    for rows in units.resampled(random):
+        yield rows, random.multinomial(n_seeds, np.full(n_seeds, 1 / n_seeds), AT_ONCE) / n_seeds

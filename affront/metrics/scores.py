@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-RESAMPLES = 10_000
+from affront.metrics.resampling import Units, interval, units_of
+
+_Z = 1.959964
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,19 +25,35 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Share:
-    """A share of rows, with its 95% Wilson interval, which stays honest at 0 and at 1."""
+class Estimate:
+    """A figure with its 95% interval."""
 
     value: float
     low: float
     high: float
 
 
-def share_of(marked: np.ndarray) -> Share:
-    rows, value, z = len(marked), float(np.mean(marked)), 1.959964
+def share_of(marked: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
+    """With Wilson's interval, which stays honest at 0 and at 1.
+
+    Rows in `groups` count as the fewer independent ones that would give the same variance.
+    """
+    rows, value, z = float(len(marked)), float(np.mean(marked)), _Z
+    if groups is not None:
+        variance = standard_error((marked - value) / rows, groups) ** 2
+        rows = min(rows, value * (1 - value) / variance) if variance else len(np.unique(groups))
     centre = (value + z**2 / (2 * rows)) / (1 + z**2 / rows)
     margin = z * (value * (1 - value) / rows + z**2 / (4 * rows**2)) ** 0.5 / (1 + z**2 / rows)
-    return Share(value, max(0.0, centre - margin), min(1.0, centre + margin))
+    return Estimate(value, max(0.0, centre - margin), min(1.0, centre + margin))
+
+
+def standard_error(influence: np.ndarray, groups: np.ndarray | None) -> float:
+    """Of a figure that each row moves by its `influence`. A group's rows move it together."""
+    return float(np.linalg.norm(influence if groups is None else np.bincount(groups, influence)))
+
+
+def normal_estimate(value: float, error: float) -> Estimate:
+    return Estimate(value, value - _Z * error, value + _Z * error)
 
 
 def confusion_matrix(gold: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:
@@ -65,9 +83,22 @@ def macro_f1_of(confusion: np.ndarray) -> np.ndarray:
     As in scikit-learn, which the competitions' scorers call, a class that is neither in the gold
     labels nor predicted stays out of the mean.
     """
-    hits, gold, predicted = _totals(confusion)
-    mentions = gold + predicted
-    return (2 * hits / np.maximum(mentions, 1)).sum(-1) / np.maximum((mentions > 0).sum(-1), 1)
+    return f1_of(np.stack(_totals(confusion), axis=-2))
+
+
+def f1_of(totals: np.ndarray, label: int | None = None) -> np.ndarray:
+    """Macro-F1, or the F1 of one class, from a stack of summed `tallies`."""
+    hits, mentions = totals[..., 0, :], totals[..., 1, :] + totals[..., 2, :]
+    by_class = 2 * hits / np.maximum(mentions, 1)
+    if label is not None:
+        return by_class[..., label]
+    return by_class.sum(-1) / np.maximum((mentions > 0).sum(-1), 1)
+
+
+def tallies(gold: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:
+    """What each row adds to the hits, the gold rows and the predictions of each class."""
+    golds, answers = (labels[..., None] == np.arange(n_classes) for labels in (gold, predicted))
+    return np.stack(np.broadcast_arrays(golds & answers, golds, answers), -2).astype(np.float64)
 
 
 def absent_classes(classes: Sequence[str], gold_counts: np.ndarray) -> list[str]:
@@ -79,19 +110,36 @@ def macro_f1(gold: np.ndarray, predicted: np.ndarray, n_classes: int) -> float:
     return float(macro_f1_of(confusion_matrix(gold, predicted, n_classes)))
 
 
-def score(gold: np.ndarray, predicted: np.ndarray, n_classes: int, seed: int = 0) -> Score:
-    return score_of(confusion_matrix(gold, predicted, n_classes), seed)
+def score(
+    gold: np.ndarray,
+    predicted: np.ndarray,
+    n_classes: int,
+    seed: int = 0,
+    groups: np.ndarray | None = None,
+) -> Score:
+    found = _estimate(_units(gold, predicted, n_classes, groups), None, seed)
+    return Score(found.value, found.low, found.high, confusion_matrix(gold, predicted, n_classes))
 
 
-def score_of(confusion: np.ndarray, seed: int = 0) -> Score:
-    # Resampling rows with replacement is one multinomial draw over the occupied cells.
-    cell_gold, cell_predicted = np.nonzero(confusion)
-    counts = confusion[cell_gold, cell_predicted]
-    draws = np.random.default_rng(seed).multinomial(counts.sum(), counts / counts.sum(), RESAMPLES)
-    resampled = np.zeros((RESAMPLES, *confusion.shape), dtype=np.int32)
-    resampled[:, cell_gold, cell_predicted] = draws
-    low, high = np.percentile(macro_f1_of(resampled), [2.5, 97.5])
-    return Score(float(macro_f1_of(confusion)), float(low), float(high), confusion)
+def class_f1(
+    gold: np.ndarray, predicted: np.ndarray, n_classes: int, label: int, groups: np.ndarray | None
+) -> Estimate:
+    return _estimate(_units(gold, predicted, n_classes, groups), label, seed=0)
+
+
+def _units(
+    gold: np.ndarray, predicted: np.ndarray, n_classes: int, groups: np.ndarray | None
+) -> Units:
+    width = n_classes + 1
+    cells = np.asarray(gold, np.intp) * width + np.asarray(predicted, np.intp) % width
+    occupied, kinds = np.unique(cells, return_inverse=True)
+    return units_of(kinds, tallies(occupied // width, occupied % width, n_classes), groups)
+
+
+def _estimate(units: Units, label: int | None, seed: int) -> Estimate:
+    drawn = units.resampled(np.random.default_rng(seed))
+    bounds = interval([f1_of(units.sums(counts), label) for counts in drawn])
+    return Estimate(float(f1_of(units.sums(), label)), *bounds)
 
 
 def _totals(confusion: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

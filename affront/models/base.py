@@ -78,7 +78,8 @@ class Training:
     description : str
         The member, task and fold in words.
     soft : dict of arrays, by task name
-        A teacher's probabilities, rows × classes, with NaN in the rows that have none.
+        The raters' shares or a teacher's probabilities, rows × classes, with NaN in the rows that
+        have none.
 
     Examples
     --------
@@ -120,6 +121,25 @@ class Training:
             targets[sample.rows] = own * sample.weights[:, None]
         return targets
 
+    def weighted_rows(self, task: Task) -> Sample:
+        """The sample for a learner that takes one label and a weight for each row.
+
+        Each row is there once, or where raters disagree, once for each class, by its share.
+        """
+        if not (task.rated and task.name in self.soft):
+            return self.samples[task.name].merged()
+        targets = self.weighted_targets(task)
+        rows, labels = np.nonzero(targets)
+        return Sample(rows, labels, targets[rows, labels])
+
+    def sample_targets(self, task: Task) -> np.ndarray:
+        """For each row of the sample, its class, or else the raters' share of each class."""
+        sample = self.samples[task.name]
+        if not (task.rated and task.name in self.soft):
+            return sample.labels.astype(np.int64)
+        targets = self.weighted_targets(task)[sample.rows]
+        return (targets / targets.sum(1, keepdims=True)).astype(np.float32)
+
 
 S = TypeVar("S", bound=Settings)
 
@@ -151,6 +171,8 @@ class Member(Generic[S]):
         Fit once per fold for all tasks, instead of once for each.
     uses_whole_machine : bool
         Run its fits one at a time, instead of side by side with a core each.
+    can_read_context : bool
+        Take the data's second texts, as `Texts.contexts`. `with_context` says whether it has any.
 
     Examples
     --------
@@ -175,6 +197,8 @@ class Member(Generic[S]):
     needs_dev: ClassVar[bool] = False
     multi_task: ClassVar[bool] = False
     uses_whole_machine: ClassVar[bool] = False
+    can_read_context: ClassVar[bool] = False
+    with_context = False
 
     def __init__(self, settings: S, tasks: tuple[Task, ...], lexicon: Lexicon) -> None:
         self.settings = settings

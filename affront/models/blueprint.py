@@ -28,6 +28,7 @@ class Blueprint:
     lexicon: Lexicon
     plugin: Plugin | None = None
     identity: dict[str, Any] | None = None
+    with_context: bool = False
 
     @property
     def member_type(self) -> type[Member[Any]]:
@@ -35,6 +36,7 @@ class Blueprint:
 
     def build(self, state: State | None = None) -> Member[Any]:
         member = self.member_type(self.settings, self.tasks, self.lexicon)
+        member.with_context = self.with_context
         if state is not None:
             member.set_state(state)
         return member

@@ -3,19 +3,18 @@
 from functools import cached_property
 from typing import ClassVar, Literal, Self, TypeVar
 
-import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
-from scipy import sparse
 
-from affront._base.state import State
 from affront.embeddings.base import Embedding
 from affront.embeddings.choice import SENTENCE_LOCATIONS, SentenceOptions, sentence_embedding
 from affront.features.base import Featurizer
+from affront.features.context import OfContext
 from affront.features.ngrams import NgramCounts, Ngrams
 from affront.features.shared import FeatureOptions, SharedFeatures
 from affront.features.texts import Texts
-from affront.models.base import Member, Settings, Training, unless
-from affront.models.linear import Matrix
+from affront.models.base import Settings, unless
+from affront.models.featurized import Featurized
+from affront.models.linear import Matrix, side_by_side
 
 
 class ClassicalSettings(Settings, SentenceOptions, FeatureOptions):
@@ -46,9 +45,15 @@ class ClassicalSettings(Settings, SentenceOptions, FeatureOptions):
 S = TypeVar("S", bound=ClassicalSettings)
 
 
-class Classical(Member[S]):
+class Classical(Featurized[S]):
     @cached_property
     def featurizers(self) -> dict[str, Featurizer]:
+        second = self._new_featurizers() if self.with_context else {}
+        return self._new_featurizers() | {
+            f"context {n}": OfContext(own) for n, own in second.items()
+        }
+
+    def _new_featurizers(self) -> dict[str, Featurizer]:
         settings = self.settings
         parts: dict[str, Featurizer] = {}
         if embedding := sentence_embedding(settings, self.normaliser):
@@ -78,26 +83,11 @@ class Classical(Member[S]):
         embedding = self.featurizers.get("sentence")
         return embedding.frozen_resources() if isinstance(embedding, Embedding) else {}
 
-    def prepare(self, texts: Texts) -> None:
-        for featurizer in self.featurizers.values():
-            featurizer.prepare(texts)
-
-    def get_state(self) -> State:
-        return {name: featurizer.get_state() for name, featurizer in self.featurizers.items()}
-
-    def set_state(self, state: State) -> None:
-        for name, featurizer in self.featurizers.items():
-            featurizer.set_state(state[name])
-
-    def _fit_featurizers(self, training: Training) -> None:
-        for featurizer in self.featurizers.values():
-            featurizer.fit(training.texts, training.labels[self.tasks[0].name])
-
     def _matrix(self, texts: Texts) -> Matrix:
-        blocks = [
-            part.transform(texts) * (self.settings.feature_weight if name == "features" else 1)
-            for name, part in self.featurizers.items()
-        ]
-        if any(map(sparse.issparse, blocks)):
-            return sparse.hstack([*map(sparse.csr_matrix, blocks)], "csr", np.float32)
-        return np.hstack(blocks)
+        weight = self.settings.feature_weight
+        return side_by_side(
+            [
+                part.transform(texts) * (weight if name.endswith("features") else 1)
+                for name, part in self.featurizers.items()
+            ]
+        )

@@ -49,7 +49,7 @@ class Estimator(Member[EstimatorSettings]):
     def fit(self, training: Training) -> None:
         (task,) = self.tasks
         self.estimator_ = self._unfitted(training.seed)
-        sample, weights = training.samples[task.name].merged(), {}
+        sample, weights = training.weighted_rows(task), {}
         if (sample.weights != 1).any() and (name := _weight_parameter(self.estimator_)):
             weights = {name: sample.weights}
         else:

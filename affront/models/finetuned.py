@@ -58,7 +58,7 @@ class FineTuned(Pretrained[S]):
         network, device = self._trainable(training.seed), best_device()
         sample = training.samples[task.name]
         rows = self._encode(training.texts.take(sample.rows))
-        labels = torch.tensor(sample.labels, dtype=torch.long, device=device)
+        labels = torch.tensor(training.sample_targets(task), device=device)
         # Scaled over the sample, not the batch, or a rare class would lose part of its weight.
         weights = torch.tensor(sample.weights / sample.weights.mean()).float().to(device)
         labelled = np.flatnonzero(training.dev_labels[task.name] != ABSENT)

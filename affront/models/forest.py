@@ -25,7 +25,7 @@ class Forest(Classical[ForestSettings]):
         self._fit_featurizers(training)
         # Copies become weights, by which each tree's bootstrap draws: the same odds, fewer rows.
         sample = training.samples[self.tasks[0].name]
-        distinct = sample.merged()
+        distinct = training.weighted_rows(self.tasks[0])
         forest = RandomForestClassifier(
             self.settings.trees,
             min_samples_leaf=self.settings.min_leaf,

@@ -8,6 +8,7 @@ from pydantic import Field, PositiveFloat
 
 from affront._base.errors import require_extra
 from affront.embeddings.huggingface import ClassifierOutputs
+from affront.features.context import contexts_of
 from affront.features.normalised import Preset
 from affront.features.texts import Texts
 from affront.metrics.calibration import softmax
@@ -28,6 +29,7 @@ class FrozenClassifier(Member[FrozenClassifierSettings]):
 
     settings_type = FrozenClassifierSettings
     reads_lexicon = False
+    can_read_context = True
 
     @cached_property
     def outputs(self) -> ClassifierOutputs:
@@ -42,14 +44,14 @@ class FrozenClassifier(Member[FrozenClassifierSettings]):
         return self.outputs.frozen_resources()
 
     def prepare(self, texts: Texts) -> None:
-        self.outputs.prepare(texts)
+        self._logits(texts)
 
     def fit(self, training: Training) -> None:
         from sklearn.linear_model import LogisticRegression
 
         (task,) = self.tasks
-        sample = training.samples[task.name].merged()
-        logits = self.outputs.transform(training.texts.take(sample.rows)).astype(np.float64)
+        sample = training.weighted_rows(task)
+        logits = self._logits(training.texts.take(sample.rows)).astype(np.float64)
         mean, spread = logits.mean(0), np.maximum(logits.std(0), 1e-12)
         head = LogisticRegression(C=self.settings.C, max_iter=1000)
         head.fit((logits - mean) / spread, sample.labels, sample.weights)
@@ -59,5 +61,10 @@ class FrozenClassifier(Member[FrozenClassifierSettings]):
         self.weights_ = np.pad(rows, ((0, 0), (int(len(task.classes) == 2), 0)))
 
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
-        scores = self.outputs.transform(texts) @ self.weights_[:-1] + self.weights_[-1]
+        scores = self._logits(texts) @ self.weights_[:-1] + self.weights_[-1]
         return {self.tasks[0].name: softmax(scores)}
+
+    def _logits(self, texts: Texts) -> np.ndarray:
+        """It was trained on single texts, so it reads a context apart."""
+        own = [texts, contexts_of(texts)] if self.with_context else [texts]
+        return np.hstack([self.outputs.transform(each) for each in own])

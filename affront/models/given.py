@@ -63,9 +63,11 @@ class File(Member[FileSettings]):
     settings_type = FileSettings
     multi_task = True
 
-    def of_training_rows(self, rows: Dataset) -> Given:
-        needed = {task: rows.labels[task.name] != ABSENT for task in self.tasks}
-        return self._joined(located_file(self.settings.predictions), rows, needed)
+    def of_training_rows(self, rows: Dataset, held_out: np.ndarray | bool = True) -> Given:
+        """NaN in the rows that are never `held_out`, which the file need not have."""
+        needed = {task: (rows.labels[task.name] != ABSENT) & held_out for task in self.tasks}
+        given = self._joined(located_file(self.settings.predictions), rows, needed)
+        return {n: np.where(np.reshape(held_out, (-1, 1)), own, np.nan) for n, own in given.items()}
 
     def of_tests(self, tests: Sequence[Dataset], train: Dataset) -> list[Given]:
         """For each test set. One that tests none of its tasks needs no file."""

@@ -33,6 +33,12 @@ class LinearSVM:
         return apply_scaling(_margins(matrix, self.coefficients, self.intercepts), self.scaling)
 
 
+def side_by_side(blocks: list[Matrix]) -> Matrix:
+    if any(map(sparse.issparse, blocks)):
+        return sparse.hstack([*map(sparse.csr_matrix, blocks)], "csr", np.float32)
+    return np.hstack(blocks)
+
+
 def fit_linear_svm(
     training: Training, task: Task, to_matrix: Callable[[Texts], Matrix], C: float, penalty: Penalty
 ) -> LinearSVM:
@@ -41,7 +47,7 @@ def fit_linear_svm(
     Calibration sets only a temperature, so the labels stay those that the regime taught.
     """
     # A row's weight does exactly what its copies would.
-    sample = training.samples[task.name].merged()
+    sample = training.weighted_rows(task)
     svm = LinearSVC(penalty=penalty, C=C, tol=1e-3, random_state=training.seed)
     with warnings.catch_warnings():
         # On raw counts liblinear runs out of iterations long after its predictions have settled.

@@ -29,6 +29,7 @@ class MultiViewSVM(Member[MultiViewSettings]):
     settings_type = MultiViewSettings
     needs_dev = True
     reads_lexicon = False
+    can_read_context = True
 
     def prepare(self, texts: Texts) -> None:
         for view in self._new_views():
@@ -76,10 +77,13 @@ class MultiViewSVM(Member[MultiViewSettings]):
 
     def _new_views(self) -> list[View]:
         shared = self.settings.model_dump(exclude={"meta_C"})
-        return [
+        views = [
             View(ViewSettings(**shared, unit=unit, n=n), self.tasks, self.lexicon)
             for unit, n in VIEWS
         ]
+        for view in views:
+            view.with_context = self.with_context
+        return views
 
     def _fit_views(self, training: Training) -> list[View]:
         views = self._new_views()

@@ -9,6 +9,7 @@ from affront._base.errors import require_extra
 from affront._base.state import State
 from affront.encoders.devices import best_device, has_bf16
 from affront.encoders.hub import checkpoint_digest
+from affront.features.context import contexts_of
 from affront.features.texts import Texts
 from affront.models.base import Member, Settings, unless
 
@@ -46,6 +47,7 @@ S = TypeVar("S", bound=PretrainedSettings)
 class Pretrained(Member[S]):
     uses_whole_machine = True
     reads_lexicon = False
+    can_read_context = True
     pooling: ClassVar["Pooling"] = "token"
 
     def resources(self) -> dict[str, str]:
@@ -99,7 +101,8 @@ class Pretrained(Member[S]):
         return self.network_
 
     def _encode(self, texts: Texts) -> list[list[int]]:
-        return self.network_.encode(self.normaliser(texts), self.settings.max_tokens)
+        contexts = self.normaliser(contexts_of(texts)) if self.with_context else None
+        return self.network_.encode(self.normaliser(texts), self.settings.max_tokens, contexts)
 
     def _schedule(self, epochs: int, **stopping: Any) -> "Schedule":
         from affront.models.neural.loop import Schedule

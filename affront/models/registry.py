@@ -36,7 +36,7 @@ KINDS = {
     "view": "affront.models.view:View",
 }
 # The keys of a recipe's member that are no settings.
-ENTRY_KEYS = ("notation", "name", "tasks", "regime", "regimes", "folds", "seed")
+ENTRY_KEYS = ("notation", "name", "tasks", "regime", "regimes", "folds", "seed", "ignore")
 
 _NAME = re.compile(r"[^\W\d_][\w-]*")
 _RESERVED = re.compile(r"(msvm|views|(word|char)\d)-l[12]|ensemble|majority")

@@ -24,7 +24,8 @@ from affront.features.base import Featurizer
 from affront.features.shared import FeatureOptions, SharedFeatures
 from affront.features.texts import Texts
 from affront.metrics.scores import macro_f1
-from affront.models.base import Member, Settings, Training, unless
+from affront.models.base import Settings, Training, unless
+from affront.models.featurized import Featurized
 
 if TYPE_CHECKING:
     import torch
@@ -80,9 +81,10 @@ class TransformerSettings(ScratchSettings):
 S = TypeVar("S", bound=ScratchSettings)
 
 
-class FromScratch(Member[S]):
+class FromScratch(Featurized[S]):
     needs_dev = True
     uses_whole_machine = True
+    can_read_context = False
 
     @cached_property
     def featurizers(self) -> dict[str, Featurizer]:
@@ -107,14 +109,9 @@ class FromScratch(Member[S]):
     def frozen_resources(self) -> dict[str, str]:
         return {k: v for part in self._embeddings() for k, v in part.frozen_resources().items()}
 
-    def prepare(self, texts: Texts) -> None:
-        for featurizer in self.featurizers.values():
-            featurizer.prepare(texts)
-
     def fit(self, training: Training) -> None:
         (task,) = self.tasks
-        for featurizer in self.featurizers.values():
-            featurizer.fit(training.texts, training.labels[task.name])
+        self._fit_featurizers(training)
 
         import torch
 
@@ -126,7 +123,7 @@ class FromScratch(Member[S]):
         with seeded(training.seed):
             self._build()
         logits = self._logits(tokens, joined)
-        labels = torch.tensor(sample.labels, dtype=torch.long, device=best_device())
+        labels = torch.tensor(training.sample_targets(task), device=best_device())
         weights = torch.tensor(sample.weights / sample.weights.mean()).float().to(labels.device)
         dev_rows = np.flatnonzero(training.dev_labels[task.name] != ABSENT)
         dev_inputs = self._inputs(training.dev_texts.take(dev_rows)) if len(dev_rows) else None
@@ -177,12 +174,11 @@ class FromScratch(Member[S]):
 
     def get_state(self) -> State:
         weights = {name: value.cpu().numpy() for name, value in self.network_.state_dict().items()}
-        parts = {name: featurizer.get_state() for name, featurizer in self.featurizers.items()}
+        parts = super().get_state()
         return {**parts, "shape": self.shape_, "weights": weights, "notes": self.notes_}
 
     def set_state(self, state: State) -> None:
-        for name, featurizer in self.featurizers.items():
-            featurizer.set_state(state[name])
+        super().set_state(state)
 
         import torch
 

@@ -7,10 +7,13 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from affront._base.state import State
+from affront.features.base import Featurizer
+from affront.features.context import OfContext
 from affront.features.ngrams import NgramCounts, Ngrams
 from affront.features.texts import Texts
-from affront.models.base import Member, Settings, Training
-from affront.models.linear import LinearSVM, Penalty, fit_linear_svm
+from affront.models.base import Settings, Training
+from affront.models.featurized import Featurized
+from affront.models.linear import LinearSVM, Matrix, Penalty, fit_linear_svm, side_by_side
 
 Unit = Literal["word", "char"]
 
@@ -29,7 +32,7 @@ class ViewSettings(ViewOptions):
     n: int = Field(ge=1, le=5)
 
 
-class View(Member[ViewSettings]):
+class View(Featurized[ViewSettings]):
     """Words are weighted by TF-IDF, and characters are counted."""
 
     settings_type = ViewSettings
@@ -37,27 +40,34 @@ class View(Member[ViewSettings]):
     reads_lexicon = False
 
     @cached_property
-    def ngrams(self) -> Ngrams:
+    def featurizers(self) -> dict[str, Featurizer]:
         unit, n = self.settings.unit, self.settings.n
-        counts = NgramCounts(self.normaliser, unit, n, n)
-        return Ngrams(counts, self.settings.min_texts, tfidf=unit == "word")
 
-    def prepare(self, texts: Texts) -> None:
-        self.ngrams.prepare(texts)
+        def ngrams() -> Ngrams:
+            counts = NgramCounts(self.normaliser, unit, n, n)
+            return Ngrams(counts, self.settings.min_texts, tfidf=unit == "word")
+
+        return {
+            "ngrams": ngrams(),
+            **({"context": OfContext(ngrams())} if self.with_context else {}),
+        }
 
     def fit(self, training: Training) -> None:
         (task,) = self.tasks
-        self.ngrams.fit(training.texts, training.labels[task.name])
+        self._fit_featurizers(training)
         self.svm_ = fit_linear_svm(
-            training, task, self.ngrams.transform, self.settings.C, self.settings.penalty
+            training, task, self._matrix, self.settings.C, self.settings.penalty
         )
 
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
-        return {self.tasks[0].name: self.svm_.predict_proba(self.ngrams.transform(texts))}
+        return {self.tasks[0].name: self.svm_.predict_proba(self._matrix(texts))}
 
     def get_state(self) -> State:
-        return {"ngrams": self.ngrams.get_state(), "svm": vars(self.svm_)}
+        return {**super().get_state(), "svm": vars(self.svm_)}
 
     def set_state(self, state: State) -> None:
-        self.ngrams.set_state(state["ngrams"])
+        super().set_state(state)
         self.svm_ = LinearSVM(**state["svm"])
+
+    def _matrix(self, texts: Texts) -> Matrix:
+        return side_by_side([part.transform(texts) for part in self.featurizers.values()])

@@ -11,7 +11,7 @@ from affront._base.validation import validate
 from affront.recipes.notation import parse_notation
 from affront.recipes.recipe import Recipe, anchored
 
-_ENTRY_KEYS = ("folds", "regime", "seed", "tasks")
+_ENTRY_KEYS = ("folds", "regime", "seed", "tasks", "ignore")
 
 
 def override(recipe: Recipe, settings: Mapping[str, Any] | None = None, **changes: Any) -> Recipe:
@@ -22,7 +22,10 @@ def override(recipe: Recipe, settings: Mapping[str, Any] | None = None, **change
     """
     changes = {key: _plain(value) for key, value in changes.items()}
     changes = {key: value for key, value in changes.items() if not _is_empty(value)}
-    values = validate(Recipe, recipe.model_dump() | changes, "Options").model_dump()
+    declared = vars(recipe.declared())
+    values = validate(
+        Recipe, recipe.model_dump(exclude={*declared}) | changes, "Options"
+    ).model_dump()
     if "combiner" in changes:
         values["combiners"] = {}
     for member in values["members"]:
@@ -32,7 +35,14 @@ def override(recipe: Recipe, settings: Mapping[str, Any] | None = None, **change
             member.pop("normaliser", None)
     for key, value in (settings or {}).items():
         _set(values["members"], key, _plain(value))
-    return anchored(validate(Recipe, values, "Options"), Path.cwd())
+    return anchored(validate(Recipe, values | declared, "Options"), Path.cwd())
+
+
+def has_setting(recipe: Recipe, target: str) -> bool:
+    """Whether any member would take this key of `settings`."""
+    name, _, key = target.rpartition(".")
+    members = [member.model_dump() for member in recipe.members]
+    return any(key in _keys(each) and (not name or name in _names(each)) for each in members)
 
 
 def _is_empty(value: Any) -> bool:

@@ -1,22 +1,27 @@
 """A recipe filled in for the tasks at hand, with every mistake found before any work starts."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import tomli_w
 
 from affront._base.errors import AffrontError, unknown
 from affront._base.validation import validate
+from affront.corpora.known import KNOWN_TASKS
 from affront.data.dataset import Task
+from affront.data.declaration import Declaration, as_written_keys
+from affront.data.hierarchy import with_coarser
 from affront.data.resampling import Regime
-from affront.data.tasks import KNOWN_TASKS
+from affront.data.tasks import by_declared_name, served_class
 from affront.ensemble.combiners import CombinerName
-from affront.files.frames import Frame, frames_in
+from affront.ensemble.decider import Decider
+from affront.files.frames import Frame, as_file_names, frames_in
 from affront.models.base import Settings
 from affront.models.registry import ENTRY_KEYS, KINDS, member_type
 from affront.recipes.notation import Notation, parse_notation
-from affront.recipes.recipe import MemberEntry, Recipe
+from affront.recipes.recipe import RECIPE_FORMAT, Ignorable, MemberEntry, Recipe
 
 ENSEMBLE, MATCHED, MAJORITY = "ensemble", "ensemble, shares matched", "majority"
 # After a member's name, this asks for its likeliest class, with no calibration and no offsets.
@@ -24,6 +29,9 @@ RAW = ", raw"
 
 # Other weights than the default ones show in a member's name: a stand-in carries its own.
 _NAMED_WEIGHTS = ("checkpoint", "vectors", "token_encoder", "sentence_encoder", "elmo", "use_model")
+_WITHOUT = {"soft": "hard labels", "context": "no context"}
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +44,12 @@ class MemberPlan:
     regimes: dict[str, Regime]
     folds: int
     seed: int
+    ignore: tuple[Ignorable, ...] = ()
+
+    @property
+    def reads_context(self) -> bool:
+        """If the data has any."""
+        return "context" not in self.ignore and member_type(self.notation.kind).can_read_context
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +59,10 @@ class Plan:
     members: tuple[MemberPlan, ...]
 
     def combiner(self, task: Task) -> CombinerName:
-        return self.recipe.combiners.get(task.name, self.recipe.combiner)
+        return _for_task(self.recipe.combiners, task) or self.recipe.combiner
+
+    def decider(self, task: Task) -> Decider:
+        return Decider(self.combiner(task), self.recipe.combiner_C, serves=served_class(task))
 
     def narrowed(self, task: Task) -> "Plan":
         """The part that answers one task. A multi-task member still learns its others."""
@@ -60,7 +77,9 @@ class Plan:
 
     def to_toml(self) -> str:
         """A recipe with every default written out, which gives the same run again."""
-        values = self.recipe.model_dump(mode="json", exclude={"members"}, exclude_none=True)
+        others = {"members", *Declaration.model_fields}
+        values = self.recipe.model_dump(mode="json", exclude=others, exclude_none=True)
+        values |= {"format": RECIPE_FORMAT} | as_file_names(as_written_keys(self.recipe.declared()))
         values["tasks"] = [task.name for task in self.tasks]
         values["combiners"] = {task.name: self.combiner(task) for task in self.tasks}
         values["members"] = [
@@ -70,6 +89,7 @@ class Plan:
                 "tasks": list(member.regimes),
                 "folds": member.folds,
                 "seed": member.seed,
+                **({"ignore": member.ignore} if member.ignore else {}),
                 **member.settings.model_dump(
                     mode="json", exclude=set(member.notation.structural), exclude_none=True
                 ),
@@ -82,11 +102,17 @@ class Plan:
     @property
     def frames(self) -> list[Frame]:
         """The tables in memory, whose files that recipe expects beside it."""
-        return frames_in([vars(self.recipe), *(vars(member.settings) for member in self.members)])
+        return frames_in(
+            [
+                vars(self.recipe),
+                as_written_keys(self.recipe.declared()),
+                *(vars(member.settings) for member in self.members),
+            ]
+        )
 
 
 def make_plan(recipe: Recipe, available: tuple[Task, ...]) -> Plan:
-    names = [task.name for task in available]
+    names = by_declared_name(available)
     for name in recipe.tasks:
         if name not in names:
             raise unknown("task", name, names)
@@ -96,7 +122,13 @@ def make_plan(recipe: Recipe, available: tuple[Task, ...]) -> Plan:
         if name not in names and name not in KNOWN_TASKS:
             raise unknown("task", name, names)
 
-    tasks = tuple(task for task in available if not recipe.tasks or task.name in recipe.tasks)
+    tasks = tuple(task for task in available if is_among(task, recipe.tasks))
+    for task in with_coarser(tasks, available):
+        if task not in tasks and set(with_coarser([task], available)) & set(tasks):
+            raise AffrontError(
+                f"The answers could contradict each other without the task {task.name!r}, which "
+                "lies between those that were chosen. Add it with --task."
+            )
     members = [
         _plan_member(entry, notation, recipe, tasks)
         for entry in recipe.members
@@ -107,18 +139,27 @@ def make_plan(recipe: Recipe, available: tuple[Task, ...]) -> Plan:
     return Plan(recipe, tasks, tuple(member for member in members if member.regimes))
 
 
+def is_among(task: Task, names: Sequence[str]) -> bool:
+    """No names mean all tasks."""
+    return not names or task.name in names or task.label_of in names
+
+
+def _for_task(by_name: Mapping[str, T], task: Task) -> T | None:
+    return by_name.get(task.name, by_name.get(task.label_of or ""))
+
+
 def _plan_member(
     entry: MemberEntry, notation: Notation, recipe: Recipe, tasks: tuple[Task, ...]
 ) -> MemberPlan:
     settings = _settings(entry, notation, recipe)
     regimes = {
-        task.name: entry.regimes.get(task.name, entry.regime or recipe.regime)
+        task.name: _for_task(entry.regimes, task) or entry.regime or recipe.regime
         for task in tasks
-        if not entry.tasks or task.name in entry.tasks
+        if is_among(task, entry.tasks)
     }
-    name = entry.name or _default_name(notation, settings, entry.seed)
-    folds = min(entry.folds or recipe.folds, recipe.folds)
-    return MemberPlan(name, notation, settings, regimes, folds, entry.seed)
+    name = entry.name or _default_name(notation, settings, entry)
+    folds = 1 if recipe.hold_out == "dev" else min(entry.folds or recipe.folds, recipe.folds)
+    return MemberPlan(name, notation, settings, regimes, folds, entry.seed, entry.ignore)
 
 
 def _settings(entry: MemberEntry, notation: Notation, recipe: Recipe) -> Settings:
@@ -148,14 +189,15 @@ def _settings(entry: MemberEntry, notation: Notation, recipe: Recipe) -> Setting
     return settings
 
 
-def _default_name(notation: Notation, settings: Settings, seed: int) -> str:
+def _default_name(notation: Notation, settings: Settings, entry: MemberEntry) -> str:
     fields = type(settings).model_fields
     marks = [
         Path(value).name.removesuffix(".zip").removesuffix(".vec").removesuffix(".bin")
         for key in _NAMED_WEIGHTS
         if key in settings.locations and (value := getattr(settings, key)) != fields[key].default
     ]
-    marks += [f"seed {seed}"] if seed else []
+    marks += [f"seed {entry.seed}"] if entry.seed else []
+    marks += [_WITHOUT[each] for each in entry.ignore]
     return f"{notation.text} ({', '.join(marks)})" if marks else notation.text
 
 

@@ -1,7 +1,7 @@
 """Recipes as users write them: members, regimes and a combiner per task."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,8 +16,10 @@ from pydantic import (
 )
 
 from affront._base.errors import AffrontError, unknown
-from affront._base.validation import validate
+from affront._base.validation import Strict, validate
 from affront.corpora.catalogue import CORPUS_NAMES
+from affront.corpora.data_sources import with_sources
+from affront.data.declaration import Declaration
 from affront.data.resampling import Regime
 from affront.ensemble.combiners import CombinerName
 from affront.features.normalised import Preset
@@ -27,17 +29,14 @@ from affront.models.given import one_table, tables_of_tests
 from affront.models.registry import KINDS, member_type
 from affront.recipes.notation import is_notation
 
-RECIPE_FORMAT = 1
+RECIPE_FORMAT = 2
 _MAX_TOML_BYTES = 1_000_000
 _BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("bundled").glob("*.toml"))}
 _SOURCES = ("extra", "extra_if_present", "auto_label", "unlabelled")
 _LOCATIONS = {name for kind in KINDS for name in member_type(kind).settings_type.locations}
 
-HoldOut = Literal["rows", "keywords"]
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+HoldOut = Literal["rows", "keywords", "dev"]
+Ignorable = Literal["soft", "context"]
 
 
 class MemberEntry(BaseModel):
@@ -54,6 +53,8 @@ class MemberEntry(BaseModel):
     folds: PositiveInt | None = None
     # Another one fits the member anew on the same folds, so that a combiner can average the two.
     seed: int = Field(0, ge=0, lt=2**32)
+    # What the data has and this member does without, to measure what that is worth.
+    ignore: tuple[Ignorable, ...] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -90,7 +91,7 @@ class DomainTuning(Strict):
     max_texts: PositiveInt | None = None
 
 
-class Recipe(Strict):
+class Recipe(Declaration):
     format: int = Field(RECIPE_FORMAT, ge=1, le=RECIPE_FORMAT)
     tasks: tuple[str, ...] = ()
     folds: int = Field(5, ge=2, le=100)
@@ -124,7 +125,7 @@ class Recipe(Strict):
 def load_recipe(source: str | Path | Mapping[str, Any]) -> Recipe:
     """A bundled recipe's name, a TOML file or its keys, or one member in the papers' notation."""
     if isinstance(source, Mapping):
-        return anchored(validate(Recipe, source, "Recipe"), Path.cwd())
+        return recipe_from(source, Path("Recipe").absolute())
     path = _BUNDLED.get(source, Path(source)) if isinstance(source, str) else source
     if path.is_file():
         return recipe_from(read_toml(path), path)
@@ -145,26 +146,42 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def recipe_from(values: Mapping[str, Any], path: Path) -> Recipe:
-    """The recipe of the file at `path`. Files that it names are looked for beside it first."""
-    return anchored(validate(Recipe, values, path.name), path.parent)
+    """The recipe of the file at `path`. Files that it names are looked for beside it first.
+
+    One that declares data and lists no members has those of `quick`.
+    """
+    if "members" not in values and values.keys() & {"data", "task"}:
+        values = read_toml(_BUNDLED["quick"]) | dict(values)
+    recipe = validate(Recipe, values, path.name)
+    return anchored(with_sources(recipe, path.parent), path.parent)
 
 
 def anchored(recipe: Recipe, folder: Path) -> Recipe:
     """With absolute paths for the files that exist relative to `folder`."""
-    values = recipe.model_dump()
+    values = recipe.model_dump(exclude={"data", "corpus"})
     places = [(values, _SOURCES), (values["lexicon"], ("lists", "allow", "spellings"))]
     for table, keys in [*places, *((member, _LOCATIONS) for member in values["members"])]:
-        table.update({key: located(table[key], folder) for key in keys if key in table})
-    return Recipe.model_validate(values)
+        table.update(
+            {key: located(table[key], folder, recipe.corpus) for key in keys if key in table}
+        )
+    return Recipe.model_validate(values | vars(recipe.declared()))
 
 
-def located(value: Any, folder: Path) -> Any:
-    """The absolute path for a name, or for each in a list, that exists relative to `folder`."""
+def is_a_file(source: Any) -> bool:
+    """As against a bundled recipe's name, a notation, or keys."""
+    return isinstance(source, str | Path) and source not in _BUNDLED and Path(source).is_file()
+
+
+def located(value: Any, folder: Path, corpora: Container[str] = ()) -> Any:
+    """The absolute path for a name, or for each in a list, that exists relative to `folder`.
+
+    The names of the user's own `corpora` stay as they are, like those of ours.
+    """
     if isinstance(value, list | tuple):
-        return [located(item, folder) for item in value]
+        return [located(item, folder, corpora) for item in value]
     if isinstance(value, Mapping):
         return {key: located(item, folder) for key, item in value.items()}
-    if not isinstance(value, str) or not value or value in CORPUS_NAMES:
+    if not isinstance(value, str) or not value or value in CORPUS_NAMES or value in corpora:
         return value
     path = folder / Path(value).expanduser()
     return str(path.resolve()) if path.exists() else value

@@ -53,7 +53,9 @@ def ablation_page(run: str, tables: dict[str, Records]) -> Page:
         "shapley": ("Shapley values.", gain, values, height_for(values)),
         "cost": ("The best subset within each training time, cross-fitted.", price, costs, 2.8),
     }
-    parts: list[str | ReportTable | Plot] = ["All figures are out of fold, with 95% intervals."]
+    parts: list[str | ReportTable | Plot] = [
+        "All figures are on the held-out rows, with 95% intervals."
+    ]
     for name, table in titled.items():
         parts += [table, Plot(name, *plots[name])] if name in plots else [table]
     printed = [
@@ -65,7 +67,12 @@ def ablation_page(run: str, tables: dict[str, Records]) -> Page:
 def comparison_page(rows: Records) -> Page:
     sentences = [verdict(row) for row in rows]
     pairs = panels_by([row | {"pair": f"{row['first']} − {row['second']}"} for row in rows], "task")
-    draw = intervals("pair", "difference", "difference in macro-F1", zero=True)
+    draw = intervals(
+        "pair",
+        "difference",
+        "difference in F1" if any("measure" in row for row in rows) else "difference in macro-F1",
+        zero=True,
+    )
     caption = "Each difference with its 95% interval, which Holm's correction does not widen."
     plot = Plot("comparison", caption, draw, pairs, height_for(pairs, 0.36), 4.6)
     table = ReportTable("comparison", "Paired differences", rows, PAIRED)
@@ -88,5 +95,21 @@ def annotation_page(file: str, tables: dict[str, Records]) -> Page:
     settled = [
         {k: row[k] for k in ("id", "text", "label")} for row in tables["labels"] if row["label"]
     ]
-    lines = "".join(f"{json.dumps(row)}\n" for row in settled).encode()
-    return Page(f"Ratings in {file}", parts, [agreement, classes], {"labels.jsonl": lines})
+    shares: dict[str, dict[str, float]] = {}
+    for row in tables["shares"]:
+        shares.setdefault(row["id"], {})[row["class"]] = row["share"]
+    rated = [
+        {
+            "id": row["id"],
+            "text": row["text"],
+            "label": row["label"],
+            "soft_label": shares[row["id"]],
+        }
+        for row in tables["labels"]
+        if row["id"] in shares
+    ]
+    files = {
+        name: "".join(f"{json.dumps(row)}\n" for row in rows).encode()
+        for name, rows in [("labels.jsonl", settled), ("soft_labels.jsonl", rated)]
+    }
+    return Page(f"Ratings in {file}", parts, [agreement, classes], files)

@@ -3,10 +3,14 @@
 from pathlib import Path
 
 from affront.reports.pages import Page
-from affront.reports.report_tables import ReportTable
+from affront.reports.report_tables import Listing, ReportTable
 from affront.studies.tables import Records, grouped
 
 _LINES_SHOWN = 5
+_TO_DECLARE = (
+    "A guess at the declaration. Check it, save it, and give the file to `affront run`. "
+    "A line that starts with # is less sure."
+)
 
 
 def check_page(tables: dict[str, Records]) -> Page:
@@ -30,7 +34,12 @@ def check_page(tables: dict[str, Records]) -> Page:
         ReportTable("flaw_counts", "Flaws", counts) if tables["flaws"] else "No flaw was found.",
         *leaks,
     ]
-    return Page("Check", [*printed, ReportTable("flaws", "Every flaw", tables["flaws"])], printed)
+    files = {}
+    for row in tables["declaration"]:
+        printed += [_TO_DECLARE, Listing(row["toml"])]
+        files["declaration.toml"] = row["toml"].encode(errors="replace")
+    flaws = ReportTable("flaws", "Every flaw", tables["flaws"])
+    return Page("Check", [*printed, flaws], printed, files)
 
 
 def _lines(rows: Records) -> str:

@@ -1,5 +1,6 @@
 """Self-contained pages. Everything that a template prints is escaped."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import jinja2
@@ -13,6 +14,15 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters["f3"] = "{:.3f}".format
 _TEMPLATES.filters["count"] = "{:,.0f}".format
+
+
+def some_classes(names: Sequence[str]) -> str:
+    """Their names, unless those would crowd a table's cell."""
+    listed = " and ".join(names)
+    return listed if len(names) == 1 or len(listed) <= 30 else f"{len(names)} classes"
+
+
+_TEMPLATES.filters["some_classes"] = some_classes
 
 
 def render(template: str, **values: Any) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from affront._base.folders import output_folder
 from affront.reports.html import render
 from affront.reports.plots import Plot
-from affront.reports.report_tables import ReportTable, as_csv, as_latex, as_markdown
+from affront.reports.report_tables import ReportTable, as_csv, typeset
 
 # A table past this length is data to load, not to read or typeset.
 ROWS_TO_READ = 500
@@ -30,8 +30,7 @@ def write_page(page: Page, folder: Path, kind: str) -> None:
     for table in titled:
         files[f"{table.name}.csv"] = as_csv(table)
         if len(table.rows) <= ROWS_TO_READ:
-            files[f"{table.name}.md"] = as_markdown(table).encode()
-            files[f"{table.name}.tex"] = as_latex(table).encode()
+            files |= typeset(table)
     files |= {f"{plot.name}.{form}": plot.render(form) for plot in plots for form in ("svg", "pdf")}
     parts = [part for part in page.parts if isinstance(part, str) or part in [*titled, *plots]]
     files["report.html"] = render("tables.html", heading=page.title, parts=parts).encode()

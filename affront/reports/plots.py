@@ -10,6 +10,7 @@ from itertools import cycle
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
@@ -58,7 +59,7 @@ class Plot:
             warnings.filterwarnings("ignore", "Glyph .* missing")
             figure = Figure((self.width * across, self.height * down), layout="constrained")
             for place, (title, rows) in enumerate(self.panels.items(), 1):
-                self.draw(figure.add_subplot(down, across, place, title=title), rows)
+                self.draw(figure.add_subplot(down, across, place, title=_fitted(title)), rows)
             undated = {"Date" if format == "svg" else "CreationDate": None}
             figure.savefig(content, format=format, metadata=undated)
         return content.getvalue()
@@ -122,10 +123,45 @@ def reliability_diagram(axes: Axes, rows: Records) -> None:
     axes.plot([0, 1], [0, 1], color="0.75", linewidth=0.8)
     for ((name,), own), style in zip(grouped(rows, ["class"]).items(), _styles(), strict=False):
         axes.plot(
-            [row["given"] for row in own], [row["observed"] for row in own], label=name, **style
+            [row["given"] for row in own],
+            [row["observed"] for row in own],
+            label=_fitted(name),
+            **style,
         )
     axes.set(xlabel="probability given", ylabel="share that had the class", aspect="equal")
-    axes.legend()
+    axes.set_anchor("N")
+    _legend_below(axes)
+
+
+def heat_map(down: str, across: str) -> Draw:
+    """Macro-F1 in a cell for each value of the column `down` and each of `across`."""
+
+    def draw(axes: Axes, rows: Records) -> None:
+        ys, xs = (list(dict.fromkeys(row[key] for row in rows)) for key in (down, across))
+        values = np.full((len(ys), len(xs)), np.nan)
+        for row in rows:
+            y, x = ys.index(row[down]), xs.index(row[across])
+            values[y, x] = value = row["macro_f1"]
+            colour = "white" if value > 0.68 else _COLOURS[0]
+            axes.text(x, y, f"{value:.3f}", ha="center", va="center", color=colour)
+        # One scale for every panel.
+        axes.imshow(values, "Blues", vmin=0.3, vmax=0.9, aspect="auto")
+        axes.set_yticks(range(len(ys)), [textwrap.fill(name, 18) for name in ys])
+        axes.set_xticks(range(len(xs)), [textwrap.fill(name, 11) for name in xs])
+        axes.set(ylabel="trained on", xlabel="tested on")
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0)
+
+    return draw
+
+
+def _fitted(name: object) -> str:
+    return textwrap.fill(str(name), 34, max_lines=2, placeholder="…")
+
+
+def _legend_below(axes: Axes) -> None:
+    """Where it covers neither the curves nor the next panel."""
+    axes.legend(loc="upper left", bbox_to_anchor=(0, -0.18), borderaxespad=0)
 
 
 def _styles() -> Iterator[dict[str, Any]]:

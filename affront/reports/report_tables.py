@@ -17,6 +17,12 @@ _LATEX |= {mark: f"{{{mark}}}" for mark in "[*"} | {mark: f"\\{mark}" for mark i
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")
 
 
+class Listing(str):
+    """A part of a page whose lines are kept, to be copied."""
+
+    is_listing = True
+
+
 @dataclass(frozen=True, eq=False)
 class ReportTable:
     """`name` names its files. `note` says how to read it."""
@@ -56,7 +62,9 @@ _HEADINGS |= {
     for key in ("training_rows", "when_chosen", "same_label", "both_wrong", "votes_for")
 }
 _HEADINGS |= {"cost_low": "low", "cost_high": "high", "absent_classes": "absent from the gold"}
-_HEADINGS |= {"sd": "SD over folds", "seed_sd": "SD over seeds"}
+_HEADINGS |= {"sd": "SD over folds", "seed_sd": "SD over seeds", "class_f1": "the class's F1"}
+_HEADINGS |= {"cross_entropy": "cross-entropy", "cross_entropy_p": "p"}
+_HEADINGS |= {"cross_entropy_low": "low", "cross_entropy_high": "high", "held_out": "held out"}
 
 
 def as_csv(table: ReportTable) -> bytes:
@@ -72,6 +80,16 @@ def as_csv(table: ReportTable) -> bytes:
     ]
     csv.writer(text).writerows(map(safe, line) for line in lines)
     return text.getvalue().encode("utf-8-sig", errors="replace")
+
+
+def typeset(table: ReportTable) -> dict[str, bytes]:
+    """By file name, as Markdown and LaTeX."""
+    forms = {"md": as_markdown, "tex": as_latex}
+    return {f"{table.name}.{ending}": form(table).encode() for ending, form in forms.items()}
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    return f"{value:.3f} ({low:.3f} to {high:.3f})"
 
 
 def as_markdown(table: ReportTable) -> str:

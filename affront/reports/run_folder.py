@@ -9,21 +9,21 @@ from typing import Any
 from affront._base.errors import AffrontError
 from affront._base.folders import output_folder
 from affront._base.progress import log
-from affront.corpora.layouts import safe_name
 from affront.data.dataset import Dataset
-from affront.data.tasks import HATEVAL_TASKS
 from affront.encoders.hub import checkpoint_revision
+from affront.ensemble.decider import Decisions
 from affront.inference.saving import save_model
 from affront.models.base import Settings
 from affront.reports.escaping import as_id
-from affront.reports.report_tables import ReportTable, as_csv
+from affront.reports.report_tables import ReportTable, as_csv, typeset
 from affront.reports.run_page import run_page
-from affront.reports.submissions import Submission, write_submission
+from affront.reports.score_tables import further_tables, score_table
+from affront.reports.submission_sets import for_test_set, rows_to_answer
+from affront.reports.submissions import write_submission
 from affront.studies.errors import list_errors
 from affront.training.experiment import FinishedRun
 from affront.training.saved_predictions import save_predictions
 
-_TWEETEVAL_TESTS = ("hate", "offensive")
 _CHECKPOINTS = ("checkpoint", "sentence_encoder", "token_encoder")
 
 
@@ -33,6 +33,9 @@ def write_run(run: FinishedRun, folder: Path) -> None:
         save_predictions(run, draft / "predictions")
         scores = json.dumps(run.scores, indent=2)
         (draft / "scores.json").write_text(scores, encoding="utf-8")
+        for table in [score_table(run.scores), *further_tables(run.scores)]:
+            for name, content in typeset(table).items():
+                (draft / name).write_bytes(content)
         (draft / "fits.json").write_text(json.dumps(_fits(run), indent=2), encoding="utf-8")
         (draft / "recipe.toml").write_text(run.plan.to_toml(), encoding="utf-8")
         (draft / "report.html").write_text(run_page(run), encoding="utf-8")
@@ -81,32 +84,23 @@ def _revisions(settings: Settings) -> dict[str, str]:
 
 
 def _write_submissions(run: FinishedRun, test: Dataset, folder: Path) -> None:
-    own = {each.task.name: each for each in run.predictions if each.rows is test}
-    plain = {task: each.ensemble for task, each in own.items()}
-    matched = {task: each.matched for task, each in own.items() if each.matched}
-    for name, submission in _submissions(test.name, list(own)).items():
-        tasks = submission.tasks(run.plan.tasks)
+    if not (own := {each.task: each for each in run.predictions if each.rows is test}):
+        return
+    for name, submission in for_test_set(test.name, [*own], run.corpus.columns.get("id")).items():
+        tasks, rows = submission.tasks([*own]), rows_to_answer(submission, test)
+        ids, path = [test.ids[row] for row in rows], folder / name
         try:
-            submission.check(test.ids, tasks, test.name)
+            submission.check(ids, tasks, test.name)
         except AffrontError as error:
             log.warning("No submission %s. %s", name, error)
-        else:
-            path = folder / name
-            write_submission(submission, test.ids, tasks, plain, path)
-            if matched:
-                path = path.with_stem(f"{path.stem}_matched")
-                write_submission(submission, test.ids, tasks, matched, path)
-
-
-def _submissions(test: str, tasks: list[str]) -> dict[str, Submission]:
-    """By file name, in the format of the competition that the test set or its tasks are from."""
-    if test in _TWEETEVAL_TESTS and tasks in (["a"], ["hs"]):
-        return {f"{test}.txt": Submission("tweeteval", tasks[0])}
-    if "hs" in tasks:
-        subtasks = "ab" if tasks == [task.name for task in HATEVAL_TASKS] else "a"
-        language = "es" if "es" in test.replace("-", "_").split("_") else "en"
-        return {f"{test}_{each}.zip": Submission("hateval", each, language) for each in subtasks}
-    return {
-        f"{test.removesuffix(f'_{task}')}_{safe_name(task)}.zip": Submission("offenseval", task)
-        for task in tasks
-    }
+            continue
+        for ending, decided in [("", "ensemble"), ("_matched", "matched")]:
+            decisions = {
+                task.name: Decisions(found.probabilities[rows], found.labels[rows])
+                for task in tasks
+                if (found := getattr(own[task], decided))
+            }
+            if decisions:
+                write_submission(
+                    submission, ids, tasks, decisions, path.with_stem(path.stem + ending)
+                )

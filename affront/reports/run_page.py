@@ -1,6 +1,7 @@
 """A run's `report.html`."""
 
 from statistics import fmean
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,17 @@ from affront.recipes.plan import ENSEMBLE, MAJORITY, MATCHED
 from affront.reports.html import render
 from affront.reports.plots import Plot, reliability_diagram
 from affront.reports.report_tables import ReportTable
-from affront.reports.score_tables import ONE_RULE, exact_matches, score_grids
+from affront.reports.score_tables import ONE_RULE, further_tables, score_grids
 from affront.studies.errors import list_errors, reliability, score_slices
-from affront.training.evaluation import Predictions, Result
+from affront.studies.tables import grouped
+from affront.training.evaluation import Predictions
 from affront.training.experiment import FinishedRun
 from affront.training.fold_jobs import MemberResult
+from affront.training.results import Result
+
+# A confusion matrix heads its columns with names up to this length in all, and then with letters.
+_LONGEST_HEADINGS = 40
+_MOST_COLUMNS = 15
 
 
 def run_page(run: FinishedRun) -> str:
@@ -49,14 +56,16 @@ def run_page(run: FinishedRun) -> str:
         findings=run.findings,
         one_rule=ONE_RULE,
         grids=score_grids(run.scores),
-        exact_matches=exact_matches(run.scores),
+        further=further_tables(run.scores, with_every_auc=True),
+        held_out="on the development set" if run.plan.recipe.hold_out == "dev" else "out of fold",
         tasks=tasks,
         reliability=Plot(
             "reliability",
-            "Out of fold. On the diagonal, a probability can be taken at its word.",
+            "On the held-out rows. On the diagonal, a probability can be taken at its word.",
             reliability_diagram,
             curves,
-            width=3.3,
+            height=3.2 + 0.3 * max(len(grouped(own, ["class"])) for own in curves.values()),
+            width=3.5,
         ),
         toml=run.plan.to_toml(),
     )
@@ -81,7 +90,7 @@ def _error_tables(oof: Predictions, lexicon: Lexicon) -> dict[str, Any]:
     if len(oof.members) > 1:
         note = "Every member gives the same answer, against the label."
         lists.append(ReportTable("errors", "Likely label mistakes", suspect, note))
-    note = "The ensemble, out of fold: its share of wrong answers, and macro-F1 with its interval."
+    note = "On the held-out rows: the ensemble's share of wrong answers, and its macro-F1."
     return {
         "slices": ReportTable("slices", "Slices", score_slices(oof, lexicon), note),
         "lists": [table for table in lists if table.rows],
@@ -89,14 +98,26 @@ def _error_tables(oof: Predictions, lexicon: Lexicon) -> dict[str, Any]:
 
 
 def _detail(result: Result) -> dict[str, Any]:
-    confusion = result.score.confusion
+    """Of many classes, each one's commonest mistake stands in for the matrix."""
+    confusion, names = result.score.confusion, result.task.classes
     shares = confusion / np.maximum(confusion.sum(1, keepdims=True), 1)
-    figures = zip(result.task.classes, *class_scores(confusion), confusion, shares, strict=True)
+    wrong = confusion - np.diag(confusion.diagonal())
+    has_letters = len(names) <= _MOST_COLUMNS and sum(map(len, names)) > _LONGEST_HEADINGS
+    columns = ascii_uppercase[: len(names)] if has_letters else names
     return {
         "result": result,
+        "columns": columns if len(names) <= _MOST_COLUMNS else (),
         "classes": [
-            {"name": name, "figures": (p, r, f1), "cells": [*zip(counts, share, strict=True)]}
-            for name, p, r, f1, counts, share in figures
+            {
+                "name": names[n],
+                "mark": has_letters and columns[n],
+                "figures": figures,
+                "cells": [*zip(confusion[n], shares[n], strict=True)],
+                "rows": confusion[n].sum(),
+                "taken_for": f"{names[wrong[n].argmax()]} ({wrong[n].max():,})"
+                * int(wrong[n].any()),
+            }
+            for n, figures in enumerate(zip(*class_scores(confusion), strict=True))
         ],
     }
 

@@ -4,7 +4,7 @@ import csv
 import io
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +12,9 @@ import numpy as np
 from affront._base.errors import AffrontError, look_up, unknown
 from affront._base.files import whole_file
 from affront._base.progress import log
+from affront.corpora.known import HATEVAL_TASKS
 from affront.data.dataset import Task
-from affront.data.tasks import HATEVAL_TASKS
+from affront.data.tasks import by_declared_name
 from affront.ensemble.decider import Decisions
 from affront.files.delimited import long_cells
 from affront.files.frames import Source
@@ -24,11 +25,18 @@ from affront.reports.sample_submissions import as_binary, fill_sample, own_colum
 
 _ByTask = Mapping[str, Decisions]
 _HATEVAL_LANGUAGES = ("en", "es")
+_HATEVAL_SUBTASKS = {"a": [HATEVAL_TASKS[0].name], "b": [task.name for task in HATEVAL_TASKS]}
+EDOS_ID = "rewire_id"
+# The formats in which one file can answer every task.
+WITH_ALL_TASKS = ("table", "kaggle", "hasoc")
 
 
 @dataclass(frozen=True)
 class Submission:
-    """What to write. `sample` is the competition's sample submission, for Kaggle and HASOC."""
+    """What to write. `sample` is the competition's sample submission, for Kaggle and HASOC.
+
+    Without a `task`, a format that has a column for each answers all.
+    """
 
     format: str
     task: str
@@ -41,17 +49,20 @@ class Submission:
 
         A sample submission adds every task that it has a column for.
         """
-        by_name = {task.name: task for task in available}
+        by_name = by_declared_name(available)
         names = [self.task if self.task in by_name else self.task.lower()]
         if self.format == "hateval" and names[0] not in by_name:
-            names = {"a": ["hs"], "b": [task.name for task in HATEVAL_TASKS]}.get(names[0], names)
-        for name in names:
-            if name not in by_name:
-                raise unknown("task", name, by_name)
+            names = _HATEVAL_SUBTASKS.get(names[0], names)
+        tasks = [own for name in filter(None, names) for own in look_up("task", name, by_name)]
         if self.sample and _FORMATS.get(self.format) is _like_the_sample:
             sample = read_table(self.sample)
-            return [t for t in available if t.name in names or own_column(sample, t) is not None]
-        return [by_name[name] for name in names]
+            tasks = [t for t in available if t in tasks or own_column(sample, t) is not None]
+        elif len(tasks) > 1 and self.format not in (*WITH_ALL_TASKS, "hateval"):
+            raise AffrontError(
+                f"The task {self.task!r} has several labels, and the format {self.format} takes "
+                "one. Set --format to table, or name one label."
+            )
+        return tasks or list(available)
 
     def check(self, ids: Sequence[str], tasks: Sequence[Task], source: object) -> None:
         """Refuse what could not be written, before anything is predicted."""
@@ -161,6 +172,24 @@ def _hateval(
     return _Contents(_rows(ids, *columns), [None, *[("0", "1")] * len(tasks)], name, separator="\t")
 
 
+def _edos(
+    submission: Submission, ids: Sequence[str], tasks: Sequence[Task], decisions: _ByTask
+) -> _Contents:
+    contents = _offenseval(submission, ids, tasks, decisions)
+    return replace(contents, header=[EDOS_ID, "label_pred"])
+
+
+def _table(
+    submission: Submission, ids: Sequence[str], tasks: Sequence[Task], decisions: _ByTask
+) -> _Contents:
+    """A task that does not apply has its filler, or an empty cell."""
+    applicable = applicable_labels(tasks, decisions)
+    allowed = [(*task.classes, task.filler or "") for task in tasks]
+    columns = [[own[n] for n in applicable[t.name]] for t, own in zip(tasks, allowed, strict=True)]
+    header = ["id", *(task.name for task in tasks)]
+    return _Contents(_rows(ids, *columns), [None, *allowed], "submission.csv", header=header)
+
+
 def _like_the_sample(
     submission: Submission, ids: Sequence[str], tasks: Sequence[Task], decisions: _ByTask
 ) -> _Contents:
@@ -170,8 +199,10 @@ def _like_the_sample(
             "Name it with --sample."
         )
     sample = read_table(submission.sample)
-    chosen = next((t for t in tasks if t.name == submission.task), None)
-    chosen = chosen or next(t for t in tasks if t.name == submission.task.lower())
+    named = [
+        t for name in (submission.task, submission.task.lower()) for t in tasks if t.name == name
+    ]
+    chosen = (*named, *tasks)[0]
     cells, allowed, id_column, copied = fill_sample(sample, ids, chosen, tasks, decisions)
     return _Contents(
         _rows(*cells), allowed, "submission.csv", id_column, sample.header, copied=copied
@@ -186,6 +217,8 @@ _FORMATS = {
     "offenseval": _offenseval,
     "hateval": _hateval,
     "tweeteval": _tweeteval,
+    "edos": _edos,
+    "table": _table,
     "kaggle": _like_the_sample,
     "hasoc": _like_the_sample,
 }

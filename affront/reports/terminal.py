@@ -12,8 +12,9 @@ from rich.text import Text
 from affront.metrics.scores import class_scores
 from affront.recipes.plan import ENSEMBLE, MAJORITY
 from affront.reports.escaping import one_line
-from affront.reports.report_tables import ReportTable
-from affront.reports.score_tables import ONE_RULE, ScoreGrid, exact_matches, score_grids
+from affront.reports.html import some_classes
+from affront.reports.report_tables import Listing, ReportTable
+from affront.reports.score_tables import ONE_RULE, ScoreGrid, further_tables, score_grids
 from affront.studies.tables import Record, Records
 
 _WIDEST = 200
@@ -24,12 +25,12 @@ def print_scores(scores: Records) -> None:
         print_table(_table(grid))
     if any("raw" in score for score in scores):
         print(ONE_RULE)
-    print_parts([exact_matches(scores)])
+    print_parts(further_tables(scores))
 
 
 def print_class_figures(scores: Records) -> None:
     table = new_table("Per class", ["task", "class", "rows", "precision", "recall", "F1"])
-    for score in scores:
+    for score in (score for score in scores if "confusion" in score):
         confusion = np.array(score["confusion"])
         columns = (score["classes"], confusion.sum(1), *class_scores(confusion))
         for name, rows, *figures in zip(*columns, strict=True):
@@ -40,7 +41,9 @@ def print_class_figures(scores: Records) -> None:
 
 def print_parts(parts: Sequence[str | ReportTable]) -> None:
     for part in parts:
-        if isinstance(part, str):
+        if isinstance(part, Listing):
+            print("", *map(one_line, part.split("\n")), sep="\n")
+        elif isinstance(part, str):
             print(one_line(part))
         elif part.rows:
             table = new_table(part.title, part.headings)
@@ -81,7 +84,7 @@ def _cell(score: Record | None) -> Text:
         return Text()
     cell = Text("{macro_f1:.3f} ({low:.3f}-{high:.3f})".format_map(score))
     if absent := score["absent_classes"]:
-        cell.append("\n" + one_line(f"{' and '.join(absent)} absent from the gold!"))
+        cell.append("\n" + one_line(f"{some_classes(absent)} absent from the gold!"))
     if score["predicts_one_class"] and score["system"] != MAJORITY:
         cell.append("\nonly one class!")
     if raw := score["raw"]:

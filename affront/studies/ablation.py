@@ -9,6 +9,7 @@ import numpy as np
 from scipy import stats
 
 from affront._base.progress import log, progress
+from affront.data.tasks import served_class
 from affront.ensemble.combiners import CombinerName
 from affront.ensemble.subsets import (
     MAX_MEMBERS,
@@ -19,9 +20,16 @@ from affront.ensemble.subsets import (
 )
 from affront.metrics.agreement import cohen_kappa
 from affront.metrics.calibration import softmax
-from affront.metrics.scores import confusion_matrix, macro_f1_of, score_of
+from affront.metrics.scores import confusion_matrix, macro_f1_of, score
 from affront.recipes.plan import ENSEMBLE
-from affront.studies.tables import Record, Records, difference_columns, score_columns, with_verdicts
+from affront.studies.tables import (
+    Record,
+    Records,
+    difference_columns,
+    measure_column,
+    score_columns,
+    with_verdicts,
+)
 from affront.training.evaluation import Predictions, combiner_folds
 from affront.training.saved_predictions import RecordedRun
 
@@ -42,15 +50,18 @@ def ablation_tables(recorded: RecordedRun) -> dict[str, Records]:
 def subset_tables(oof: Predictions, seconds: dict[str, float]) -> dict[str, Records]:
     """These take the soft vote of the members as each is decided alone. Nothing is fitted anew."""
     votes = np.stack([softmax(own) for own in oof.alone.transpose(1, 0, 2)], axis=1)
-    confusions = subset_confusions(votes, oof.gold, combiner_folds(oof.rows, oof.task))
+    folds = combiner_folds(oof.rows, oof.task)
+    confusions = subset_confusions(votes, oof.gold, folds)
     inside, scores = membership(len(oof.members)), macro_f1_of(confusions.sum(1))
     sizes, costs = inside.sum(1), inside @ [seconds[member] for member in oof.members]
 
     def best_of(allowed: np.ndarray) -> Record:
-        subset, earned = choose_subset(confusions, np.flatnonzero(allowed & (sizes > 0)))
+        subset, by_fold = choose_subset(confusions, np.flatnonzero(allowed & (sizes > 0)))
+        labels = (votes * inside[by_fold[folds], :, None]).sum(1).argmax(1)
+        earned = score(oof.gold, labels, votes.shape[2], groups=oof.rows.together)
         names = [name for name, kept in zip(oof.members, inside[subset], strict=True) if kept]
         chosen = {"members": ", ".join(names), "seconds": float(costs[subset])}
-        return chosen | score_columns(score_of(earned)) | {"when_chosen": float(scores[subset])}
+        return chosen | score_columns(earned) | {"when_chosen": float(scores[subset])}
 
     # The subsets that beat every cheaper one.
     by_cost = 1 + np.lexsort((-scores[1:], costs[1:]))
@@ -76,11 +87,14 @@ class _Ensemble:
         """Cross-fitted labels from these members. By default, by the run's own combiner."""
         decider = self.run.rules[self.oof.task.name].twin(combiner)
         votes = self.oof.votes[:, [self.oof.members.index(member) for member in members]]
-        return decider.cross_fit(votes, self.oof.gold, self.folds).labels
+        return decider.cross_fit(votes, self.oof.gold, self.folds, self.oof.allowed).labels
 
     def compared(self, first: str, labels: np.ndarray, second: str, others: np.ndarray) -> Record:
-        found = difference_columns(self.oof.gold, labels, others, len(self.oof.task.classes))
-        return {"first": first, "second": second} | found
+        oof, task = self.oof, self.oof.task
+        found = difference_columns(
+            oof.gold, labels, others, len(task.classes), oof.rows.together, served_class(task)
+        )
+        return {"first": first, "second": second} | found | measure_column(task.f1_of)
 
     def against_whole(self, variants: dict[str, np.ndarray]) -> Records:
         whole = self.oof.ensemble.labels

@@ -44,6 +44,12 @@ def annotation_tables(file: Source, options: ReadOptions, counted: bool) -> dict
     return {
         "labels": labels,
         "ties": ties,
+        "shares": [
+            {"id": id_, "class": name, "share": tally[name] / tally.total()}
+            for id_, tally in tallies.items()
+            for name in classes
+            if tally.total()
+        ],
         "agreement": [overall | overall_shares | _kappa(rated)],
         "classes": [
             {"class": name, "items": sum(row["label"] == name for row in labels)}

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from pydantic import Field, field_validator
 
-from affront._base.validation import validate
+from affront._base.validation import Strict, validate
 from affront.corpora.hatecheck import KINDS, Case
 from affront.inference.decision_rules import Flag
 from affront.inference.model import TrainedModel
-from affront.metrics.scores import RESAMPLES, share_of
-from affront.recipes.recipe import Strict, read_toml
+from affront.metrics.resampling import RESAMPLES
+from affront.metrics.scores import share_of
+from affront.recipes.recipe import read_toml
 from affront.studies.tables import Record, Records
 from affront.text.disguising import DISGUISES
 
@@ -56,7 +57,7 @@ def audit_tables(
     trained: TrainedModel, flag: Flag, own: Sentences, cases: list[Case]
 ) -> dict[str, Records]:
     def flagged(texts: Sequence[str]) -> np.ndarray:
-        return flag.marks(trained.tasks, trained.decide(texts))
+        return flag.marks(trained.tasks, trained.decide(texts, contexts=[""] * len(texts)))
 
     by_word = flagged(own.identities.filled()).reshape(len(own.identities.words), -1)
     identities = [

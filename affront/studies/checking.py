@@ -2,18 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from affront._base.errors import AffrontError
 from affront.corpora import layouts
-from affront.corpora.loading import list_files
+from affront.corpora.declared import options_for
+from affront.corpora.known import CATALOGUE
+from affront.corpora.locating import list_files
+from affront.corpora.split_marks import split_named
 from affront.data import flaws
 from affront.data.dataset import ABSENT, Dataset, Task
+from affront.data.declaration import Declaration
 from affront.data.keywords import find_keywords
 from affront.data.overlap import shared_rows
 from affront.data.tasks import fits, label_key
 from affront.files import columns
+from affront.files.declared_labels import as_declared
+from affront.files.declared_tasks import declared_tasks
 from affront.files.decoding import encoding_of
 from affront.files.frames import Frame, Source
 from affront.files.labelled_rows import (
@@ -24,7 +32,8 @@ from affront.files.labelled_rows import (
     own_tasks,
     ruled_out,
 )
-from affront.files.tables import ReadOptions, read_table
+from affront.files.tables import NO_OPTIONS, ReadOptions, Table, read_table
+from affront.studies.inferring import as_toml, propose
 from affront.studies.tables import Record, Records
 
 _KEYWORDS_PER_TASK = 10
@@ -39,6 +48,7 @@ class _CheckedFile:
     rows: LabelledRows
     lines: list[int]
     dataset: Dataset
+    table: Table
 
     def flaws(self, kind: str, rows: Sequence[int], detail: str = "") -> Records:
         return [
@@ -49,13 +59,16 @@ class _CheckedFile:
 
 
 def check(sources: Sequence[str | Source], options: ReadOptions) -> dict[str, Records]:
-    """Returns the tables `files`, `classes`, `keywords` and `flaws`, which has a row per place."""
+    """The tables `files`, `classes`, `keywords`, `declaration`, and `flaws` by place."""
     files: list[_CheckedFile] = []
     tables: dict[str, Records] = {"files": [], "classes": [], "keywords": [], "flaws": []}
-    for path, neighbours in (each for source in sources for each in list_files(source)):
+    listed = [
+        (*each, _options_of(source, options)) for source in sources for each in list_files(source)
+    ]
+    for path, neighbours, own in listed:
         try:
             tasks = next((file.dataset.tasks for file in files if file.dataset.tasks), ())
-            files.append(_read(path, neighbours, options, tasks, first=not files))
+            files.append(_read(path, neighbours, own, tasks, first=not files))
         except AffrontError as error:
             tables["flaws"].append({"file": str(path), "flaw": UNREADABLE, "detail": str(error)})
     for file in files:
@@ -66,7 +79,45 @@ def check(sources: Sequence[str | Source], options: ReadOptions) -> dict[str, Re
                 tables[name] += rows
     for place, file in enumerate(files):
         tables["flaws"] += _shared(file, [each for each in files[:place] if not each.is_test])
-    return tables
+    return tables | {"declaration": _declaration(sources, *listed[0], files)}
+
+
+def _options_of(source: str | Source, options: ReadOptions) -> ReadOptions:
+    """A corpus's name brings its declaration, unless the user says how to read it."""
+    return options_for(source, Declaration()) if options == NO_OPTIONS else options
+
+
+def _declaration(
+    sources: Sequence[str | Source],
+    path: Source,
+    neighbours: layouts.CorpusFiles,
+    options: ReadOptions,
+    files: Sequence[_CheckedFile],
+) -> Records:
+    """For the first file, even if it could not be told which of its columns hold the labels."""
+    first = next((file for file in files if file.path is path), None)
+    if first and first.is_test:
+        return []
+    named: dict[str, Any] = {"train": str(sources[0])}
+    for source in map(str, sources[1:]):
+        if split_named(Path(source).name) == "dev":
+            named.setdefault("dev", source)
+        else:
+            named.setdefault("test", []).append(source)
+    is_folder = str(sources[0]) != str(path)
+    has_dev = "dev" in named or (is_folder and bool(layouts.development_files(neighbours)))
+    if options.tasks:
+        entry = CATALOGUE[named["train"]]
+        own = {f"task.{name}": keys for name, keys in entry["task"].items()}
+        return [{"file": str(path), "toml": as_toml({"data": named | entry["data"]} | own)}]
+    try:
+        table = first.table if first else read_table(path, options)
+        tasks, headers = (first.dataset.tasks, first.rows.label_headers) if first else ((), {})
+        is_known = any(headers.get(task.name) != task.name for task in tasks)
+        toml = propose(table, options, named, tasks if is_known else (), has_dev)
+    except AffrontError:
+        return []
+    return [{"file": str(path), "toml": toml}]
 
 
 def _read(
@@ -80,11 +131,14 @@ def _read(
     table = read_table(path, options, may_be_blind=not first)
     options = options if first else columns.options_that_apply(table, options)
     names = [task.name for task in known]
-    labelled = bool(columns.label_columns(table, options, names))
+    labelled = bool(options.tasks or columns.label_columns(table, options, names))
     is_test = path in layouts.test_files(neighbours)
     rows = layouts.rows_of(table, neighbours, options, names, labelled and not is_test)
     lines = [line for _, line in rows.origins]
     rows = layouts.as_test(rows, path, neighbours).rows
+    if options.tasks:
+        known = known or declared_tasks(rows, options)
+        rows = as_declared(rows, options, known)
     rows = replace(rows, columns={n: c for n, c in rows.columns.items() if any(map(label_key, c))})
     answering = columns_for(rows.columns, known)
     tasks = tuple(t for t in known if t.name in answering and fits(answering[t.name], t))
@@ -100,7 +154,8 @@ def _read(
         "text": table.header[columns.text_column(table, options)],
         "labels": ", ".join(rows.columns) + f" from {source.name}" * (source != path) or "none",
     }
-    return _CheckedFile(path, is_test, how, rows, lines, encode_as_written(rows, tasks, path.name))
+    dataset = encode_as_written(rows, tasks, path.name)
+    return _CheckedFile(path, is_test, how, rows, lines, dataset, table)
 
 
 def _own_flaws(file: _CheckedFile) -> Iterator[Record]:

@@ -5,21 +5,27 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from affront._base.errors import AffrontError, unknown
 from affront._base.progress import log
-from affront.data.dataset import ABSENT, Task
+from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.tasks import label_key
 from affront.files.frames import Frame, Source
 from affront.files.ids import require_joinable_ids
-from affront.files.label_files import LabelFile, load_labels
-from affront.files.labelled_rows import numbered
 from affront.files.tables import ReadOptions
+from affront.metrics.probabilities import cross_entropies, mean_of
 from affront.recipes.plan import ENSEMBLE, MATCHED, RAW
-from affront.studies.scoring import paired_labels
-from affront.studies.tables import Record, Records, difference_columns, with_verdicts
+from affront.studies.scoring import Gold, load_gold, paired_labels
+from affront.studies.tables import (
+    Record,
+    Records,
+    difference_columns,
+    measure_column,
+    with_verdicts,
+)
 from affront.training.experiment import FinishedRun
 from affront.training.saved_predictions import RecordedRun, RunSource, load_predictions
 
@@ -31,6 +37,9 @@ class _Answers:
     task: Task
     data: str
     by_id: dict[str, tuple[str, str]]
+    # By id too, where the rows have them: their groups, and the cross-entropies against the raters.
+    groups: dict[str, int]
+    losses: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -68,7 +77,7 @@ def compare_systems(
     split = split or ("test" if gold or any(name.endswith(MATCHED) for name in names) else "oof")
     if split not in ("oof", "test"):
         raise unknown("split", split, ("oof", "test"))
-    open_run, open_gold = cache(load_predictions), cache(load_labels)
+    open_run, open_gold = cache(load_predictions), cache(load_gold)
     loaded: list[tuple[str, list[_Answers]]] = []
     for system in systems:
         name, source = system.name, system.source
@@ -109,7 +118,8 @@ def verdict(row: Record) -> str:
     low, high = sorted((sign * row["low"], sign * row["high"]))
     corrected = " after Holm's correction" if row["p_holm"] != row["p"] else ""
     figures = (
-        f"{sign * row['difference']:+.3f} macro-F1 (95% interval {low:+.3f} to {high:+.3f}; "
+        f"{sign * row['difference']:+.3f} {row.get('measure', 'macro-F1')} "
+        f"(95% interval {low:+.3f} to {high:+.3f}; "
         f"p = {row['p_holm']:.2g}{corrected})"
     )
     if row["ahead"] not in (first, second):
@@ -119,7 +129,13 @@ def verdict(row: Record) -> str:
     absent = (
         f" Absent from the gold labels: {row['absent_classes']}." if row["absent_classes"] else ""
     )
-    return f"On task {row['task']}, {finding}: {figures}.{absent}"
+    losses = (
+        " Against the raters, the cross-entropy of {first} less that of {second} is "
+        "{cross_entropy:+.4f} ({cross_entropy_low:+.4f} to {cross_entropy_high:+.4f}; "
+        "p = {cross_entropy_p:.2g}), and lower is better."
+    )
+    losses = losses.format_map(row) if "cross_entropy" in row else ""
+    return f"On task {row['task']}, {finding}: {figures}.{absent}{losses}"
 
 
 def _same_task(
@@ -157,8 +173,10 @@ def _run_answers(
         if each.split == split and (each.gold != ABSENT).any():
             require_joinable_ids(each.rows.ids, f"{folder}, {each.rows.name}")
             raw = {name + RAW: own for name, own in each.raw_labels.items() if member.endswith(RAW)}
+            votes = zip(raw, each.votes.transpose(1, 0, 2), strict=False)
+            given = each.probabilities | dict(votes)
             for name, predicted in ({ENSEMBLE: each.ensemble.labels} | raw | each.labels).items():
-                found = _answers(each.task, each.rows.name, each.rows.ids, each.gold, predicted)
+                found = _answers(each.task, each.rows, predicted, given.get(name))
                 answers.setdefault(name, []).append(found)
     if not answers:
         raise AffrontError(f"{folder} has no test set with labels. Set --split to oof.")
@@ -175,21 +193,27 @@ def _run_answers(
 
 
 def _file_answers(
-    file: Source, gold: LabelFile, options: ReadOptions, prediction_column: str | None
+    file: Source, gold: Gold, options: ReadOptions, prediction_column: str | None
 ) -> list[_Answers]:
-    return [
-        _answers(task, gold.path.name, gold.ids or numbered(len(gold)), truth, own)
-        for task, truth, own in paired_labels(gold, file, None, options, prediction_column)
-    ]
+    rows, predicted = paired_labels(gold, file, None, options, prediction_column)
+    return [_answers(task, rows, predicted[task.name]) for task in rows.tasks]
 
 
 def _answers(
-    task: Task, data: str, ids: list[str], gold: np.ndarray, predicted: np.ndarray
+    task: Task, rows: Dataset, predicted: np.ndarray, probabilities: np.ndarray | None = None
 ) -> _Answers:
+    def by_id(values: np.ndarray | None) -> dict[str, Any]:
+        return {} if values is None else dict(zip(rows.ids, values.tolist(), strict=True))
+
     # `ABSENT` is -1, and so picks the empty key at the end.
     keys = [*map(label_key, task.classes), ""]
-    rows = zip(ids, gold, predicted, strict=True)
-    return _Answers(task, data, {i: (keys[g], keys[p]) for i, g, p in rows if g != ABSENT})
+    pairs = by_id(np.column_stack([rows.labels[task.name], predicted])).items()
+    labels = {id_: (keys[gold], keys[own]) for id_, (gold, own) in pairs if gold != ABSENT}
+    raters = rows.soft.get(task.name)
+    losses = (
+        None if raters is None or probabilities is None else cross_entropies(raters, probabilities)
+    )
+    return _Answers(task, rows.name, labels, by_id(rows.together), by_id(losses))
 
 
 def _shared_ids(one: _Answers, other: _Answers) -> list[str]:
@@ -213,5 +237,17 @@ def _difference(first: str, one: _Answers, second: str, other: _Answers) -> Reco
     sides = {"task": one.task.name, "data": one.data, "first": first, "second": second}
     golds = {key for key, *_ in rows}
     absent = ", ".join(name for name in one.task.classes if label_key(name) not in golds)
-    found = difference_columns(gold, ours, theirs, len(classes))
-    return sides | found | {"absent_classes": absent or None}
+    of_ids = one.groups or other.groups
+    groups = np.array([of_ids[id_] for id_ in ids]) if of_ids else None
+    # A file says nothing of what its decisions serve.
+    served = {each.task.f1_of for each in (one, other)} - {None}
+    f1_of = served.pop() if len(served) == 1 else None
+    label = numbers.get(label_key(f1_of)) if f1_of else None
+    found = difference_columns(gold, ours, theirs, len(classes), groups, label)
+    found |= {"absent_classes": absent or None} | measure_column(None if label is None else f1_of)
+    if one.losses and other.losses:
+        differences = np.array([one.losses[id_] - other.losses[id_] for id_ in ids])
+        if mean := mean_of(differences, groups):
+            names = (f"cross_entropy{end}" for end in ("", "_low", "_high", "_p"))
+            found |= zip(names, (*vars(mean[0]).values(), mean[1]), strict=True)
+    return sides | found

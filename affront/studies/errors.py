@@ -10,7 +10,7 @@ from affront.metrics.scores import score
 from affront.studies.tables import Records, absent_column, score_columns
 from affront.training.evaluation import Predictions
 
-_BINS = 10
+_BINS, _MOST_CURVES = 10, 5
 _SHORT, _LONG = 10, 30
 
 
@@ -55,7 +55,9 @@ def score_slices(oof: Predictions, lexicon: Lexicon) -> Records:
             "rows": int(rows.sum()),
             "wrong": float(np.mean((labels != oof.gold)[rows])),
         }
-        | score_columns(score(oof.gold[rows], labels[rows], n_classes))
+        | score_columns(
+            score(oof.gold[rows], labels[rows], n_classes, groups=oof.rows.together_in(rows))
+        )
         | absent_column(oof.task.classes, oof.gold[rows])
         for name, rows in slices.items()
         if rows.any()
@@ -69,13 +71,19 @@ def _has_hit_and_several_targets(text: str, lexicon: Lexicon) -> tuple[bool, boo
 
 
 def reliability(oof: Predictions) -> Records:
-    """Per class, rows in bins of equal size: the mean probability given, and the share it held."""
-    classes = list(enumerate(oof.task.classes))
-    table = []
-    # Of two classes, each curve is the other's mirror image.
-    for label, name in classes[1:] if len(classes) == 2 else classes:
-        given = oof.ensemble.probabilities[:, label]
-        for rows in np.array_split(np.argsort(given), np.clip(len(given) // 30, 1, _BINS)):
-            observed = float(np.mean(oof.gold[rows] == label))
-            table.append({"class": name, "given": float(given[rows].mean()), "observed": observed})
-    return table
+    """Per class, rows in bins of equal size: the mean probability given, and the share it held.
+
+    Many classes make one curve together, of each row's likeliest class.
+    """
+    given, classes = oof.ensemble.probabilities, oof.task.classes
+    curves = {name: (given[:, label], oof.gold == label) for label, name in enumerate(classes)}
+    if len(classes) == 2:
+        # Each curve is the other's mirror image.
+        del curves[classes[0]]
+    elif len(classes) > _MOST_CURVES:
+        curves = {"the likeliest class": (given.max(1), given.argmax(1) == oof.gold)}
+    return [
+        {"class": name, "given": float(own[rows].mean()), "observed": float(held[rows].mean())}
+        for name, (own, held) in curves.items()
+        for rows in np.array_split(np.argsort(own), np.clip(len(own) // 30, 1, _BINS))
+    ]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from affront._base.errors import AffrontError
 from affront.corpora.posts import as_texts
 from affront.data.dataset import ABSENT
 from affront.inference.decision_rules import Flag, flagged_classes
@@ -49,9 +50,13 @@ class Explanation:
         return {"answers": self.votes, "words": words, "hits": self.hits}
 
 
-def explain(text: str, model: TrainedModel, class_name: str | None = None) -> Explanation:
+def explain(
+    text: str, model: TrainedModel, class_name: str | None = None, context: str | None = None
+) -> Explanation:
     as_texts([text], "The text")
-    votes = model.votes([text])
+    if context is None and model.reads_context:
+        raise AffrontError("This model reads a second text beside each. Give it with --context.")
+    votes = model.votes([text], contexts=as_texts([context or ""], "The context"))
     decisions = model.combine(votes)
     labels, rows = applicable_labels(model.tasks, decisions), []
     for task in model.tasks:
@@ -73,14 +78,14 @@ def explain(text: str, model: TrainedModel, class_name: str | None = None) -> Ex
     first = model.tasks[0]
     decided = Flag(first, (int(decisions[first.name].labels[0]),))
     flag = flagged_classes(model.tasks, class_name, otherwise=decided)
-    return Explanation(text, rows, hits, flag, _influences(text, model, flag))
+    return Explanation(text, rows, hits, flag, _influences(text, context or "", model, flag))
 
 
-def _influences(text: str, model: TrainedModel, flag: Flag) -> list[Influence]:
+def _influences(text: str, context: str, model: TrainedModel, flag: Flag) -> list[Influence]:
     groups = _span_groups(text)
     variants = [text, *(_without(text, spans) for spans in groups)]
-    probabilities = model.decide(variants, [flag.task])[flag.task.name].probabilities
-    flagged = probabilities[:, list(flag.labels)].sum(1)
+    decided = model.decide(variants, [flag.task], contexts=[context] * len(variants))
+    flagged = decided[flag.task.name].probabilities[:, list(flag.labels)].sum(1)
     log_odds = safe_log(flagged) - safe_log(1 - flagged)
     influences = map(Influence, groups, (log_odds[0] - log_odds[1:]).tolist())
     return sorted(influences, key=lambda influence: -abs(influence.shift))

@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from affront._base.errors import AffrontError
-from affront.corpora.loading import load_corpus
-from affront.data.dataset import ABSENT, Corpus
-from affront.data.folds import check_class_sizes
-from affront.files.tables import ReadOptions
-from affront.recipes.plan import Plan, make_plan
-from affront.studies.spec import Point, SpecFile, points
+from affront.corpora.declared import load_across, load_declared
+from affront.data.dataset import ABSENT, Corpus, Task
+from affront.data.folds import development_rows
+from affront.data.tasks import by_declared_name
+from affront.recipes.plan import Plan, is_among, make_plan
+from affront.studies.spec import Point, Spec, SpecFile, points
 from affront.studies.tables import Record
 from affront.training.domain_tuning import awaits_tuning, with_domain_tuning
 from affront.training.extra_rows import extra_rows
 from affront.training.fold_jobs import Fits, plan_fits
-from affront.training.splits import Splits, shared_folds
+from affront.training.splits import Splits, check_sizes, shared_folds
 from affront.training.store import Store
 
 
@@ -40,16 +40,15 @@ class CellWork:
     fits: list[Fits]
 
 
-def list_cells(file: SpecFile, options: ReadOptions) -> list[Cell]:
+def list_cells(file: SpecFile) -> list[Cell]:
     """Each distinct cell once. Whatever is wrong with the spec shows here, before any training."""
-    load = cache(lambda source: load_corpus(source, options))
-    check = cache(
-        lambda corpus, task, n: check_class_sizes(replace(corpus.train, tasks=(task,)), n)
-    )
+    listed = list(points(file))
+    corpora = _corpora(file.spec, list(dict.fromkeys(point.train for point in listed)))
+    check = cache(lambda corpus, task: check_sizes(corpus.train, [task], listed[0].recipe))
     cells: dict[tuple[Any, ...], Cell] = {}
-    for point in points(file):
-        for cell in _cells_of(point, load(point.train)):
-            check(cell.corpus, cell.plan.tasks[0], cell.plan.recipe.folds)
+    for point in listed:
+        for cell in _cells_of(point, corpora[point.train]):
+            check(cell.corpus, cell.plan.tasks[0])
             earlier = cells.setdefault(tuple(cell.label.values()), cell)
             if earlier.corpus is not cell.corpus or earlier.plan.to_toml() != cell.plan.to_toml():
                 raise AffrontError(
@@ -61,11 +60,23 @@ def list_cells(file: SpecFile, options: ReadOptions) -> list[Cell]:
     return list(cells.values())
 
 
-def plan_cells(cells: list[Cell], store: Store) -> list[CellWork]:
+def _corpora(spec: Spec, sources: list[Any]) -> dict[Any, Corpus]:
+    declarations = [
+        spec.declared().model_copy(update={"data": spec.data.model_copy(update={"train": source})})
+        for source in sources
+    ]
+    corpora = load_across(declarations) if spec.across else [*map(load_declared, declarations)]
+    labelled = (own for c in corpora for test in c.tests for own in test.labels.values())
+    if spec.scores_tests and all((labels == ABSENT).all() for labels in labelled):
+        raise AffrontError("The data has no test set with labels to score. Name one with --test.")
+    return dict(zip(sources, corpora, strict=True))
+
+
+def plan_cells(cells: list[Cell], store: Store, with_tests: bool = False) -> list[CellWork]:
     """Cells with the same texts share one pool, and so their features and frozen embeddings."""
     lexicon = cells[0].plan.recipe.lexicon.load()
     for corpus in dict.fromkeys(cell.corpus for cell in cells):
-        Corpus(corpus.train).say_what_was_read()
+        (corpus if with_tests else Corpus(corpus.train)).say_what_was_read()
     pools: dict[tuple[Any, ...], Splits] = {}
     variants: dict[tuple[Any, ...], Splits] = {}
     planned = []
@@ -76,9 +87,9 @@ def plan_cells(cells: list[Cell], store: Store) -> list[CellWork]:
         if variant not in variants:
             folds = shared_folds(train, recipe)
             if pool not in pools:
-                # A study is there to choose, so it predicts no test set.
+                tests = cell.corpus.tests if with_tests else ()
                 extra = extra_rows(recipe, cell.corpus, lexicon)
-                pools[pool] = Splits(train, folds, (), extra, recipe.seed)
+                pools[pool] = Splits(train, folds, tests, extra, recipe.seed)
             limit = (task, cell.size) if cell.size else None
             variants[variant] = pools[pool].varied(folds, recipe.seed, limit)
         splits = variants[variant]
@@ -98,10 +109,12 @@ def plan_cells(cells: list[Cell], store: Store) -> list[CellWork]:
 
 def _cells_of(point: Point, corpus: Corpus) -> Iterator[Cell]:
     recipe, available = point.recipe, corpus.train.tasks
+    named = by_declared_name(available)
     covered = tuple(
-        name
+        task.name
         for name in recipe.tasks or [task.name for task in available]
-        if any(not entry.tasks or name in entry.tasks for entry in recipe.members)
+        for task in named.get(name, [Task(name, ())])
+        if any(is_among(task, entry.tasks) for entry in recipe.members)
     )
     if not covered:
         return
@@ -109,8 +122,11 @@ def _cells_of(point: Point, corpus: Corpus) -> Iterator[Cell]:
     for task in sorted(whole.tasks, key=lambda task: covered.index(task.name)):
         name, plan = task.name, whole.narrowed(task)
         _check_axes(point, plan, name)
-        labelled = int((corpus.train.labels[name] != ABSENT).sum())
-        if point.size and point.size > (most := labelled - -(-labelled // recipe.folds)):
+        labelled = corpus.train.labels[name] != ABSENT
+        most = labelled.sum() - -(-labelled.sum() // recipe.folds)
+        if recipe.hold_out == "dev":
+            most = (labelled & ~development_rows(corpus.train)).sum()
+        if point.size and point.size > most:
             raise AffrontError(
                 f"sizes has {point.size}, and a fold of task {name!r} leaves {most} rows to train "
                 'on. Use a smaller size or "all", or give that task a grid of its own.'
@@ -118,14 +134,22 @@ def _cells_of(point: Point, corpus: Corpus) -> Iterator[Cell]:
         label = {
             "data": corpus.train.name,
             "task": name,
-            "member": point.ensemble or plan.members[0].name,
+            "member": point.ensemble or _member_name(point, plan),
             "regime": "/".join(dict.fromkeys(member.regimes[name] for member in plan.members)),
             "size": point.size or "all",
             "extra": "+".join(Path(str(source)).stem for source in recipe.extra) or "none",
             "normaliser": point.normaliser or "default",
+            "settings": ", ".join(f"{k}={v}" for k, v in point.settings.items()) or "default",
             "seed": recipe.seed,
         }
         yield Cell(label, plan, corpus, point.size, point.ensemble is not None, not point.regime)
+
+
+def _member_name(point: Point, plan: Plan) -> str:
+    """Weights that the study varies are named among its settings instead."""
+    member, varied = plan.members[0], {key.rpartition(".")[2] for key in point.settings}
+    is_varied = varied & {*member.settings.locations, "seed", "ignore"}
+    return member.notation.text if is_varied and not point.recipe.members[0].name else member.name
 
 
 def _check_axes(point: Point, plan: Plan, task: str) -> None:

@@ -1,22 +1,43 @@
 """Score a file of predictions against a file of gold labels."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from affront._base.errors import AffrontError, unknown
 from affront._base.progress import log
-from affront.data.dataset import ABSENT, Task
-from affront.data.tasks import HATEVAL_TASKS, KNOWN_TASKS, class_numbers, fits, label_key
+from affront.corpora import label_habits
+from affront.corpora.loading import load_gold_rows
+from affront.data.dataset import ABSENT, Dataset, Task
+from affront.data.hierarchy import all_right, families
+from affront.data.tasks import by_declared_name, class_numbers, fits, label_key
 from affront.files.frames import Source, is_same
 from affront.files.label_files import LabelFile, load_labels, load_predicted
+from affront.files.labelled_rows import numbered
 from affront.files.pairing import matching_rows
 from affront.files.tables import NO_OPTIONS, ReadOptions
-from affront.metrics.scores import score, share_of
-from affront.training.evaluation import Result
+from affront.metrics.scores import share_of
+from affront.training.results import LabelsResult, Result, labels_result, result_of
 
-_AS_OLID = {"0": "NOT", "1": "OFF"}
+
+@dataclass(frozen=True, eq=False)
+class Gold:
+    """`tasks` are the declared ones, if there are any."""
+
+    file: LabelFile
+    groups: np.ndarray | None = None
+    tasks: tuple[Task, ...] = ()
+
+
+def load_gold(path: Source, options: ReadOptions) -> Gold:
+    if not options.tasks:
+        file = load_labels(path, options)
+        return Gold(file, file.groups)
+    rows, has_ids = load_gold_rows(path, options)
+    words = {t.name: [(*t.classes, "")[n] for n in rows.labels[t.name]] for t in rows.tasks}
+    file = LabelFile(rows.ids if has_ids else None, words, path, rows.texts, reading="as declared")
+    return Gold(file, rows.together, rows.tasks)
 
 
 def score_files(
@@ -25,48 +46,57 @@ def score_files(
     task: str | None = None,
     options: ReadOptions = NO_OPTIONS,
     prediction_column: str | None = None,
-) -> list[Result]:
+) -> list[Result | LabelsResult]:
     """A result for each task that both files have. `options` describe the gold file."""
-    results = []
-    gold_file = load_labels(gold_path, options)
-    pairs = paired_labels(gold_file, predicted_path, task, options, prediction_column)
-    for each, gold, predicted in pairs:
-        known = gold != ABSENT
-        if blank := np.count_nonzero(predicted[known] == ABSENT):
+    gold, system = load_gold(gold_path, options), predicted_path.name
+    rows, predicted = paired_labels(gold, predicted_path, task, options, prediction_column)
+    roots = {family[0]: family for family in families(rows.tasks) if len(family) > 1}
+    results: list[Result | LabelsResult] = []
+    for each in rows.tasks:
+        known = rows.labels[each.name] != ABSENT
+        if blank := np.count_nonzero(predicted[each.name][known] == ABSENT):
             log.warning(
                 "%d rows have no prediction for task %s, and count as misses. "
                 "`affront submit` labels every row, whatever the parent task says.",
                 blank,
                 each.name,
             )
-        scored = score(gold[known], predicted[known], len(each.classes))
-        results.append(Result(predicted_path.name, each, "test", gold_path.name, scored))
-        if absent := results[-1].absent_classes:
+        result = result_of(system, each, "test", rows, predicted[each.name])
+        if absent := result.absent_classes:
             log.warning("No gold row of task %s is %s.", each.name, " or ".join(absent))
         elif len(each.classes) < 2:
             log.warning("Every gold row of task %s is %s.", each.name, each.classes[0])
-    if {result.task.name for result in results} == {each.name for each in HATEVAL_TASKS}:
-        right = np.all([(gold == ABSENT) | (gold == own) for _, gold, own in pairs], axis=0)
-        share = share_of(right)
-        return [replace(r, exact_match=share) if r.task.name == "hs" else r for r in results]
+        if each in roots:
+            right = all_right(roots[each], rows.labels, predicted)[known]
+            match = share_of(right, rows.together_in(known))
+            result = replace(result, further={**result.further, "exact_match": match})
+        results.append(result)
+    for labels in by_declared_name(gold.tasks).values():
+        if len(labels) > 1 and all(label.name in predicted for label in labels):
+            answers = [predicted[label.name] for label in labels]
+            results += labels_result(system, labels, "test", rows, answers)
     return results
 
 
 def paired_labels(
-    gold: LabelFile,
+    golden: Gold,
     path: Source,
     task: str | None = None,
     options: ReadOptions = NO_OPTIONS,
     prediction_column: str | None = None,
-) -> list[tuple[Task, np.ndarray, np.ndarray]]:
-    """For each shared task, the gold and predicted labels in the gold file's order."""
+) -> tuple[Dataset, dict[str, np.ndarray]]:
+    """The gold rows with the tasks that both files have, and the predictions in their order."""
+    gold, declared = golden.file, {each.name: each for each in golden.tasks}
     is_one_file = is_same(path, gold.path)
     own = options if is_one_file else ReadOptions(id_column=options.id_column)
     named = (prediction_column,) if prediction_column else ()
-    predicted = load_predicted(path, replace(own, label_columns=named))
+    predicted = load_predicted(path, replace(own, label_columns=named), list(declared))
     if named and not predicted.columns.keys() & {task, *gold.columns}:
         # A name such as `guess` is no task's.
         predicted = replace(predicted, columns={"label": next(iter(predicted.columns.values()))})
+    if declared:
+        golden = _without_unasked(golden, predicted, task)
+        gold = golden.file
     rows = matching_rows(gold, predicted)
     pairs = _matching_columns(gold, predicted, task)
     if not pairs:
@@ -81,6 +111,7 @@ def paired_labels(
             gold.columns[column],
             [predicted.columns[other][row] for row in rows],
             predicted.classes.get(other, ()),
+            declared.get(column),
         )
         for name, (column, other) in pairs.items()
     ]
@@ -96,7 +127,27 @@ def paired_labels(
         *(f"{len(gold):,}", gold.path, gold.reading, path, predicted.reading),
         "id" if gold.ids and predicted.ids else "row",
     )
-    return found
+    tasks, labels = tuple(each for each, *_ in found), {t.name: truth for t, truth, _ in found}
+    ids, blank = gold.ids or numbered(len(gold)), [""] * len(gold)
+    scored = Dataset(gold.path.name, ids, blank, tasks, labels, together=golden.groups)
+    return scored, {each.name: answers for each, _, answers in found}
+
+
+def _without_unasked(golden: Gold, predicted: LabelFile, task: str | None) -> Gold:
+    """A file of one task's predictions may leave out the rows to which that task does not apply."""
+    gold = golden.file
+    asked = [gold.columns[own] for own, _ in _matching_columns(gold, predicted, task).values()]
+    if gold.ids is None or predicted.ids is None or not asked:
+        return golden
+    given = set(predicted.ids)
+    kept = [n for n, id_ in enumerate(gold.ids) if id_ in given or any(own[n] for own in asked)]
+
+    def taken(cells: list[str] | None) -> list[str]:
+        return [cells[row] for row in kept] if cells else []
+
+    columns = {name: taken(cells) for name, cells in gold.columns.items()}
+    file = replace(gold, ids=taken(gold.ids), texts=taken(gold.texts), columns=columns)
+    return Gold(file, None if golden.groups is None else golden.groups[kept], golden.tasks)
 
 
 def _matching_columns(
@@ -114,8 +165,7 @@ def _matching_columns(
     pairs = [(column, match) for column in own for match in other]
     if len(pairs) > 1:
         pairs = [(c, m) for c, m in pairs if _agree(golds[c], predicted.columns[m])]
-    # HatEval's three columns all hold 0 and 1, and a lone column is its subtask A.
-    pairs = [pair for pair in pairs if "hs" in pair] or pairs
+    pairs = [pair for pair in pairs if label_habits.LONE_BINARY_TASK in pair] or pairs
     if len(pairs) != 1:
         return {}
     return {next((name for name in pairs[0] if name != "label"), "label"): pairs[0]}
@@ -125,23 +175,17 @@ def _agree(gold: list[str], predicted: list[str]) -> bool:
     own, other = (
         {label_key(label) for label in set(labels)} - {""} for labels in (gold, predicted)
     )
-    return bool(own & other) or own | other <= {*_AS_OLID, "not", "off"}
+    return bool(own & other) or own | other <= label_habits.SAME_CLASSES
 
 
 def _encode(
-    name: str, gold: list[str], predicted: list[str], listed: Sequence[str]
+    name: str, gold: list[str], predicted: list[str], listed: Sequence[str], declared: Task | None
 ) -> tuple[Task, np.ndarray, np.ndarray]:
-    # TweetEval writes OLID's NOT and OFF as 0 and 1.
-    if fits(gold, KNOWN_TASKS["a"]) or fits(predicted, KNOWN_TASKS["a"]):
-        gold, predicted = ([_AS_OLID.get(x, x) for x in labels] for labels in (gold, predicted))
-    if name in ("tr", "ag") and all(gold):
-        # HatEval writes 0 where these do not apply, and `predict` leaves the cell empty.
-        predicted = [label or "0" for label in predicted]
-    known = next((task for task in KNOWN_TASKS.values() if fits(gold, task)), None)
-    classes = known.classes if known else tuple(sorted(set(gold) - {""}))
-    if name == "label" and known and known.name in "abc":
-        name = known.name
-    numbers = class_numbers(Task(name, classes))
+    if not declared:
+        gold, predicted = label_habits.in_one_spelling(name, gold, predicted)
+    known = declared or label_habits.known_task(name, gold)
+    task = known or Task(name, tuple(sorted(set(gold) - {""})))
+    name, classes, numbers = task.name, task.classes, class_numbers(task)
     strange = sorted({label for label in predicted if label and label_key(label) not in numbers})
     if (
         strange
@@ -154,10 +198,10 @@ def _encode(
         )
     if strange:
         log.warning("Predicted, but never among the gold labels: %s.", ", ".join(strange))
-    task = Task(name, (*classes, *strange))
+    task = replace(task, classes=(*classes, *strange))
     if fits(task.classes, Task(name, tuple(listed))):
         unseen = (own for own in listed if label_key(own) not in class_numbers(task))
-        task = Task(name, (*task.classes, *unseen))
+        task = replace(task, classes=(*task.classes, *unseen))
     numbers = class_numbers(task) | {"": ABSENT}
     encoded = (np.array([numbers[label_key(x)] for x in labels]) for labels in (gold, predicted))
     return task, next(encoded), next(encoded)

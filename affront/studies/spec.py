@@ -10,27 +10,30 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 from pydantic import Field, NonNegativeInt, field_validator
 
 from affront._base.errors import AffrontError, unknown
-from affront._base.validation import validate
+from affront._base.validation import Strict, validate
+from affront.corpora.data_sources import with_sources
+from affront.data.declaration import Declaration
 from affront.data.resampling import Regime
 from affront.features.normalised import Preset
 from affront.files.frames import Frame, Sources, as_sources, as_written
+from affront.recipes.data_flags import load_declaration
+from affront.recipes.overrides import has_setting, override
 from affront.recipes.recipe import (
     DomainTuning,
     HoldOut,
     LexiconFiles,
     Recipe,
-    Strict,
     anchored,
     located,
     read_toml,
 )
 
-SPEC_FORMAT = 1
+SPEC_FORMAT = 2
 MAX_CELLS = 10_000
 _BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("specs").glob("*.toml"))}
 _ENSEMBLE_KEYS = ("name", "members", "combiner", "combiner_C")
 
-Axis = Literal["member", "regime", "size", "extra", "normaliser"]
+Axis = Literal["member", "regime", "size", "extra", "normaliser", "settings"]
 AXES: tuple[str, ...] = get_args(Axis)
 
 
@@ -46,6 +49,22 @@ class Grid(Strict):
     extras: tuple[tuple[Any, ...], ...] = ()
     normalisers: tuple[Preset, ...] = ()
     seeds: tuple[NonNegativeInt, ...] = Field((0,), min_length=1)
+    # The values to try of each setting, named as by `--set`.
+    settings: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] = {}
+
+    @field_validator("settings", mode="before")
+    @classmethod
+    def _accept_dotted_keys(cls, settings: Any) -> Any:
+        """Without quotes, TOML reads `SVM.C` as a table within a table."""
+        if not isinstance(settings, Mapping):
+            return settings
+        return {
+            ".".join(filter(None, (name, key))): values.tolist()
+            if hasattr(values, "tolist")
+            else values
+            for name, own in settings.items()
+            for key, values in (own if isinstance(own, Mapping) else {"": own}).items()
+        }
 
     @field_validator("extras", mode="before")
     @classmethod
@@ -67,7 +86,7 @@ class Contrast(Strict):
     pairs: tuple[tuple[str | int, str | int], ...] = ()
 
 
-class Spec(Grid):
+class Spec(Grid, Declaration):
     """Each of `grids` inherits the lists that it does not set. Without any, it is one grid."""
 
     format: int = Field(SPEC_FORMAT, ge=1, le=SPEC_FORMAT)
@@ -76,11 +95,18 @@ class Spec(Grid):
     hold_out: HoldOut = "rows"
     # Give lone members cross-fitted decision offsets too, as ensembles always have.
     offsets: bool = False
+    # Also score each corpus's own test sets, or with `across` those of all.
+    tests: bool = False
+    across: bool = False
     unlabelled: Sources = ()
     lexicon: LexiconFiles = LexiconFiles()
     adapt: DomainTuning = DomainTuning()
     grids: tuple[Grid, ...] = ()
     contrasts: tuple[Contrast, ...] = ()
+
+    @property
+    def scores_tests(self) -> bool:
+        return self.tests or self.across or bool(self.data.test)
 
 
 @dataclass(frozen=True)
@@ -99,19 +125,33 @@ class Point(NamedTuple):
     regime: str | None
     normaliser: str | None
     size: int | None
+    settings: dict[str, Any]
 
 
-def load_spec(source: str | Path | Mapping[str, Any], **changes: Any) -> SpecFile:
-    """A bundled spec's name, a TOML file or its keys. `changes` replace keys, in every grid too."""
+def load_spec(source: str | Path | Mapping[str, Any], data: Any = None, **changes: Any) -> SpecFile:
+    """A bundled spec's name, a TOML file or its keys. `changes` replace keys, in every grid too.
+
+    `data` replaces its declaration.
+    """
     if isinstance(source, Mapping):
         path, written = Path("spec").absolute(), source
     else:
         path = _spec_file(source)
         written = read_toml(path)
     spec = validate(Spec, written, path.name)
-    changes = {key: located(value, Path.cwd()) for key, value in changes.items() if value}
+    if data is not None:
+        spec = spec.model_copy(update=vars(load_declaration(data)))
+    spec = with_sources(spec, path.parent)
+    declared = vars(spec.declared())
+    if "train" not in spec.model_fields_set or (data is not None and spec.data.train is not None):
+        named = [name for name, keys in spec.corpus.items() if keys.train is not None]
+        own = [spec.data.train] if spec.data.train is not None else named
+        spec = spec.model_copy(update={"train": tuple(own) or spec.train})
+    elif spec.data.train is not None:
+        raise AffrontError(f"{path.name} has `train` both at its top and in [data]. Keep one.")
+    changes = {k: located(value, Path.cwd(), spec.corpus) for k, value in changes.items() if value}
     grids = [grid.model_dump(exclude_unset=True, exclude=set(changes)) for grid in spec.grids]
-    values = spec.model_dump() | changes | {"grids": grids}
+    values = spec.model_dump(exclude={*declared}) | declared | changes | {"grids": grids}
     return SpecFile(path.stem, validate(Spec, values, "Options"), path.parent)
 
 
@@ -129,11 +169,15 @@ def points(file: SpecFile) -> Iterator[Point]:
     grids = [spec.model_copy(update=g.model_dump(exclude_unset=True)) for g in spec.grids] or [spec]
     if not all(grid.members for grid in grids):
         raise AffrontError(f"{file.name}: the key 'members' is missing. Add members = [\"RF\"].")
-    cells = sum(math.prod(len(getattr(g, key)) or 1 for key in Grid.model_fields) for g in grids)
+    axes = Grid.model_fields.keys() - {"settings"}
+    lists = ([*(getattr(g, key) for key in axes), *g.settings.values()] for g in grids)
+    cells = sum(math.prod(len(each) or 1 for each in own) for own in lists)
     if cells > MAX_CELLS:
         raise AffrontError(f"{file.name} has {cells:,} cells, over {MAX_CELLS:,}. Split the study.")
     shared = spec.model_dump(include={"folds", "hold_out", "unlabelled", "lexicon", "adapt"})
+    shared |= {"corpus": spec.corpus, "task": spec.task}
     for grid in grids:
+        unused = set(grid.settings)
         for train, extra, seed, size, normaliser, entry, regime in product(
             grid.train,
             grid.extras or [()],
@@ -148,7 +192,18 @@ def points(file: SpecFile) -> Iterator[Point]:
             values |= {"normaliser": normaliser} | ({"regime": regime} if regime else {})
             recipe = anchored(validate(Recipe, values, file.name), file.folder)
             rows = size if isinstance(size, int) else None
-            yield Point(located(train, file.folder), recipe, name, regime, normaliser, rows)
+            source = located(train, file.folder, spec.corpus)
+            own = {key: tried for key, tried in grid.settings.items() if has_setting(recipe, key)}
+            unused -= own.keys()
+            for tried in product(*own.values()):
+                settings = dict(zip(own, tried, strict=True))
+                varied = override(recipe, located(settings, file.folder)) if settings else recipe
+                yield Point(source, varied, name, regime, normaliser, rows, settings)
+        if unused:
+            raise AffrontError(
+                f"No member of {file.name} has the setting {min(unused)!r}. Write it as for --set, "
+                "such as settings = { C = [0.1, 1] }."
+            )
 
 
 def _system(entry: str | dict[str, Any]) -> tuple[str | None, dict[str, Any]]:

@@ -24,9 +24,20 @@ def absent_column(classes: Sequence[str], gold: np.ndarray) -> Record:
 
 
 def difference_columns(
-    gold: np.ndarray, first: np.ndarray, second: np.ndarray, n_classes: int
+    gold: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    n_classes: int,
+    groups: np.ndarray | None = None,
+    label: int | None = None,
 ) -> Record:
-    return {"rows": len(gold)} | columns_of(paired_difference(gold, first, second, n_classes))
+    found = paired_difference(gold, first, second, n_classes, groups=groups, label=label)
+    return {"rows": len(gold)} | columns_of(found)
+
+
+def measure_column(f1_of: str | None) -> Record:
+    """Where a difference is not one of macro-F1."""
+    return {"measure": f"F1 of {f1_of}"} if f1_of else {}
 
 
 def columns_of(found: Difference) -> Record:

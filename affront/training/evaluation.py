@@ -1,18 +1,17 @@
-"""Combine one task's members, and score every system on the same rows."""
+"""Combine one task's members, so that every system answers the same rows by the same rule."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.folds import assign_folds
-from affront.data.tasks import HATEVAL_TASKS
+from affront.data.hierarchy import allowed_classes, coarser
 from affront.ensemble.decider import Decider, Decisions, HeldOut
 from affront.inference.decision_rules import class_shares, match_shares
-from affront.metrics.scores import Score, Share, absent_classes, score, share_of
-from affront.recipes.plan import ENSEMBLE, MAJORITY, MATCHED
+from affront.recipes.plan import ENSEMBLE, MATCHED
 from affront.training.fold_jobs import MemberResult
 
 _COMBINER_FOLDS = 5
@@ -25,6 +24,10 @@ class Predictions:
     `votes` is rows × members × classes, and so is `alone`, which has each member's scores as an
     ensemble of one. `gold` is `ABSENT` throughout in a blind test. `matched` is the ensemble with
     its thresholds set on these rows, if the recipe asks for it.
+
+    `calibrated` has the members' probabilities as ensembles of one. `allowed` marks the classes
+    that the ensemble's answer to a coarser task leaves. Out of fold, `places` are the rows'
+    positions among the training rows.
     """
 
     task: Task
@@ -35,6 +38,9 @@ class Predictions:
     alone: np.ndarray
     ensemble: Decisions
     matched: Decisions | None = None
+    calibrated: np.ndarray | None = None
+    allowed: np.ndarray | None = None
+    places: np.ndarray | None = None
 
     @property
     def gold(self) -> np.ndarray:
@@ -56,70 +62,80 @@ class Predictions:
         matched = {MATCHED: self.matched.labels} if self.matched else {}
         return {**self.member_labels, ENSEMBLE: self.ensemble.labels, **matched}
 
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    """One line of a run's scores. HatEval's `hs` carries the exact match of its subtask B.
-
-    A member also has a `raw` score, that of its likeliest class.
-    """
-
-    system: str
-    task: Task
-    split: str
-    data: str
-    score: Score
-    exact_match: Share | None = None
-    raw: Score | None = None
-
     @property
-    def absent_classes(self) -> list[str]:
-        return absent_classes(self.task.classes, self.score.confusion.sum(1))
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "system": self.system,
-            "task": self.task.name,
-            "split": self.split,
-            **_figures(self.score),
-            "data": self.data,
-            "rows": int(self.score.confusion.sum()),
-            "classes": list(self.task.classes),
-            "absent_classes": self.absent_classes,
-            "confusion": self.score.confusion.tolist(),
-            **({"raw": _figures(self.raw)} if self.raw else {}),
-            **({"exact_match": vars(self.exact_match)} if self.exact_match else {}),
+    def probabilities(self) -> dict[str, np.ndarray]:
+        """By system. A run of an earlier format has only its ensemble's."""
+        members = () if self.calibrated is None else self.calibrated.transpose(1, 0, 2)
+        return dict(zip(self.members, members, strict=False)) | {
+            ENSEMBLE: self.ensemble.probabilities
         }
 
-
-def _figures(score: Score) -> dict[str, Any]:
-    figures = {"macro_f1": score.macro_f1, "low": score.low, "high": score.high}
-    return figures | {"predicts_one_class": score.predicts_one_class}
+    def at(self, places: np.ndarray | None, values: np.ndarray) -> np.ndarray:
+        """Its rows' `values` for other places in the same dataset, `ABSENT` where it has no row."""
+        if places is None or self.places is None:
+            return values
+        found = np.searchsorted(self.places, places).clip(max=len(values) - 1)
+        return np.where(self.places[found] == places, values[found], ABSENT)
 
 
 def combine(
-    decider: Decider, members: Sequence[MemberResult], train: Dataset, tests: Sequence[Dataset]
+    decider: Decider,
+    members: Sequence[MemberResult],
+    train: Dataset,
+    tests: Sequence[Dataset],
+    earlier: Sequence[Predictions] = (),
 ) -> list[Predictions]:
     """Fit `decider` on the rows that every member predicted. Its own out-of-fold labels are
     cross-fitted. Returns the out-of-fold predictions, then those of each test set of this task.
+
+    Each system keeps to its own answer to a coarser task among `earlier`, or to the ensemble's.
     """
     task, names = members[0].task, [result.member.name for result in members]
-    shared, votes = shared_votes(members, train)
-    rows = train.take(shared)
-    gold, folds = rows.labels[task.name], combiner_folds(rows, task)
-    tested = {
-        test: np.stack([result.tests[place] for result in members], axis=1)
-        for place, test in enumerate(tests)
-        if task.name in test.labels
-    }
-    alone, *alone_on_tests = decider.each_alone(votes, gold, folds, list(tested.values()))
-    cross_fitted = decider.cross_fit(votes, gold, folds)
-    decider.fit(votes, gold)
+    shared, held_out = shared_votes(members, train)
+    tested = [place for place, test in enumerate(tests) if task.name in test.labels]
+    datasets = [train.take(shared), *(tests[place] for place in tested)]
+    votes = [held_out, *(np.stack([each.tests[place] for each in members], 1) for place in tested)]
+    places = [shared, *[None] * len(tested)]
+
+    def allowed_to(system: str) -> list[np.ndarray | None]:
+        return [_allowed(task, system, *own, earlier) for own in zip(datasets, places, strict=True)]
+
+    gold, folds = datasets[0].labels[task.name], combiner_folds(datasets[0], task)
+    alone = decider.each_alone(votes, gold, folds, [*map(allowed_to, names)])
+    allowed = allowed_to(ENSEMBLE)
+    cross_fitted = decider.cross_fit(held_out, gold, folds, allowed[0])
+    decider.fit(held_out, gold, allowed[0])
     decider.held_out_ = HeldOut(cross_fitted.probabilities, gold)
-    return [Predictions(task, "oof", rows, names, votes, alone, cross_fitted)] + [
-        Predictions(task, "test", test, names, own, own_alone, decider.decide(own))
-        for (test, own), own_alone in zip(tested.items(), alone_on_tests, strict=True)
+    return [
+        Predictions(
+            task,
+            "test" if n else "oof",
+            rows,
+            names,
+            votes[n],
+            alone[n].scores,
+            decider.decide(votes[n], allowed[n]) if n else cross_fitted,
+            calibrated=alone[n].probabilities,
+            allowed=allowed[n],
+            places=places[n],
+        )
+        for n, rows in enumerate(datasets)
     ]
+
+
+def _allowed(
+    task: Task,
+    system: str,
+    rows: Dataset,
+    places: np.ndarray | None,
+    earlier: Sequence[Predictions],
+) -> np.ndarray | None:
+    for each in earlier:
+        is_there = each.rows is rows if places is None else each.split == "oof"
+        if is_there and coarser(task, [each.task]):
+            labels = each.at(places, each.labels.get(system, each.ensemble.labels))
+            return allowed_classes(task, [each.task], {each.task.name: labels})
+    return None
 
 
 def with_matched(
@@ -149,47 +165,3 @@ def shared_votes(members: Sequence[MemberResult], train: Dataset) -> tuple[np.nd
 def combiner_folds(rows: Dataset, task: Task) -> np.ndarray:
     """Drawn anew, since an expensive member may have left only one of the shared folds."""
     return assign_folds(rows.labels[task.name], rows.groups, _COMBINER_FOLDS, seed=0)
-
-
-def score_all(predictions: Sequence[Predictions], train: Dataset) -> list[Result]:
-    results = []
-    for each in predictions:
-        place = (each.split, each.rows.name)
-        together = {p.task.name: p for p in predictions if (p.split, p.rows.name) == place}
-        for result in score_systems(each, train):
-            is_root = each.task == HATEVAL_TASKS[0]
-            share = _hateval_match(together, result.system) if is_root else None
-            results.append(replace(result, exact_match=share))
-    return results
-
-
-def _hateval_match(by_task: Mapping[str, Predictions], system: str) -> Share | None:
-    """HatEval's subtask B: the share of rows on which all three answers are right."""
-    if not all(t.name in by_task and system in by_task[t.name].labels for t in HATEVAL_TASKS):
-        return None
-    root, *children = (by_task[task.name] for task in HATEVAL_TASKS)
-    right, hateful = root.labels[system] == root.gold, root.gold == 1
-    for child in children:
-        # Out of fold, a child task has the hateful rows only, in the same order.
-        own = (child.labels[system] == child.gold)[child.gold != ABSENT]
-        if len(own) != hateful.sum():
-            return None
-        right[hateful] &= own
-    return share_of(right[root.gold != ABSENT])
-
-
-def score_systems(predictions: Predictions, train: Dataset) -> list[Result]:
-    """The majority baseline, each member, and the ensemble."""
-    task, known = predictions.task, predictions.gold != ABSENT
-    if not known.any():
-        return []
-    trained_on = train.labels[task.name]
-    majority = np.bincount(trained_on[trained_on != ABSENT]).argmax()
-    labels = {MAJORITY: np.full(len(known), majority), **predictions.labels}
-
-    def scored(predicted: np.ndarray) -> Score:
-        return score(predictions.gold[known], predicted[known], len(task.classes))
-
-    raw = {member: scored(own) for member, own in predictions.raw_labels.items()}
-    place = (task, predictions.split, predictions.rows.name)
-    return [Result(name, *place, scored(own), raw=raw.get(name)) for name, own in labels.items()]

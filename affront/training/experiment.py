@@ -1,34 +1,31 @@
 """The main job: a recipe and a corpus in; a model, its predictions and its scores out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from affront._base.progress import log
-from affront.corpora.loading import is_available
-from affront.data.dataset import Corpus
+from affront.corpora.catalogue import is_available
+from affront.corpora.other_corpora import SOLID_CAVEAT
+from affront.data.dataset import Corpus, Dataset
 from affront.data.flaws import serious_flaws
-from affront.data.folds import check_class_sizes
 from affront.data.overlap import describe_overlap
-from affront.ensemble.decider import Decider
 from affront.inference.decision_rules import class_shares
 from affront.inference.model import TrainedMember, TrainedModel
 from affront.lexicons.lexicon import Lexicon
 from affront.recipes.plan import Plan, make_plan
 from affront.recipes.recipe import Recipe
 from affront.training.domain_tuning import awaits_tuning, tuning_findings, with_domain_tuning
-from affront.training.evaluation import Predictions, Result, combine, score_all, with_matched
+from affront.training.evaluation import Predictions, combine, with_matched
 from affront.training.extra_rows import extra_rows
 from affront.training.fold_jobs import Fits, MemberResult, collect, plan_fits
-from affront.training.splits import Folds, Splits, shared_folds
+from affront.training.provenance import changed_files, file_digests
+from affront.training.results import LabelsResult, Result, score_all
+from affront.training.splits import Folds, Splits, check_sizes, shared_folds
 from affront.training.store import Store
 from affront.training.workers import complete, on_this_machine
-
-_SOLID_FINDING = (
-    "The models that labelled SOLID were trained on OLID, so its rows can flatter OLID's "
-    "out-of-fold scores."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +53,14 @@ class FinishedRun:
     model: TrainedModel
     findings: list[str]
     trained: int
+    of_labels: Sequence[LabelsResult] = ()
 
     @property
     def scores(self) -> list[dict[str, Any]]:
         """As `scores.json` has them."""
-        return [result.to_json() for result in self.results]
+        scores = [each.to_json() for own in (self.results, self.of_labels) for each in own]
+        on_dev = {"held_out": "dev"} if self.plan.recipe.hold_out == "dev" else {}
+        return [score | on_dev if score["split"] == "oof" else score for score in scores]
 
 
 def run_recipe(
@@ -80,14 +80,18 @@ def set_up(
 ) -> Experiment:
     """Refuse bad input, then lay out the work. `folds` pins the fold of each row."""
     train, tests = corpus.train, corpus.tests
-    plan = make_plan(_with_present_corpora(recipe), train.tasks)
-    recipe = plan.recipe
-    check_class_sizes(replace(train, tasks=plan.tasks), recipe.folds)
+    recorded = recipe.data.digests
+    recipe = _with_present_corpora(recipe).model_copy(update=vars(corpus.declaration))
+    plan = make_plan(recipe, train.tasks)
+    check_sizes(train, plan.tasks, recipe)
     class_shares(plan.tasks, train, recipe.shares)
     corpus.say_what_was_read()
     lexicon = recipe.lexicon.load()
     extra = extra_rows(recipe, corpus, lexicon)
-    findings = serious_flaws(train)
+    data = recipe.data.model_copy(update={"digests": file_digests(recipe, corpus, extra)})
+    plan = replace(plan, recipe=recipe.model_copy(update={"data": data}))
+    findings = changed_files(recorded, data.digests) + serious_flaws(train)
+    findings += _split_findings(train, recipe) + _context_findings(train, plan)
     findings += [finding for test in tests if (finding := describe_overlap(train, test))]
     findings += tuning_findings(plan)
     assigned = shared_folds(train, recipe) if folds is None else Folds(folds)
@@ -95,8 +99,9 @@ def set_up(
     # Planning fetches every member's weights or reports them missing, which must not wait.
     fits = plan_fits(plan.members, corpus, splits, lexicon)
     stages = [job.first_stage.train for each in fits for job in each.jobs if job.first_stage]
-    if extra.soft or any(rows.soft for rows in stages):
-        findings.append(_SOLID_FINDING)
+    rated = {task.name for task in train.tasks if task.rated}
+    if any(rows.soft.keys() - rated for rows in stages) or extra.soft.keys() - rated:
+        findings.append(SOLID_CAVEAT)
     for finding in findings:
         log.warning("%s", finding)
     if any(map(awaits_tuning, plan.members)):
@@ -108,14 +113,14 @@ def conclude(experiment: Experiment, store: Store, trained: int = 0) -> Finished
     """Combine and score, from the store alone."""
     plan, corpus = experiment.plan, experiment.corpus
     members = [r for fits in experiment.fits for r in collect(fits, experiment.splits, store)]
-    deciders = {t.name: Decider(plan.combiner(t), plan.recipe.combiner_C) for t in plan.tasks}
-    predictions = []
+    deciders = {t.name: plan.decider(t) for t in plan.tasks}
+    predictions: list[Predictions] = []
     for task in plan.tasks:
         own = [result for result in members if result.task == task]
-        predictions += combine(deciders[task.name], own, corpus.train, corpus.tests)
+        predictions += combine(deciders[task.name], own, corpus.train, corpus.tests, predictions)
     if plan.recipe.match_shares or plan.recipe.shares:
         predictions = with_matched(predictions, corpus.train, plan.recipe.shares)
-    results = score_all(predictions, corpus.train)
+    results, of_labels = score_all(predictions, corpus.train)
     trained_members = tuple(
         TrainedMember(
             fits.member.name,
@@ -126,9 +131,28 @@ def conclude(experiment: Experiment, store: Store, trained: int = 0) -> Finished
         )
         for fits in experiment.fits
     )
-    model = TrainedModel(plan.tasks, experiment.lexicon, trained_members, deciders)
+    model = TrainedModel(plan.tasks, experiment.lexicon, trained_members, deciders, corpus.columns)
     folds, findings = experiment.splits.folds, experiment.findings
-    return FinishedRun(plan, corpus, folds, members, predictions, results, model, findings, trained)
+    return FinishedRun(
+        plan, corpus, folds, members, predictions, results, model, findings, trained, of_labels
+    )
+
+
+def _split_findings(train: Dataset, recipe: Recipe) -> list[str]:
+    if train.dev is None or train.dev.all():
+        return []
+    if recipe.hold_out != "dev":
+        log.info("The development rows join the folds. To keep them apart, hold out dev.")
+        return []
+    shared = np.isin(train.groups[train.dev], train.groups[~train.dev]).sum()
+    link = "a text" if train.together is None else "a text or a group"
+    return [f"{shared} development rows share {link} with a training row."] * bool(shared)
+
+
+def _context_findings(train: Dataset, plan: Plan) -> list[str]:
+    unable = [m.name for m in plan.members if not m.reads_context and "context" not in m.ignore]
+    sentence = f"These members read only the text, and not its context: {', '.join(unable)}."
+    return [sentence] * bool(unable and train.contexts is not None)
 
 
 def _with_present_corpora(recipe: Recipe) -> Recipe:

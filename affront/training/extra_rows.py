@@ -6,7 +6,8 @@ from zlib import crc32
 import numpy as np
 
 from affront._base.progress import log
-from affront.corpora.loading import load_extra, load_texts
+from affront.corpora.declared import declared_extra
+from affront.corpora.loading import load_texts
 from affront.data.dataset import ABSENT, Corpus, Dataset, concatenate
 from affront.data.duplicates import duplicate_key
 from affront.files.frames import located_file
@@ -17,7 +18,7 @@ from affront.recipes.recipe import Recipe
 
 def extra_rows(recipe: Recipe, corpus: Corpus, lexicon: Lexicon) -> Dataset:
     tasks = corpus.train.tasks
-    sources = [load_extra(source, tasks) for source in recipe.extra]
+    sources = [declared_extra(source, corpus) for source in recipe.extra]
     sources += [
         label_automatically(load_texts(located_file(file)), tasks, lexicon)
         for file in recipe.auto_label

@@ -8,7 +8,7 @@ import numpy as np
 
 from affront._base.errors import AffrontError
 from affront._base.files import digest
-from affront.corpora.loading import load_extra
+from affront.corpora.declared import declared_extra
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import Lexicon
@@ -59,10 +59,13 @@ def plan_fits(
         covered = tuple(task for task in corpus.train.tasks if task.name in member.regimes)
         plugin = find_plugin(kind)
         identity = plugin.identity() if plugin else None
+        with_context = member.reads_context and corpus.train.contexts is not None
         for together in (
             [covered] if member_type(kind).multi_task else [(task,) for task in covered]
         ):
-            blueprint = Blueprint(kind, member.settings, together, lexicon, plugin, identity)
+            blueprint = Blueprint(
+                kind, member.settings, together, lexicon, plugin, identity, with_context
+            )
             if blueprint.member_type is File:
                 fits.append(Fits(member, blueprint, [], _given(blueprint, splits)))
                 continue
@@ -106,7 +109,7 @@ def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
             out_of_fold[splits.folds.of_rows == fold] = stored(job, next(iter(job.targets)), task)
         tests = [
             np.mean([stored(job, test.digest, task) for job in fits.jobs], axis=0)
-            for test in splits.tests
+            for test in (each.as_read(fits.blueprint.with_context) for each in splits.tests)
         ]
         results.append(MemberResult(fits.member, task, out_of_fold, tests, records, seconds))
     return results
@@ -115,15 +118,23 @@ def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
 def _given(blueprint: Blueprint, splits: Splits) -> list[Given]:
     file = blueprint.build()
     assert isinstance(file, File)
-    return [file.of_training_rows(splits.train), *file.of_tests(splits.test_sets, splits.train)]
+    held_out = splits.folds.of_rows >= 0
+    return [
+        file.of_training_rows(splits.train, held_out),
+        *file.of_tests(splits.test_sets, splits.train),
+    ]
 
 
 def _job(member: MemberPlan, blueprint: Blueprint, splits: Splits, fold: int) -> Job:
     split = splits.split(fold, blueprint.member_type.needs_dev)
     regimes = {task.name: member.regimes[task.name] for task in blueprint.tasks}
     seed = int(np.random.default_rng([splits.seed, fold, member.seed]).integers(2**31))
-    targets = {part.digest: part.texts for part in (split.held_out, *splits.tests)}
-    inputs = {**fit_inputs(blueprint, split.train, split.dev), "regimes": regimes, "seed": seed}
+    train, dev, *predicted = (
+        part.as_read(blueprint.with_context, "soft" not in member.ignore)
+        for part in (split.train, split.dev, split.held_out, *splits.tests)
+    )
+    targets = {part.digest: part.texts for part in predicted}
+    inputs = {**fit_inputs(blueprint, train, dev), "regimes": regimes, "seed": seed}
     settings = blueprint.settings
     if "unlabelled" in {*settings.locations} - settings.unread and vars(settings)["unlabelled"]:
         # Unlabelled texts are read without their copies of these, so these shape the fit.
@@ -133,8 +144,8 @@ def _job(member: MemberPlan, blueprint: Blueprint, splits: Splits, fold: int) ->
         f"{member.name} on {', '.join(regimes)}, fold {fold + 1} of {member.folds}",
         blueprint,
         regimes,
-        split.train.for_tasks(blueprint.tasks),
-        split.dev.for_tasks(blueprint.tasks),
+        train.for_tasks(blueprint.tasks),
+        dev.for_tasks(blueprint.tasks),
         targets,
         seed,
     )
@@ -150,7 +161,7 @@ def _first_stages(
     settings = blueprint.settings
     if not isinstance(settings, MultiTaskSettings) or not settings.first_stage:
         return []
-    sources = [load_extra(source, corpus.train.tasks) for source in settings.first_stage]
+    sources = [declared_extra(source, corpus) for source in settings.first_stage]
     rows = new_rows(sources, corpus, settings.first_stage_rows)
     blueprint = replace(blueprint, settings=settings.model_copy(update={"epochs": 1}))
     if not splits.folds.keywords:
@@ -166,7 +177,8 @@ def _first_stage(name: str, blueprint: Blueprint, rows: Dataset, seed: int) -> J
             f"The first stage of {name} has rows of two classes for none of its tasks. "
             "Add another corpus to it."
         )
-    train = Part(Texts(rows.texts), rows.labels, rows.soft)
+    contexts = (rows.contexts or [""] * len(rows)) if blueprint.with_context else None
+    train = Part(Texts(rows.texts, contexts), rows.labels, rows.soft)
     nothing = Part(Texts(()), {task: labels[:0] for task, labels in rows.labels.items()})
     return Job(
         digest([fit_inputs(blueprint, train, nothing), seed]),

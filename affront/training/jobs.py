@@ -87,9 +87,20 @@ def run_job(job: Job, state: State | None, scratch: Path) -> Outcome:
     return Outcome(job.key, fit, predictions)
 
 
+def _with_ties(job: Job) -> dict[str, np.ndarray]:
+    """A row whose raters are tied teaches by their shares. A regime takes it for one of them."""
+    labels = dict(job.train.labels)
+    for task in job.blueprint.tasks:
+        if task.rated and (soft := job.train.soft.get(task.name)) is not None:
+            luck = np.random.default_rng(job.seed).uniform(0, 1e-6, soft.shape)
+            tied = (labels[task.name] == ABSENT) & ~np.isnan(soft[:, 0])
+            labels[task.name] = np.where(tied, (soft + luck).argmax(1), labels[task.name])
+    return labels
+
+
 def _fit(member: Member[Any], job: Job, scratch: Path) -> dict[str, Any]:
     """Fit the member, and return each task's class counts before and after its regime."""
-    labels, texts = job.train.labels, list(job.train.texts)
+    labels, texts = _with_ties(job), list(job.train.texts)
     samples = {
         task: resample(labels[task], regime, job.seed, texts)
         for task, regime in job.regimes.items()

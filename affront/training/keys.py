@@ -29,6 +29,11 @@ def fit_inputs(blueprint: Blueprint, train: Part, dev: Part) -> dict[str, Any]:
     return {
         **member_inputs(blueprint),
         **{f"soft labels of {name}": own.round(6).tolist() for name, own in soft.items()},
+        **{
+            f"raters of {task.name}": True
+            for task in blueprint.tasks
+            if task.rated and task.name in soft
+        },
         "resources": blueprint.build().resources(),
         "classes": {task.name: task.classes for task in blueprint.tasks},
         "rows": [

@@ -12,13 +12,14 @@ from affront._base.errors import AffrontError
 from affront._base.state import State, load_state, save_state
 from affront.data.dataset import Corpus, Dataset, Task
 from affront.data.keywords import confined_words
+from affront.data.tasks import served_class
 from affront.ensemble.decider import Decider, Decisions
 from affront.recipes.recipe import read_toml
 from affront.training.evaluation import Predictions, combiner_folds, with_matched
 from affront.training.experiment import FinishedRun
 from affront.training.splits import Folds
 
-PREDICTIONS_FORMAT = 2
+PREDICTIONS_FORMAT = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,10 @@ def _state_of(run: FinishedRun) -> State:
             "alone": each.alone,
             "ensemble": vars(each.ensemble),
             "matched": each.matched and vars(each.matched),
+            "together": each.rows.together,
+            "raters": each.rows.soft.get(each.task.name) if each.task.rated else None,
+            "calibrated": each.calibrated,
+            "allowed": each.allowed,
         }
         for place, each in enumerate(run.predictions)
     }
@@ -74,11 +79,12 @@ def load_predictions(run: RunSource) -> RecordedRun:
     with _opened(run) as state:
         is_current = state["format"] > 1
         # Format 1 shrank no offset, and its members must be decided as its ensemble was.
+        predictions = [_predictions(each) for each in state["predictions"].values()]
+        served = {each.task.name: served_class(each.task) for each in predictions}
         rules = {
-            task: Decider(combiner, state["combiner_C"], shrink=is_current)
+            task: Decider(combiner, state["combiner_C"], is_current, served[task])
             for task, combiner in state["combiners"].items()
         }
-        predictions = [_predictions(each) for each in state["predictions"].values()]
         if isinstance(run, Path) and not is_current:
             predictions = _from_format_1(predictions, rules, run)
         return RecordedRun(predictions, rules, state["seconds"])
@@ -126,14 +132,24 @@ def _as_state(rows: Dataset, tasks: tuple[Task, ...]) -> State:
         "name": rows.name,
         "ids": rows.ids,
         "texts": rows.texts,
-        "tasks": [asdict(task) for task in own],
+        # The raters' shares are kept with the predictions, and train no student.
+        "tasks": [asdict(replace(task, rated=False)) for task in own],
+        "together": rows.together,
         "labels": {task.name: rows.labels[task.name] for task in own},
     }
 
 
 def _predictions(state: State) -> Predictions:
     task = Task.from_json(state["task"])
-    rows = Dataset(state["data"], state["ids"], state["texts"], (task,), {task.name: state["gold"]})
+    rows = Dataset(
+        state["data"],
+        state["ids"],
+        state["texts"],
+        (task,),
+        {task.name: state["gold"]},
+        {} if state.get("raters") is None else {task.name: state["raters"]},
+        together=state.get("together"),
+    )
     return Predictions(
         task,
         state["split"],
@@ -144,6 +160,8 @@ def _predictions(state: State) -> Predictions:
         np.asarray(state.get("alone", ())),
         Decisions(**state["ensemble"]),
         Decisions(**state["matched"]) if state.get("matched") else None,
+        state.get("calibrated"),
+        state.get("allowed"),
     )
 
 
@@ -153,10 +171,10 @@ def _from_format_1(
     """It kept neither the members' decisions nor those with shares matched. Both follow from it."""
     predictions = []
     for task, rule in rules.items():
-        oof, *tests = own = [each for each in saved if each.task.name == task]
-        folds = combiner_folds(oof.rows, oof.task)
-        alone = rule.each_alone(oof.votes, oof.gold, folds, [test.votes for test in tests])
-        predictions += [replace(each, alone=a) for each, a in zip(own, alone, strict=True)]
+        own = [each for each in saved if each.task.name == task]
+        folds = combiner_folds(own[0].rows, own[0].task)
+        alone = rule.each_alone([each.votes for each in own], own[0].gold, folds)
+        predictions += [replace(each, alone=a.scores) for each, a in zip(own, alone, strict=True)]
     recipe = read_toml(file) if (file := run_folder / "recipe.toml").is_file() else {}
     if recipe.get("match_shares") or recipe.get("shares"):
         corpus, _ = load_corpus_and_folds(run_folder)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise, product
 from typing import Any
@@ -11,10 +11,19 @@ import numpy as np
 
 from affront._base.errors import AffrontError
 from affront._base.files import digest
-from affront.data.dataset import ABSENT, Dataset, Task, concatenate
-from affront.data.folds import assign_folds, draw_stratified, leaf_labels, rarest_classes, set_aside
+from affront.data.dataset import ABSENT, Dataset, Task, concatenate, joined_contexts
+from affront.data.folds import (
+    assign_folds,
+    check_class_sizes,
+    check_development_set,
+    development_rows,
+    draw_stratified,
+    leaf_labels,
+    rarest_classes,
+    set_aside,
+)
 from affront.data.keywords import keyword_folds, keyword_table
-from affront.features.texts import Texts
+from affront.features.texts import Texts, without_contexts
 from affront.recipes.recipe import Recipe
 from affront.training.jobs import JobRows
 
@@ -29,7 +38,17 @@ class Part:
 
     @cached_property
     def digest(self) -> str:
-        return digest(list(self.texts))
+        texts, contexts = list(self.texts), self.texts.contexts
+        return digest(texts if contexts is None else [texts, list(contexts)])
+
+    @cached_property
+    def _without_contexts(self) -> "Part":
+        return replace(self, texts=without_contexts(self.texts))
+
+    def as_read(self, with_context: bool, with_soft: bool = True) -> "Part":
+        """Without what a member does not read, which then stays out of its key."""
+        part = self if with_context or self.texts.contexts is None else self._without_contexts
+        return part if with_soft else replace(part, soft={})
 
     def for_tasks(self, tasks: Sequence[Task]) -> JobRows:
         labels = {task.name: self.labels[task.name] for task in tasks}
@@ -47,7 +66,10 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """The fold of each row. `barred`, rows × folds, marks those that hold a fold's `keywords`."""
+    """The fold of each row, or -1 for one that is never held out.
+
+    `barred`, rows × folds, marks those that hold a fold's `keywords`.
+    """
 
     of_rows: np.ndarray
     barred: np.ndarray | None = None
@@ -60,7 +82,7 @@ class Folds:
     def table(self, ids: Sequence[str]) -> list[dict[str, Any]]:
         """A row for each id, with the folds counted from 1."""
         rows: list[dict[str, Any]] = [
-            {"id": id_, "fold": fold + 1}
+            {"id": id_, "fold": fold + 1 or None}
             for id_, fold in zip(ids, self.of_rows.tolist(), strict=True)
         ]
         if self.barred is not None:
@@ -79,6 +101,8 @@ def shared_folds(train: Dataset, recipe: Recipe) -> Folds:
     """From all tasks, chosen or not, so that runs on different tasks share their fits."""
     if recipe.hold_out == "rows":
         return Folds(assign_folds(leaf_labels(train), train.groups, recipe.folds, recipe.seed))
+    if recipe.hold_out == "dev":
+        return Folds(np.where(development_rows(train), 0, -1))
     of_rows, keywords = keyword_folds(train, recipe.folds, recipe.seed)
     barred = np.column_stack([keyword_table(train.texts, own).any(1) for own in keywords])
     folds = Folds(of_rows, barred, keywords)
@@ -92,6 +116,15 @@ def shared_folds(train: Dataset, recipe: Recipe) -> Folds:
     return folds
 
 
+def check_sizes(train: Dataset, tasks: Sequence[Task], recipe: Recipe) -> None:
+    """Refuse data in which some fold would have to do without a class."""
+    train = replace(train, tasks=tuple(tasks))
+    if recipe.hold_out == "dev":
+        check_development_set(train)
+    else:
+        check_class_sizes(train, recipe.folds)
+
+
 class Splits:
     """The folds of one dataset over one pool of texts. Extra rows only ever train."""
 
@@ -99,9 +132,11 @@ class Splits:
         self, train: Dataset, folds: Folds, tests: Sequence[Dataset], extra: Dataset, seed: int
     ) -> None:
         self.train, self.test_sets, self.folds, self.seed = train, tests, folds, seed
-        self._texts = Texts(text for rows in (train, extra, *tests) for text in rows.texts)
+        parts = (train, extra, *tests)
+        contexts = None if train.contexts is None else joined_contexts(parts)
+        self._texts = Texts((text for rows in parts for text in rows.texts), contexts)
         self._rows = concatenate([train, extra], train.tasks)
-        ends = np.cumsum([len(rows) for rows in (train, extra, *tests)])
+        ends = np.cumsum([len(rows) for rows in parts])
         self._extra_texts = extra.texts
         self.tests = [Part(self._texts.take(slice(*span)), {}) for span in pairwise(ends[1:])]
         self._limit: tuple[Task, int] | None = None

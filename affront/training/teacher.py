@@ -46,6 +46,11 @@ class Teacher:
                 f"{files[0]} reads its predictions from a file, so it cannot label new texts. "
                 "Name another member to learn from, with --member."
             )
+        if pairs := [each.name for each in self._members if each.blueprint.with_context]:
+            raise AffrontError(
+                f"{pairs[0]} reads a context beside each text, which a student cannot. "
+                "Name a member that ignores it, with --member."
+            )
         self._deciders = deciders or {}
         covered = {task for each in self._members for task in each.blueprint.tasks}
         if left := [task.name for task in model.tasks if task not in covered]:

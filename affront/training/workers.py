@@ -125,7 +125,9 @@ def _pending(job: Job, store: Store) -> Pending | None:
 def _with_a_pool_for_predicting(pending: list[Pending]) -> list[Pending]:
     """Stored fits get a pool of their targets alone, so no training text is encoded for them."""
     targets = {name: texts for w in pending if w.fitted for name, texts in w.job.targets.items()}
-    pool = Texts(chain(*targets.values()))
+    contexts = [texts.contexts or [""] * len(texts) for texts in targets.values()]
+    has_contexts = any(texts.contexts is not None for texts in targets.values())
+    pool = Texts(chain(*targets.values()), chain(*contexts) if has_contexts else None)
     spans = pairwise(accumulate(map(len, targets.values()), initial=0))
     own = {name: pool.take(slice(*span)) for name, span in zip(targets, spans, strict=True)}
     return [

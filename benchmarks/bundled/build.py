@@ -13,13 +13,12 @@ import sys
 from pathlib import Path
 from zlib import crc32
 
-from examples import examples
-
 from affront.corpora.hatecheck import load_hatecheck
+from affront.corpora.known import OLID_TASKS
 from affront.corpora.loading import load_corpus, load_tests, load_texts
 from affront.data.duplicates import duplicate_key
-from affront.data.tasks import OLID_TASKS
 from affront.inference.predicting import BUNDLED
+from examples import examples
 
 WORK = Path("runs", "bundled")
 # Few ordinary tweets are offensive, and these corpora's are. Their labels are not used.

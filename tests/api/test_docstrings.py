@@ -49,6 +49,7 @@ def names_in(result):
 POSTS = {"text": ["", *["you idiot", "a nice day"] * 30], "label": [0, *[1, 0] * 30]}
 SUITE = {"test_case": ["you fool"], "functionality": ["derog_h"], "target_ident": ["cooks"]}
 SPEC = {"members": ["word1-L2", "word2-L2"], "tasks": ["a"], "contrasts": [{"axis": "member"}]}
+SPEC |= {"tests": True, "settings": {"C": [0.1, 1]}, "folds": 2}
 RESULTS = {
     "ablate": affront.ablate,
     "annotate": lambda _: affront.annotate({"p": [0, 1, 1], "q": [0, 1, 0]}, raters=["p", "q"]),

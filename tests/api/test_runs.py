@@ -1,5 +1,6 @@
 import json
 import shutil
+import tomllib
 from pathlib import Path
 
 import pandas as pd
@@ -49,8 +50,14 @@ def test_the_command_writes_the_same_folder(run, affront):
     options += ["--text-column", "said", "--label-column", "toxic", "--workers", "1"]
     affront("run", "--train", "train.csv", "--test", "test.csv", "--out", "theirs", *options)
     run.save("ours")
-    for name in ["scores.json", "folds.csv", "errors.csv", "recipe.toml", "affront.json"]:
+    for name in ["scores.json", "folds.csv", "errors.csv"]:
         assert Path("ours", name).read_bytes() == Path("theirs", name).read_bytes()
+    # Each recipe names its own data, and the tables from memory lie beside theirs.
+    ours, theirs = (tomllib.loads(Path(f, "recipe.toml").read_text()) for f in ("ours", "theirs"))
+    assert ours | {"data": None} == theirs | {"data": None}
+    ours, theirs = (json.loads(Path(f, "affront.json").read_text()) for f in ("ours", "theirs"))
+    assert [name for name in ours["files"] if not name.startswith("tables/")] == theirs["files"]
+    assert api.run("ours/recipe.toml", workers=1).scores == run.scores
     assert json.loads(Path("ours/scores.json").read_text()) == run.scores
     assert pd.read_csv("ours/folds.csv", dtype={"id": str}).to_dict("records") == run.folds
 

@@ -3,10 +3,10 @@ import hashlib
 import pytest
 
 from affront._base.errors import AffrontError
-from affront.corpora.catalogue import CATALOGUE
-from affront.corpora.loading import is_available, load_corpus, load_extra, load_tests, load_texts
+from affront.corpora.catalogue import CATALOGUE, is_available
+from affront.corpora.known import HATEVAL_TASKS, OLID_TASKS
+from affront.corpora.loading import load_corpus, load_extra, load_tests, load_texts
 from affront.data.dataset import Task
-from affront.data.tasks import HATEVAL_TASKS, OLID_TASKS
 from affront.files.tables import ReadOptions, read_options
 
 A, B, C = OLID_TASKS

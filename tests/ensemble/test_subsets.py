@@ -35,7 +35,8 @@ def test_choosing_among_noise_earns_nothing():
     flattered, earned = [], []
     for seed in range(20):
         confusions = subset_confusions(*noise(200, 7, seed))
-        subset, confusion = choose_subset(confusions, np.arange(1, 128))
+        subset, by_fold = choose_subset(confusions, np.arange(1, 128))
+        confusion = confusions[by_fold, np.arange(len(by_fold))].sum(0)
         flattered.append(macro_f1_of(confusions[subset].sum(0)))
         earned.append(macro_f1_of(confusion))
     assert np.mean(flattered) > 0.55

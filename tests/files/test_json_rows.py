@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 from affront._base.errors import AffrontError
-from affront.corpora.loading import load_corpus, load_labels, load_texts
+from affront.corpora.loading import load_corpus, load_texts
 from affront.files import decoding
+from affront.files.label_files import load_labels
 from affront.files.tables import ReadOptions
 
 ROWS = [{"id": 7, "text": "a café", "label": "x"}, {"id": 8, "text": "see you", "label": "y"}]

@@ -3,7 +3,8 @@ import zipfile
 import pytest
 
 from affront._base.errors import AffrontError
-from affront.corpora.loading import LabelFile, load_labels, require_joinable_ids
+from affront.files.ids import require_joinable_ids
+from affront.files.label_files import LabelFile, load_labels
 from affront.files.tables import ReadOptions
 
 IDS = ["7", "8"]

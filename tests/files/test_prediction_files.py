@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from affront import AffrontError
+from affront.corpora.known import OLID_TASKS
 from affront.data.dataset import Task
-from affront.data.tasks import OLID_TASKS
 from affront.files.prediction_files import read_predictions
 from tests import toy
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from affront import AffrontError
+from affront.corpora.known import OLID_TASKS
 from affront.data.dataset import ABSENT, Corpus
-from affront.data.tasks import OLID_TASKS
 from affront.ensemble.decider import Decisions
 from affront.inference.decision_rules import match_shares, wanted_shares
 from affront.inference.model import applicable_labels

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from affront.metrics import paired
+from affront.metrics import resampling
 from affront.metrics.paired import holm, paired_difference
 from affront.metrics.scores import macro_f1, score
 
@@ -18,7 +18,7 @@ def answers(random, rows, *skills):
 
 @pytest.fixture
 def fewer_resamples(monkeypatch):
-    monkeypatch.setattr(paired, "RESAMPLES", 1000)
+    monkeypatch.setattr(resampling, "RESAMPLES", 1000)
 
 
 def test_agrees_with_scipy():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from affront.metrics import pooled
+from affront.metrics import resampling
 from affront.metrics.paired import paired_difference
 from affront.metrics.pooled import pooled_difference, pooled_score
 from affront.metrics.scores import macro_f1, score
@@ -43,7 +43,7 @@ def test_a_seed_counts_only_the_rows_that_it_scored():
 
 
 def test_the_interval_covers_the_mean_of_all_seeds(monkeypatch):
-    monkeypatch.setattr(pooled, "RESAMPLES", 500)
+    monkeypatch.setattr(resampling, "RESAMPLES", 500)
     random = np.random.default_rng(0)
     trials = (answers(random.normal(0.75, 0.03, 5), seed) for seed in range(100))
     intervals = [pooled_score(GOLD, predicted, 2)[1:] for predicted in trials]

@@ -5,8 +5,8 @@ import pytest
 
 from affront import AffrontError, study
 from affront._base.state import load_state
+from affront.corpora.known import OLID_TASKS
 from affront.corpora.loading import load_extra
-from affront.data.tasks import OLID_TASKS
 from affront.features.texts import Texts
 from affront.inference.saving import load_model, save_model
 from affront.training.experiment import run_recipe, set_up

@@ -74,3 +74,20 @@ def test_each_fit_has_its_versions_device_and_precision(toy_folder):
     assert len({(fit["member"], fit["task"], fit["fold"]) for fit in fits}) == len(fits) == 18
     assert {(fit["device"], fit["precision"]) for fit in fits} == {("cpu", "float64")}
     assert {fit["versions"]["scikit-learn"] for fit in fits} == {version("scikit-learn")}
+
+
+def test_the_scores_are_typeset(toy_run, toy_folder):
+    figure = "{macro_f1:.3f} ({low:.3f} to {high:.3f})".format_map(toy_run.scores[-1])
+    assert f"{figure} |\n" in (toy_folder / "scores.md").read_text()
+    assert f"{figure} \\\\\n\\bottomrule" in (toy_folder / "scores.tex").read_text()
+
+
+@pytest.mark.filterwarnings("error::UserWarning:matplotlib")
+@pytest.mark.parametrize(("n_classes", "heading"), [(11, "as K"), (50, "Most often taken for")])
+def test_the_page_holds_many_classes_with_long_names(store, n_classes, heading):
+    task = Task("kind", tuple(f"{n:02} a class with a rather long name" for n in range(n_classes)))
+    labels = np.arange(4 * n_classes) % n_classes
+    rows = toy.dataset([f"{row} word{label}" for row, label in enumerate(labels)], labels, task)
+    page = run_page(run_recipe(toy.recipe("word1-L2", folds=2), Corpus(rows), store))
+    assert heading in page
+    assert "as 00 a class" not in page

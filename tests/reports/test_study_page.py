@@ -5,7 +5,7 @@ from affront.reports.study_page import study_page
 def test_says_where_one_member_overtakes_another():
     same = {"data": "d", "task": "a", "regime": "unb", "extra": "none", "normaliser": "default"}
     same |= {"seed": 0, "error": None, "low": 0.4, "high": 0.9, "sd": 0.01}
-    same |= {"rule": "offsets", "seeds": 1, "folds": 5}
+    same |= {"rule": "offsets", "seeds": 1, "folds": 5, "settings": "default"}
     rows = [
         same | {"member": member, "size": size, "training_rows": size, "macro_f1": score}
         for member, scores in {"RF": (0.6, 0.65, 0.7), "GPT": (0.5, 0.6, 0.8)}.items()

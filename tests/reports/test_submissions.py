@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from affront._base.errors import AffrontError
+from affront.corpora.known import HATEVAL_TASKS, OLID_TASKS
 from affront.data.dataset import Task
-from affront.data.tasks import HATEVAL_TASKS, OLID_TASKS
 from affront.ensemble.decider import Decisions
 from affront.reports.submissions import Submission, write_submission
 

@@ -4,7 +4,6 @@ import pytest
 
 from affront import AffrontError, study
 from affront.corpora.loading import load_corpus
-from affront.files.tables import NO_OPTIONS
 from affront.models.forest import Forest
 from affront.studies.grid_cells import list_cells
 from affront.studies.spec import load_spec
@@ -162,7 +161,7 @@ def test_a_wrong_spec_is_refused_before_any_training(run, store, text, message):
 def test_the_bundled_specs_are_valid_on_their_corpora(name, shared, monkeypatch):
     monkeypatch.setenv("AFFRONT_DATA", str(shared / "data"))
     file = load_spec(name)
-    cells = list_cells(file, NO_OPTIONS)
+    cells = list_cells(file)
     for contrast in file.spec.contrasts:
         named = {value for pair in contrast.pairs for value in pair}
         assert named <= {cell.label[contrast.axis] for cell in cells}

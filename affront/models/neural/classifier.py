@@ -11,7 +11,7 @@ from transformers.activations import NewGELUActivation
 from affront._base.state import State
 from affront.encoders.hub import checkpoint_folder, load_tokenizer, require_weights
 from affront.encoders.kernels import fast_kernels
-from affront.encoders.tokenising import encode
+from affront.encoders.tokenising import PairIds, encode, encode_pairs, shared_out
 from affront.encoders.tokenizer_files import TokenizerFiles, own_files, tokenizer_from
 from affront.models.neural import pretrained
 from affront.models.neural.batching import lengths_of, padded, probabilities
@@ -29,7 +29,7 @@ class Classifier(nn.Module):
     """Reads the classification token where the tokenizer puts one first, as BERT's does.
 
     Otherwise the model reads from left to right, and a closing token is added to be read instead.
-    With `mean` pooling, the heads read the mean of all tokens.
+    With `mean` pooling, the heads read the mean of the text's tokens, without its context's.
     """
 
     def __init__(
@@ -88,25 +88,45 @@ class Classifier(nn.Module):
         for tensor in self.state_dict(keep_vars=True).values():
             tensor.data = _halved(tensor.data).to(tensor.dtype)
 
-    def encode(self, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
+    def encode(
+        self, texts: Sequence[str], max_tokens: int, contexts: Sequence[str] | None = None
+    ) -> list[list[int]]:
         limit = pretrained.token_limit(self.body.config, self.tokenizer, max_tokens)
+        if self.reads_first and contexts is not None:
+            return encode_pairs(self.tokenizer, texts, contexts, limit)
         if self.reads_first:
             return encode(self.tokenizer, texts, limit)
         closing = self.tokenizer.eos_token_id
         if closing is None:
             closing = self.tokenizer.convert_tokens_to_ids(_END_OF_LINE)
-        return [[*ids, closing] for ids in encode(self.tokenizer, texts, limit - 1)]
+        rows = encode(self.tokenizer, texts, limit - 1)
+        if contexts is None:
+            return [[*ids, closing] for ids in rows]
+        # Reading from left to right, the text can only see a context that comes before it.
+        others = encode(self.tokenizer, contexts, limit - 1)
+        pairs = (shared_out(*pair, limit - 2) for pair in zip(rows, others, strict=True))
+        return [
+            PairIds([*other, closing, *own, closing], (len(other) + 1, len(other) + len(own) + 2))
+            for own, other in pairs
+        ]
 
     def forward(self, rows: Sequence[Sequence[int]]) -> list[torch.Tensor]:
         """Each task's logits for a batch of what `encode` gave."""
         device = self.body.device
         ids = padded(rows, self.tokenizer.pad_token_id or 0).to(device)
         lengths = torch.from_numpy(lengths_of(rows)).to(device)
-        mask = torch.arange(ids.shape[1], device=device) < lengths[:, None]
+        places = torch.arange(ids.shape[1], device=device)
+        own = mask = places < lengths[:, None]
+        inputs = {"input_ids": ids, "attention_mask": mask.long()}
+        if spans := [row.span for row in rows if isinstance(row, PairIds)]:
+            starts, ends = torch.tensor(spans, device=device).T[:, :, None]
+            own = (places >= starts) & (places < ends)
+            if getattr(self.body.config, "type_vocab_size", 0) > 1:
+                inputs["token_type_ids"] = (mask & ~own).long()
         with fast_kernels(device):
-            states = self.body(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+            states = self.body(**inputs).last_hidden_state
         if self.pooling == "mean":
-            read = (states * mask[:, :, None]).sum(1) / lengths[:, None]
+            read = (states * own[:, :, None]).sum(1) / own.sum(1, keepdim=True)
         else:
             read = states[:, 0] if self.reads_first else states[range(len(rows)), lengths - 1]
         return [head(self.dropout(read)) for head in self.heads]

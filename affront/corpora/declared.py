@@ -1,0 +1,234 @@
+"""A corpus from a declaration, whose sources may bring declarations of their own."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from affront._base.errors import AffrontError
+from affront._base.progress import log
+from affront.corpora import locating
+from affront.corpora.data_sources import with_sources
+from affront.corpora.known import CATALOGUE, keys_of
+from affront.corpora.layouts import safe_name
+from affront.corpora.loading import load_corpus, load_extra, load_tests
+from affront.data.dataset import Corpus, Dataset, Task
+from affront.data.declaration import (
+    SOURCE_KEYS,
+    CorpusKeys,
+    DataKeys,
+    Declaration,
+    TaskKeys,
+    example_of,
+    merged,
+    merged_tasks,
+    only_tasks,
+)
+from affront.data.duplicates import duplicate_key
+from affront.data.folds import draw_stratified, leaf_labels
+from affront.data.tasks import find_class
+from affront.files.column_names import name_key
+from affront.files.columns import task_name
+from affront.files.tables import NO_OPTIONS, ReadOptions, read_options
+
+
+def load_declared(declaration: Declaration) -> Corpus:
+    """The training rows with all their test sets."""
+    return with_declared_tests(own_rows(declaration), declaration)
+
+
+def load_across(declarations: Sequence[Declaration]) -> list[Corpus]:
+    """Each corpus with the test sets of all, and without the training rows that repeat those."""
+    corpora = [own_rows(declaration) for declaration in declarations]
+    tests = []
+    for corpus in corpora:
+        name = corpus.train.name
+        if not corpus.tests:
+            raise AffrontError(
+                f"To test across corpora, {name} needs a test set. Give it `test` in its "
+                f"[corpus.NAME].{example_of('corpus')}"
+            )
+        is_alone = len(corpus.tests) == 1
+        tests += [replace(t, name=name if is_alone else f"{name}_{t.name}") for t in corpus.tests]
+    tested = {duplicate_key(text) for test in tests for text in test.texts}
+    finished = []
+    for corpus, declaration in zip(corpora, declarations, strict=True):
+        train = corpus.train
+        kept = np.flatnonzero([duplicate_key(text) not in tested for text in train.texts])
+        log.info("%s: dropped %d duplicates of test texts", train.name, len(train) - len(kept))
+        answerable = tuple(_in_the_terms_of(train, test) for test in tests)
+        own = replace(corpus, train=train.take(kept), tests=answerable)
+        finished.append(with_declared_tests(own, declaration))
+    return finished
+
+
+def own_rows(declaration: Declaration) -> Corpus:
+    """The training rows, and the test sets that come with them."""
+    source = declaration.data.train or "sample"
+    keys, name = _keys_for(source, declaration), _own_name(source, declaration)
+    if keys.train is None:
+        raise AffrontError(f"[corpus.{source}] has no `train`.{example_of('corpus')}")
+    corpus = load_corpus(keys.train, _options(keys), keys.dev)
+    train = replace(_serving(corpus.train, declaration.f1_of), name=name or corpus.train.name)
+    tests = [_in_the_terms_of(train, test) for test in corpus.tests]
+    if name and keys.test:
+        tests = declared_tests(source, train.tasks, declaration)
+    return Corpus(train, tuple(tests), _as_read(declaration, source, keys, corpus), corpus.columns)
+
+
+def with_declared_tests(corpus: Corpus, declaration: Declaration) -> Corpus:
+    """With the tests of `[data]`, and cut down to `max_rows` in the classes' shares."""
+    train, tests = corpus.train, list(corpus.tests)
+    for source in declaration.data.test:
+        tests += declared_tests(source, train.tasks, declaration)
+    most = _keys_for(declaration.data.train or "sample", declaration).max_rows
+    if most and len(train) > most:
+        train = train.take(draw_stratified(leaf_labels(train), most, seed=0))
+    return replace(corpus, train=train, tests=_told_apart(tests))
+
+
+def declared_tests(source: Any, tasks: tuple[Task, ...], declaration: Declaration) -> list[Dataset]:
+    keys = _keys_of_other(source, declaration)
+    if not (name := _own_name(source, declaration)):
+        return load_tests(source, tasks, _options(keys))
+    tests = [
+        t for each in keys.test or [keys.train] for t in load_tests(each, tasks, _options(keys))
+    ]
+    return [replace(t, name=name if len(tests) == 1 else f"{name}_{t.name}") for t in tests]
+
+
+def declared_extra(source: Any, corpus: Corpus) -> Dataset:
+    """Flags describe only the training and test files. Declared tasks hold for extra rows too."""
+    declaration, tasks = corpus.declaration, corpus.train.tasks
+    if declaration.data.inferred:
+        declaration = Declaration(corpus=declaration.corpus)
+    keys = _keys_of_other(source, declaration)
+    own = keys.train if _own_name(source, declaration) else source
+    return load_extra(own, tasks, _options(keys) if keys.task else NO_OPTIONS)
+
+
+def training_name(declaration: Declaration) -> str:
+    """The name that the training rows will have. Nothing is downloaded."""
+    source = declaration.data.train or "sample"
+    return _own_name(source, declaration) or locating.source_name(source)
+
+
+def _told_apart(tests: Iterable[Dataset]) -> tuple[Dataset, ...]:
+    named: dict[str, Dataset] = {}
+    for test in tests:
+        name = test.name if test.name not in named else f"{test.name}_{len(named) + 1}"
+        named[name] = replace(test, name=name)
+    return tuple(named.values())
+
+
+def options_for(source: Any, declaration: Declaration) -> ReadOptions:
+    """How to read it as training data."""
+    return _options(_keys_for(source, declaration))
+
+
+def _own_name(source: Any, declaration: Declaration) -> str | None:
+    return safe_name(source) if isinstance(source, str) and source in declaration.corpus else None
+
+
+def _published(source: Any) -> CorpusKeys:
+    """The keys of a corpus that only its name can tell. Others are known by their columns."""
+    entry = CATALOGUE.get(source, {}) if isinstance(source, str) else {}
+    return keys_of(source) if "data" in entry else CorpusKeys()
+
+
+def _keys_for(source: Any, declaration: Declaration) -> CorpusKeys:
+    """The user's keys over those of the corpus. Declared tasks are the only ones."""
+    data, tasks = declaration.data.model_copy(update={"train": source}), declaration.task
+    if _own_name(source, declaration):
+        own = declaration.corpus[source]
+        if not (own.train or own.test):
+            raise AffrontError(f"[corpus.{source}] needs `train` or `test`.{example_of('corpus')}")
+        sources = {key: getattr(own, key) for key in SOURCE_KEYS}
+        data, tasks = merged(data, own).model_copy(update=sources), merged_tasks(tasks, own.task)
+    published = _published(data.train or data.test[0])
+    if data.labels:
+        tasks = _of_label_columns(data.labels, tasks)
+    elif tasks:
+        tasks = merged_tasks(only_tasks(published.task, [*tasks]), tasks)
+    else:
+        tasks = published.task
+    return CorpusKeys(**vars(merged(DataKeys(), merged(published, data))), task=tasks)
+
+
+def _keys_of_other(source: Any, declaration: Declaration) -> CorpusKeys:
+    """A plain file is read as the training data is. A corpus says where its own columns are."""
+    if _own_name(source, declaration):
+        return _keys_for(source, declaration)
+    keys = _keys_for(declaration.data.train or "sample", declaration)
+    if (published := _published(source)) == CorpusKeys():
+        return keys
+    columns = {name: TaskKeys(column=own.column) for name, own in published.task.items()}
+    tasks = merged_tasks(keys.task, columns)
+    return published.model_copy(update={"task": tasks, "context": keys.context})
+
+
+def _of_label_columns(columns: Sequence[str], tasks: dict[str, TaskKeys]) -> dict[str, TaskKeys]:
+    """`--label-column` picks among the declared tasks, and may add others."""
+    if not tasks:
+        return {}
+    names = {name_key(own): n for n, keys in tasks.items() for own in (n, keys.column or n)}
+    chosen = {names.get(name_key(column), task_name(column)): column for column in columns}
+    return {name: TaskKeys(column=own) for name, own in chosen.items()} | only_tasks(
+        tasks, [*chosen]
+    )
+
+
+def _options(keys: CorpusKeys) -> ReadOptions:
+    return read_options(
+        keys.text,
+        keys.id,
+        () if keys.task else keys.labels,
+        keys.encoding,
+        [name for own in keys.columns for name in own.split(",")],
+        split_column=keys.split,
+        context_column=keys.context,
+        group_column=keys.group,
+        missing=keys.missing,
+        tasks=keys.task,
+    )
+
+
+def _serving(train: Dataset, classes: Sequence[str]) -> Dataset:
+    served = dict(find_class(train.tasks, name) for name in classes)
+    if len(served) < len(classes):
+        raise AffrontError(
+            "A task's decisions can serve one class. Give --f1-of one for each task."
+        )
+    tasks = (replace(t, f1_of=t.classes[served[t]]) if t in served else t for t in train.tasks)
+    return replace(train, tasks=tuple(tasks))
+
+
+def _in_the_terms_of(train: Dataset, test: Dataset) -> Dataset:
+    theirs = {task.name: task.classes for task in test.tasks}
+    shared = [task for task in train.tasks if task.name in theirs]
+    if not shared or any(theirs[task.name] != task.classes for task in shared):
+        ours, others = (
+            ", ".join(f"{task.name} ({'/'.join(task.classes)})" for task in rows.tasks)
+            for rows in (train, test)
+        )
+        raise AffrontError(
+            f"{train.name} has {ours}, and {test.name} has {others}. Declare one task for both, "
+            f"and map their classes to the same names.{example_of('map')}"
+        )
+    return replace(test, tasks=tuple(shared))
+
+
+def _as_read(declaration: Declaration, source: Any, keys: CorpusKeys, read: Corpus) -> Declaration:
+    """With all that was found in the files or came with the corpus written out."""
+    declaration = with_sources(declaration.declared(), Path.cwd())
+    if _own_name(source, declaration):
+        return declaration
+    inferred = declaration.data.inferred or not declaration.task
+    found = merged(DataKeys.model_validate(read.columns), keys)
+    sources = {key: getattr(declaration.data, key) for key in SOURCE_KEYS}
+    data = found.model_copy(
+        update=sources | {"train": sources["train"] or source, "labels": (), "inferred": inferred}
+    )
+    return declaration.model_copy(update={"data": data, "task": read.declaration.task})

@@ -1,0 +1,35 @@
+"""What the members that learn from blocks of features share."""
+
+from functools import cached_property
+from typing import TypeVar
+
+from affront._base.state import State
+from affront.features.base import Featurizer
+from affront.features.texts import Texts
+from affront.models.base import Member, Settings, Training
+
+S = TypeVar("S", bound=Settings)
+
+
+class Featurized(Member[S]):
+    can_read_context = True
+
+    @cached_property
+    def featurizers(self) -> dict[str, Featurizer]:
+        """By the names under which their states are saved."""
+        raise NotImplementedError
+
+    def prepare(self, texts: Texts) -> None:
+        for featurizer in self.featurizers.values():
+            featurizer.prepare(texts)
+
+    def get_state(self) -> State:
+        return {name: featurizer.get_state() for name, featurizer in self.featurizers.items()}
+
+    def set_state(self, state: State) -> None:
+        for name, featurizer in self.featurizers.items():
+            featurizer.set_state(state[name])
+
+    def _fit_featurizers(self, training: Training) -> None:
+        for featurizer in self.featurizers.values():
+            featurizer.fit(training.texts, training.labels[self.tasks[0].name])

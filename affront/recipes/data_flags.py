@@ -1,0 +1,90 @@
+"""Changes to a declaration from the command line or from Python."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from affront._base.errors import AffrontError, unknown
+from affront._base.validation import validate
+from affront.corpora.catalogue import CORPUS_NAMES
+from affront.corpora.data_sources import with_sources
+from affront.corpora.declared import options_for
+from affront.data.declaration import Declaration, example_of, stated
+from affront.files.columns import task_name
+from affront.files.tables import ReadOptions
+from affront.recipes.recipe import Recipe, read_toml
+
+D = TypeVar("D", bound=Declaration)
+
+
+def load_declaration(source: str | Path | Mapping[str, Any]) -> Declaration:
+    """From a TOML file or its keys, of which a recipe's others are left out."""
+    if isinstance(source, Mapping):
+        path, values = Path("data").absolute(), source
+    elif (path := Path(source).expanduser()).is_file() and path.suffix.lower() == ".toml":
+        values = read_toml(path)
+    else:
+        raise AffrontError(f"--data takes a TOML file, which {source} is not.{example_of('data')}")
+    others = Recipe.model_fields.keys() - Declaration.model_fields.keys()
+    found = validate(Declaration, {k: v for k, v in values.items() if k not in others}, path.name)
+    return with_sources(found, path.parent)
+
+
+def with_flags_on_data(
+    written: D,
+    data: str | Path | Mapping[str, Any] | None = None,
+    f1_of: Any = None,
+    of_tasks: Mapping[str, Mapping[str, Any]] | None = None,
+    **keys: Any,
+) -> D:
+    """`data` replaces the whole declaration, and `keys` those of its `[data]` that they name.
+
+    `of_tasks` has, for a key such as `parent`, its value by task. Those tasks need not be declared
+    if they are among `labels`.
+    """
+    declared = written.declared() if data is None else load_declaration(data)
+    given = {key: _as_key(key, value) for key, value in keys.items() if value is not None}
+    flags = validate(Declaration, {"data": given, "f1_of": f1_of or ()}, "Options")
+    flags = flags.model_copy(update={"corpus": declared.corpus})
+    changes = stated(with_sources(flags).data)
+    if declared.data.inferred and with_sources(flags, Path.cwd()).data.train not in (
+        None,
+        declared.data.train,
+    ):
+        # What a run found in its files says nothing about other ones.
+        declared = Declaration(corpus=declared.corpus)
+    values = vars(declared) | {"data": vars(declared.data) | changes}
+    values["f1_of"] = flags.f1_of or declared.f1_of
+    if any((of_tasks or {}).values()):
+        values["task"] = _changed_tasks(declared, values["data"]["labels"], of_tasks or {})
+        values["data"]["inferred"] = False
+    return written.model_copy(update=vars(validate(Declaration, values, "Options")))
+
+
+def _as_key(key: str, value: Any) -> Any:
+    is_listed = key in ("labels", "columns", "missing") and not isinstance(value, str | int)
+    return list(value) if is_listed else value
+
+
+def _changed_tasks(
+    declared: Declaration, labels: tuple[str, ...], of_tasks: Mapping[str, Mapping[str, Any]]
+) -> dict[str, dict[str, Any]]:
+    tasks = {name: stated(keys) for name, keys in declared.task.items()}
+    taken = {keys.get("column", name) for name, keys in tasks.items()} | tasks.keys()
+    tasks |= {task_name(own): {"column": own} for own in labels if own not in taken}
+    for key, by_task in of_tasks.items():
+        for name, value in by_task.items():
+            if not tasks:
+                raise AffrontError(f"--{key} needs the tasks named, each with --label-column.")
+            if name not in tasks:
+                raise unknown(f"task in --{key}", name, tasks)
+            tasks[name][key] = value
+    return tasks
+
+
+def declared_options(data: str | Path | Mapping[str, Any] | None, **keys: Any) -> ReadOptions:
+    """How to read a file of labels, by a declaration or a corpus's name and by flags."""
+    if isinstance(data, str) and data in CORPUS_NAMES:
+        data = {"data": {"train": data}}
+    declaration = with_flags_on_data(Declaration(), data, **keys)
+    return options_for(declaration.data.train or "sample", declaration)
