@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from affront import AffrontClassifier, AffrontError, ablate, load
+from affront import AffrontClassifier, AffrontError, ablate, compare, load
+from affront import run as api_run
 from affront._base.folders import check_replaceable
 from affront.corpora.known import OLID_TASKS
 from affront.inference.saving import load_model
@@ -25,6 +26,7 @@ from affront.training.saved_predictions import load_predictions
 FORMAT_1 = Path(__file__).parent / "formats/1"
 FORMAT_2 = Path(__file__).parent / "formats/2"
 FORMAT_3 = Path(__file__).parent / "formats/3"
+FORMAT_4 = Path(__file__).parent / "formats/4"
 RUNS = [FORMAT_1 / "run", FORMAT_1 / "multitask", FORMAT_2 / "run"]
 
 
@@ -126,3 +128,23 @@ def test_a_saved_classifier_gives_the_answers_that_it_gave():
     )
     assert model.predict(texts).tolist() == [9, 10]
     assert model.predict_proba(texts)[:, 0] == pytest.approx([0.972296, 0.012923], abs=1e-5)
+
+
+def test_a_model_of_declared_tasks_gives_the_answers_that_it_gave(tmp_path):
+    run, saved = load(FORMAT_4 / "run"), load_predictions(FORMAT_4 / "run").predictions
+    posts = FORMAT_4 / "posts.csv"
+    answers = {row["id"]: row for row in run.predict(posts)}
+    for tested in (each for each in saved if each.split == "test"):
+        task, own = tested.task, [answers[id_] for id_ in tested.rows.ids]
+        given = [[row[f"{task.name}_{name}"] for name in task.classes] for row in own]
+        assert given == pytest.approx(tested.ensemble.probabilities, abs=1e-6)
+        for row, label in zip(own, tested.ensemble.labels, strict=True):
+            assert row[task.name] in (None, task.classes[label])
+    (row,) = compare(run, (run, "word1-L2"), task="rude")
+    assert (row["measure"], "cross_entropy" in row) == ("F1 of rude", True)
+    again = api_run(FORMAT_4 / "run/recipe.toml", posts, workers=1)
+    assert again.tasks == run.tasks
+
+
+def test_a_spec_that_declares_its_data_has_its_cells():
+    assert len(list_cells(load_spec(FORMAT_4 / "study.toml"))) == 4
