@@ -41,7 +41,7 @@ def _split_name(score: Record) -> str:
 def score_table(scores: Records) -> ReportTable:
     """The grids as one table, to typeset."""
     rows = [
-        {"rows": grid.title, "system": system}
+        {"scored on": grid.title.lower(), "system": system}
         | {
             heading: own and _shown(own, "macro_f1")
             for heading, own in zip(grid.tasks, cells, strict=True)
@@ -123,7 +123,7 @@ def further_tables(scores: Records, with_every_auc: bool = False) -> list[Report
 def _place(score: Record) -> Record:
     return {
         "task": score["task"],
-        "rows": score["data"] if score["split"] == "test" else _split_name(score),
+        "scored on": score["data"] if score["split"] == "test" else _split_name(score),
     }
 
 

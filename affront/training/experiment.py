@@ -146,7 +146,7 @@ def _split_findings(train: Dataset, recipe: Recipe) -> list[str]:
         return []
     shared = np.isin(train.groups[train.dev], train.groups[~train.dev]).sum()
     link = "a text" if train.together is None else "a text or a group"
-    return [f"{shared} development rows share {link} with a training row."] * bool(shared)
+    return [f"Development rows that share {link} with a training row: {shared:,}."] * bool(shared)
 
 
 def _context_findings(train: Dataset, plan: Plan) -> list[str]:
