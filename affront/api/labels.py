@@ -92,7 +92,7 @@ def score(
     task : str, optional
         Score this task only.
     id, labels, data, group, encoding, columns : optional
-        How to read `gold`, as in `run`. `data` may also be a corpus's name.
+        How to read `gold`, as in `run`.
     prediction_column : str, optional
         The column that holds the predictions.
 

@@ -83,8 +83,8 @@ def run(
     labels : str or list of str, optional
         The columns of labels. Each is a task.
     data : str, Path or dict, optional
-        A declaration that replaces the recipe's: a TOML file with `[data]` and `[task.NAME]`, or a
-        dict with those keys. The other arguments replace its keys in turn.
+        A declaration that replaces the recipe's: a TOML file with `[data]` and `[task.NAME]`, a
+        dict with those keys, or a corpus's name. The other arguments replace its keys in turn.
     dev : table, optional
         The official development rows.
     split, context, group : str, optional

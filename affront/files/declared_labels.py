@@ -49,7 +49,7 @@ def as_declared(
             task = next((each for each in known if each.name == name), None)
             if rated := _votes(rows, name, keys, rename, _classes(keys, task, own.get(name))):
                 votes[name] = rated
-                own = own or {name: [*map(_majority, rated)]}
+                own = own or {name: [*map(majority, rated)]}
         if taken := own.keys() & (columns.keys() | options.tasks.keys() - {name}):
             raise wrong_task(name, "map", f"{min(taken)!r} also names another task. Rename one.")
         columns |= own
@@ -219,7 +219,7 @@ def _class_of_share(
     )
 
 
-def _majority(votes: RowVotes) -> str:
+def majority(votes: RowVotes) -> str:
     """A tie is no label."""
     most = max(votes.values(), default=0)
     leaders = [label for label, weight in votes.items() if weight >= most - 1e-9]

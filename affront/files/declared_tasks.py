@@ -9,7 +9,7 @@ from affront._base.errors import unknown
 from affront.data.dataset import Task
 from affront.data.declaration import TaskKeys, in_order, wrong_task
 from affront.data.tasks import label_key, one_spelling
-from affront.files.declared_labels import as_declared
+from affront.files.declared_labels import RowVotes, as_declared, majority
 from affront.files.labelled_rows import LabelledRows, without_fillers
 from affront.files.tables import ReadOptions
 
@@ -37,6 +37,7 @@ def declared_tasks(raw: LabelledRows, options: ReadOptions) -> tuple[Task, ...]:
             continue
         columns |= without_fillers(columns, name, parent, keys.filler)
         voted = [label for votes in rows.votes.get(name, ()) for label in votes]
+        _check_raters(name, keys, columns.get(name, ()), rows.votes.get(name, ()))
         _check_map(name, keys, raw.columns.get(keys.column or name, ()))
         classes = _classes(name, keys, [*columns.get(name, ()), *voted])
         tasks[name] = Task(
@@ -90,6 +91,21 @@ def _check_map(name: str, keys: TaskKeys, cells: Sequence[str]) -> None:
     for old in unseen if left else ():
         if len(unseen) == len(keys.map) or get_close_matches(label_key(old), left, 1, 0.75):
             raise wrong_task(name, "map", unknown("class in map", old, sorted(seen.values())[:50]))
+
+
+def _check_raters(
+    name: str, keys: TaskKeys, labels: Sequence[str], votes: Sequence[RowVotes]
+) -> None:
+    """Shares of the wrong class, or under other names, would teach the opposite of the labels."""
+    pairs = zip(labels, map(majority, votes), strict=False)
+    agree = [label_key(a) == label_key(b) for a, b in pairs if label_key(a) and b]
+    if 2 * sum(agree) < len(agree):
+        raise wrong_task(
+            name,
+            "soft" if keys.soft else "map",
+            f"most raters disagree with the label in {agree.count(False):,} of {len(agree):,} "
+            "rows. Check which class the shares belong to, or map the raters' classes.",
+        )
 
 
 def _refinement(

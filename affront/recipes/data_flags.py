@@ -18,7 +18,9 @@ D = TypeVar("D", bound=Declaration)
 
 
 def load_declaration(source: str | Path | Mapping[str, Any]) -> Declaration:
-    """From a TOML file or its keys, of which a recipe's others are left out."""
+    """From a corpus's name, or a TOML file or its keys, of which a recipe's others are left out."""
+    if isinstance(source, str) and source in CORPUS_NAMES:
+        source = {"data": {"train": source}}
     if isinstance(source, Mapping):
         path, values = Path("data").absolute(), source
     elif (path := Path(source).expanduser()).is_file() and path.suffix.lower() == ".toml":
@@ -62,8 +64,9 @@ def with_flags_on_data(
 
 
 def _as_key(key: str, value: Any) -> Any:
-    is_listed = key in ("labels", "columns", "missing") and not isinstance(value, str | int)
-    return list(value) if is_listed else value
+    if key not in ("labels", "columns", "missing") or isinstance(value, str | int):
+        return value
+    return list(value if key == "columns" else dict.fromkeys(value))
 
 
 def _changed_tasks(
@@ -83,8 +86,6 @@ def _changed_tasks(
 
 
 def declared_options(data: str | Path | Mapping[str, Any] | None, **keys: Any) -> ReadOptions:
-    """How to read a file of labels, by a declaration or a corpus's name and by flags."""
-    if isinstance(data, str) and data in CORPUS_NAMES:
-        data = {"data": {"train": data}}
+    """How to read a file of labels, by a declaration and by flags."""
     declaration = with_flags_on_data(Declaration(), data, **keys)
     return options_for(declaration.data.train or "sample", declaration)

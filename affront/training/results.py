@@ -100,8 +100,8 @@ def score_all(
         for result in _score_systems(each, train):
             match = _exact_match([there[task] for task in family], result.system)
             results.append(replace(result, further={**result.further, "exact_match": match}))
-        labels = by_declared_name([*there]).get(each.task.label_of or "", [])
-        if labels and each.task == labels[-1]:
+        labels = by_declared_name(train.tasks).get(each.task.label_of or "", [])
+        if labels and each.task == labels[-1] and there.keys() >= set(labels):
             of_labels += _score_labels([there[task] for task in labels])
     return results, of_labels
 

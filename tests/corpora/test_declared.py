@@ -228,3 +228,20 @@ def test_published_corpora_by_name(shared, monkeypatch, name, sizes, classes):
     assert [len(rows) for rows in (corpus.train, *corpus.tests)] == sizes
     assert [len(task.classes) for task in corpus.tests[0].tasks] == classes
     assert len(load(name, {}, test=name).tests[1]) == sizes[1]
+
+
+@pytest.mark.parametrize(
+    ("cells", "keys"),
+    [
+        ({"t": [0, 1], "p": [0.9, 0.1]}, {"soft": "p"}),
+        ({"t": ["no", "yes"], "v": ["0,0", "1,1"]}, {"votes": "v"}),
+    ],
+)
+def test_raters_who_contradict_the_labels_are_refused(cells, keys):
+    with pytest.raises(AffrontError, match="most raters disagree with the label in 2 of 2 rows"):
+        of(cells, **keys)
+
+
+def test_an_empty_name_does_not_mean_the_sample():
+    with pytest.raises(AffrontError, match="--train is empty"):
+        load("", {})

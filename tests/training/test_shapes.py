@@ -202,6 +202,8 @@ def test_several_labels_are_scored_as_scikit_learn_does_and_submitted_together(t
     sample = [{"id": each["id"]} | dict.fromkeys(names, 0) for each in test]
     run.submit(test, tmp_path / "kaggle.csv", format="kaggle", sample=sample)
     assert rows_of(tmp_path / "kaggle.csv") == written
+    some = api.run("SVM", shapes.several_labels(), data=data, tasks="vulgar", **FEW)
+    assert {row["task"] for row in some.scores} == {"vulgar"}
     with pytest.raises(AffrontError, match="has several labels"):
         run.submit(test, tmp_path / "one.zip", task="abuse")
 
