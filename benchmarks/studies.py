@@ -19,7 +19,8 @@ from scipy import stats
 from sklearn.metrics import f1_score
 
 from affront.corpora.loading import load_corpus
-from affront.metrics.scores import RESAMPLES, score
+from affront.metrics.resampling import RESAMPLES
+from affront.metrics.scores import score
 from affront.recipes.recipe import Recipe
 from affront.studies.ablation import subset_tables
 from affront.training.evaluation import Predictions

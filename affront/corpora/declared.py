@@ -42,7 +42,7 @@ def load_declared(declaration: Declaration) -> Corpus:
 def load_across(declarations: Sequence[Declaration]) -> list[Corpus]:
     """Each corpus with the test sets of all, and without the training rows that repeat those."""
     corpora = [own_rows(declaration) for declaration in declarations]
-    tests = []
+    by_corpus = []
     for corpus in corpora:
         name = corpus.train.name
         if not corpus.tests:
@@ -51,14 +51,16 @@ def load_across(declarations: Sequence[Declaration]) -> list[Corpus]:
                 f"[corpus.NAME].{example_of('corpus')}"
             )
         is_alone = len(corpus.tests) == 1
-        tests += [replace(t, name=name if is_alone else f"{name}_{t.name}") for t in corpus.tests]
-    tested = {duplicate_key(text) for test in tests for text in test.texts}
+        by_corpus.append(
+            [replace(t, name=name if is_alone else f"{name}_{t.name}") for t in corpus.tests]
+        )
+    tested = {duplicate_key(text) for own in by_corpus for test in own for text in test.texts}
     finished = []
     for corpus, declaration in zip(corpora, declarations, strict=True):
         train = corpus.train
         kept = np.flatnonzero([duplicate_key(text) not in tested for text in train.texts])
         log.info("%s: dropped %d duplicates of test texts", train.name, len(train) - len(kept))
-        answerable = tuple(_in_the_terms_of(train, test) for test in tests)
+        answerable = tuple(test for own in by_corpus for test in _answerable(train, own))
         own = replace(corpus, train=train.take(kept), tests=answerable)
         finished.append(with_declared_tests(own, declaration))
     return finished
@@ -203,6 +205,12 @@ def _serving(train: Dataset, classes: Sequence[str]) -> Dataset:
         )
     tasks = (replace(t, f1_of=t.classes[served[t]]) if t in served else t for t in train.tasks)
     return replace(train, tasks=tuple(tasks))
+
+
+def _answerable(train: Dataset, tests: list[Dataset]) -> list[Dataset]:
+    """Of one corpus's tests, those of the tasks that it shares. It must share one."""
+    shared = [test for test in tests if test.labels.keys() & train.labels.keys()]
+    return [_in_the_terms_of(train, test) for test in shared or tests]
 
 
 def _in_the_terms_of(train: Dataset, test: Dataset) -> Dataset:

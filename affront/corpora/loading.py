@@ -8,7 +8,7 @@ import numpy as np
 
 from affront._base.errors import AffrontError
 from affront._base.progress import log
-from affront.corpora import layouts, other_corpora
+from affront.corpora import layouts, other_corpora, reading
 from affront.corpora.catalogue import is_available
 from affront.corpora.known import KNOWN_TASKS, OLID_TASKS
 from affront.corpora.locating import Located, locate
@@ -21,13 +21,8 @@ from affront.data.tasks import fits, label_key
 from affront.files.declared_labels import as_declared
 from affront.files.declared_tasks import declared_tasks, keys_of_task
 from affront.files.frames import Source
-from affront.files.labelled_rows import (
-    LabelledRows,
-    columns_for,
-    encode,
-    own_tasks,
-    with_implied_parents,
-)
+from affront.files.label_numbers import encode
+from affront.files.labelled_rows import LabelledRows, columns_for, own_tasks, with_implied_parents
 from affront.files.tables import NO_OPTIONS, ReadOptions
 
 
@@ -52,7 +47,7 @@ def load_corpus(
     _warn_of_unlabelled(train, rows)
     paths = [] if found.file else layouts.test_files(found.files)
     tests = _test_rows(paths, found, tasks, options)
-    tests += [layouts.TestRows(f"{found.name}_test", own) for own in marked]
+    tests += [reading.TestRows(f"{found.name}_test", own) for own in marked]
     _name_unread_tables(found, [rows, *(test.rows for test in tests)])
     keys = options.tasks or {
         task.name: keys_of_task(task, rows.label_headers.get(task.name)) for task in tasks
@@ -82,7 +77,7 @@ def load_tests(
 
 def load_gold_rows(path: Source, options: ReadOptions) -> tuple[Dataset, bool]:
     """A file's declared labels, or only its marked test rows', and whether they have ids."""
-    raw = layouts.read_rows(
+    raw = reading.read_rows(
         path, locate(path).files, replace(options, context_column=None), training=True
     )
     marked = raw.apart("test")[1]
@@ -104,7 +99,7 @@ def load_extra(
     else:
         # These corpora are nobody's benchmark here, so their labelled test files train too.
         paths = [] if found.file else layouts.test_files(found.files)
-        tests = [*marked, *(layouts.read_rows(path, found.files, NO_OPTIONS) for path in paths)]
+        tests = [*marked, *(reading.read_rows(path, found.files, NO_OPTIONS) for path in paths)]
         if tests := [test for test in tests if test.columns]:
             log.info("%s is extra data, so its labelled test rows train too.", source)
         rows = other_corpora.merge([rows, *tests])
@@ -141,7 +136,7 @@ def _training_rows(
     for place, path in enumerate(paths):
         is_dev = place > 0 and path in layouts.development_files(source.files)
         own = replace(options, split_column=None) if is_dev else options
-        rows = layouts.read_rows(
+        rows = reading.read_rows(
             path, source.files, own, [t.name for t in tasks], True, bool(tasks)
         )
         rest, marked = rows.apart("test")
@@ -166,7 +161,7 @@ def _development_rows(source: Located, options: ReadOptions) -> list[LabelledRow
     parts = []
     for path in paths or layouts.training_files(source.files, source.given):
         own = replace(options, split_column=None) if paths else options
-        rows = layouts.read_rows(path, source.files, own, training=True)
+        rows = reading.read_rows(path, source.files, own, training=True)
         marked = rows.apart("dev")[1]
         if not (marked.ids or paths):
             raise AffrontError(f"{source.given} has no development rows. Name their file.")
@@ -192,28 +187,28 @@ def _warn_of_unlabelled(train: Dataset, rows: LabelledRows) -> None:
 
 def _test_rows(
     paths: Sequence[Source], source: Located, tasks: tuple[Task, ...], options: ReadOptions
-) -> list[layouts.TestRows]:
+) -> list[reading.TestRows]:
     tests = []
     for path in paths:
-        rows = layouts.read_rows(path, source.files, options, [task.name for task in tasks])
+        rows = reading.read_rows(path, source.files, options, [task.name for task in tasks])
         rest, marked = rows.apart("test")
         if marked.ids and rest.ids:
             say = log.info if options.split_column else log.warning
             only = "%s: only the rows that %r marks as test rows are tested."
             say(only, path, rows.headers["split"])
             rows = marked
-        tests.append(layouts.as_test(rows, path, source.files))
+        tests.append(reading.as_test(rows, path, source.files))
     return tests
 
 
 def _tests_within(
     source: Located, tasks: tuple[Task, ...], options: ReadOptions
-) -> list[layouts.TestRows]:
+) -> list[reading.TestRows]:
     """A corpus without a test file tests its marked rows, or all if its labels have meanings."""
     with suppress(AffrontError):
         rows, marked = _training_rows(source, options, tasks)
         if marked or rows.corpus in other_corpora.MEANINGS:
-            return [layouts.TestRows(source.name, own) for own in marked or [rows]]
+            return [reading.TestRows(source.name, own) for own in marked or [rows]]
     raise AffrontError(
         f"{source.given} holds no file with 'test' in its name. Name the file itself."
     )
@@ -228,7 +223,7 @@ def _name_unread_tables(source: Located, parts: list[LabelledRows]) -> None:
 
 
 def _test_sets(
-    source: Located, read: list[layouts.TestRows], tasks: tuple[Task, ...], options: ReadOptions
+    source: Located, read: list[reading.TestRows], tasks: tuple[Task, ...], options: ReadOptions
 ) -> list[Dataset]:
     tests: dict[str, Dataset] = {}
     for test in read:
@@ -248,7 +243,7 @@ def _test_sets(
 
 
 def _test_set(
-    test: layouts.TestRows, rows: LabelledRows, tasks: tuple[Task, ...], name: str
+    test: reading.TestRows, rows: LabelledRows, tasks: tuple[Task, ...], name: str
 ) -> Dataset | None:
     # A label column that is empty throughout marks a blind test.
     given = {

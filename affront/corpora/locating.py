@@ -7,6 +7,7 @@ from affront._base.downloads import places
 from affront._base.errors import AffrontError, unknown
 from affront.corpora import layouts
 from affront.corpora.catalogue import CORPUS_NAMES, corpus_files
+from affront.corpora.known import CATALOGUE
 from affront.files.frames import Frame, Source
 
 
@@ -25,7 +26,9 @@ def locate(source: str | Source) -> Located:
     if isinstance(source, Frame):
         return Located(source.name, source.name, {}, source)
     given, path = str(source), Path(source)
-    if given in CORPUS_NAMES and not (isinstance(source, Path) and path.exists()):
+    # Before these corpora had names, a folder so called was read as one, and it still is.
+    may_be_a_path = isinstance(source, Path) or "data" in CATALOGUE.get(given, {})
+    if given in CORPUS_NAMES and not (may_be_a_path and path.exists()):
         return Located(given, given, corpus_files(given))
     path = next((each for each in (path, *places(given)) if each.exists()), path)
     if path.is_dir():

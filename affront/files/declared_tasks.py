@@ -10,7 +10,8 @@ from affront.data.dataset import Task
 from affront.data.declaration import TaskKeys, in_order, wrong_task
 from affront.data.tasks import label_key, one_spelling
 from affront.files.declared_labels import RowVotes, as_declared, majority
-from affront.files.labelled_rows import LabelledRows, without_fillers
+from affront.files.label_numbers import without_fillers
+from affront.files.labelled_rows import LabelledRows
 from affront.files.tables import ReadOptions
 
 

@@ -16,7 +16,7 @@ from affront.files.delimited import NumberedCells, filled_width, split_records
 from affront.files.frames import Frame, Source
 from affront.files.headerless import is_fasttext
 from affront.files.json_rows import is_json
-from affront.files.labelled_rows import group_numbers
+from affront.files.label_numbers import group_numbers
 from affront.files.tables import (
     NO_OPTIONS,
     ReadOptions,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from affront._base.errors import AffrontError
-from affront.corpora import layouts
+from affront.corpora import layouts, reading
 from affront.corpora.declared import options_for
 from affront.corpora.known import CATALOGUE
 from affront.corpora.locating import list_files
@@ -24,14 +24,8 @@ from affront.files.declared_labels import as_declared
 from affront.files.declared_tasks import declared_tasks
 from affront.files.decoding import encoding_of
 from affront.files.frames import Frame, Source
-from affront.files.labelled_rows import (
-    LabelledRows,
-    columns_for,
-    encode_as_written,
-    hierarchy_breaks,
-    own_tasks,
-    ruled_out,
-)
+from affront.files.label_numbers import encode_as_written, hierarchy_breaks, ruled_out
+from affront.files.labelled_rows import LabelledRows, columns_for, own_tasks
 from affront.files.tables import NO_OPTIONS, ReadOptions, Table, read_table
 from affront.studies.inferring import as_toml, propose
 from affront.studies.tables import Record, Records
@@ -133,9 +127,9 @@ def _read(
     names = [task.name for task in known]
     labelled = bool(options.tasks or columns.label_columns(table, options, names))
     is_test = path in layouts.test_files(neighbours)
-    rows = layouts.rows_of(table, neighbours, options, names, labelled and not is_test)
+    rows = reading.rows_of(table, neighbours, options, names, labelled and not is_test)
     lines = [line for _, line in rows.origins]
-    rows = layouts.as_test(rows, path, neighbours).rows
+    rows = reading.as_test(rows, path, neighbours).rows
     if options.tasks:
         known = known or declared_tasks(rows, options)
         rows = as_declared(rows, options, known)

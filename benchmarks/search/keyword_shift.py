@@ -11,7 +11,8 @@ import numpy as np
 from affront.corpora.loading import load_corpus
 from affront.data.dataset import Corpus
 from affront.data.keywords import neutral_weights
-from affront.metrics.scores import RESAMPLES, macro_f1_of
+from affront.metrics.resampling import RESAMPLES
+from affront.metrics.scores import macro_f1_of
 from affront.recipes.recipe import Recipe
 from affront.training.experiment import run_recipe
 from affront.training.store import Store

@@ -245,3 +245,10 @@ def test_raters_who_contradict_the_labels_are_refused(cells, keys):
 def test_an_empty_name_does_not_mean_the_sample():
     with pytest.raises(AffrontError, match="--train is empty"):
         load("", {})
+
+
+def test_a_folder_that_is_called_as_a_newer_corpus_is_still_read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "germeval2018").mkdir()
+    (tmp_path / "germeval2018/train.txt").write_text("hallo\tOTHER\tOTHER\ndepp\tOFFENSE\tINSULT\n")
+    assert load("germeval2018", {}, labels="coarse").train.texts == ["hallo", "depp"]
