@@ -78,7 +78,7 @@ def _grid(title: str, scores: Records) -> ScoreGrid:
 
 def further_tables(scores: Records, with_every_auc: bool = False) -> list[ReportTable]:
     """Those that the tasks call for. A plain task's AUC is shown only if it is asked for."""
-    several = [score for score in scores if "labels" in score]
+    several = [score for score in scores if "labels" in score and score["system"] != MAJORITY]
     single = [s for s in scores if "labels" not in s and s["system"] != MAJORITY]
     others = [
         score

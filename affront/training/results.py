@@ -102,7 +102,7 @@ def score_all(
             results.append(replace(result, further={**result.further, "exact_match": match}))
         labels = by_declared_name(train.tasks).get(each.task.label_of or "", [])
         if labels and each.task == labels[-1] and there.keys() >= set(labels):
-            of_labels += _score_labels([there[task] for task in labels])
+            of_labels += _score_labels([there[task] for task in labels], train)
     return results, of_labels
 
 
@@ -140,13 +140,18 @@ def labels_result(
     return [LabelsResult(system, labels, split, rows.name, len(marks), macro, further)]
 
 
+def _with_majority(predictions: Predictions, train: Dataset) -> dict[str, np.ndarray]:
+    trained_on = train.labels[predictions.task.name]
+    majority = np.bincount(trained_on[trained_on != ABSENT]).argmax()
+    return {MAJORITY: np.full(len(predictions.rows), majority), **predictions.labels}
+
+
 def _score_systems(predictions: Predictions, train: Dataset) -> list[Result]:
     """The majority baseline, each member, and the ensemble."""
     task, rows, known = predictions.task, predictions.rows, predictions.gold != ABSENT
     if not known.any():
         return []
-    trained_on, groups = train.labels[task.name], rows.together_in(known)
-    majority = np.bincount(trained_on[trained_on != ABSENT]).argmax()
+    groups = rows.together_in(known)
     raters = rows.soft.get(task.name) if task.rated else None
 
     def against_raters(given: np.ndarray | None) -> Estimate | None:
@@ -157,7 +162,7 @@ def _score_systems(predictions: Predictions, train: Dataset) -> list[Result]:
 
     raw = dict(zip(predictions.members, predictions.votes.transpose(1, 0, 2), strict=True))
     results = []
-    for name, own in {MAJORITY: np.full(len(known), majority), **predictions.labels}.items():
+    for name, own in _with_majority(predictions, train).items():
         result, given = (
             result_of(name, task, predictions.split, rows, own),
             predictions.probabilities.get(name),
@@ -190,19 +195,20 @@ def _exact_match(family: Sequence[Predictions], system: str) -> Estimate | None:
     )
 
 
-def _score_labels(labels: Sequence[Predictions]) -> list[LabelsResult]:
+def _score_labels(labels: Sequence[Predictions], train: Dataset) -> list[LabelsResult]:
     """For each system that answers all the labels, on the rows that they all have."""
     first, tasks = labels[0], [each.task for each in labels]
-    every = np.arange(len(first.rows))
     at = np.array([each.at(first.places, np.arange(len(each.rows))) for each in labels])
-    shared = every[(at != ABSENT).all(0)]
-    pairs, rows, results = (
-        list(zip(labels, at[:, shared], strict=True)),
-        first.rows.take(shared),
-        [],
-    )
-    for system in (name for name in first.labels if all(name in each.labels for each in labels)):
-        predicted = [each.labels[system][own] for each, own in pairs]
-        given = [p.probabilities[system][own, 1] for p, own in pairs if system in p.probabilities]
+    shared = np.flatnonzero((at != ABSENT).all(0))
+    rows, at = first.rows.take(shared), at[:, shared]
+    answers = [_with_majority(each, train) for each in labels]
+    results = []
+    for system in (name for name in answers[0] if all(name in own for own in answers)):
+        predicted = [own[system][places] for own, places in zip(answers, at, strict=True)]
+        given = [
+            each.probabilities[system][places, 1]
+            for each, places in zip(labels, at, strict=True)
+            if system in each.probabilities
+        ]
         results += labels_result(system, tasks, first.split, rows, predicted, given)
     return results

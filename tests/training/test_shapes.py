@@ -199,6 +199,8 @@ def test_several_labels_are_scored_as_scikit_learn_does_and_submitted_together(t
     assert each == pytest.approx(metrics.f1_score(gold, predicted, average=None))
     assert api.score(test, written, data=data)[-1]["micro_f1"] == row["micro_f1"]
 
+    assert "| scored on | system | abuse |" in (tmp_path / "run/scores.md").read_text()
+
     sample = [{"id": each["id"]} | dict.fromkeys(names, 0) for each in test]
     run.submit(test, tmp_path / "kaggle.csv", format="kaggle", sample=sample)
     assert rows_of(tmp_path / "kaggle.csv") == written
