@@ -75,8 +75,11 @@ def _corpora(spec: Spec, sources: list[Any]) -> dict[Any, Corpus]:
 def plan_cells(cells: list[Cell], store: Store, with_tests: bool = False) -> list[CellWork]:
     """Cells with the same texts share one pool, and so their features and frozen embeddings."""
     lexicon = cells[0].plan.recipe.lexicon.load()
+    said: set[str] = set()
     for corpus in dict.fromkeys(cell.corpus for cell in cells):
-        (corpus if with_tests else Corpus(corpus.train)).say_what_was_read()
+        unsaid = tuple(test for test in corpus.tests if with_tests and test.reading not in said)
+        Corpus(corpus.train, unsaid).say_what_was_read()
+        said |= {test.reading for test in unsaid}
     pools: dict[tuple[Any, ...], Splits] = {}
     variants: dict[tuple[Any, ...], Splits] = {}
     planned = []
