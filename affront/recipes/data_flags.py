@@ -12,12 +12,18 @@ from affront.corpora.declared import options_for
 from affront.data.declaration import Declaration, example_of, stated
 from affront.files.columns import task_name
 from affront.files.tables import ReadOptions
-from affront.recipes.recipe import Recipe, read_toml
+from affront.recipes.recipe import HoldOut, Recipe, read_toml
 
 D = TypeVar("D", bound=Declaration)
 
 
-def load_declaration(source: str | Path | Mapping[str, Any]) -> Declaration:
+class DeclaredData(Declaration):
+    """A file's `hold_out` belongs to its split, so it comes along with the declaration."""
+
+    hold_out: HoldOut | None = None
+
+
+def load_declaration(source: str | Path | Mapping[str, Any]) -> DeclaredData:
     """From a corpus's name, or a TOML file or its keys, of which a recipe's others are left out."""
     if isinstance(source, str) and source in CORPUS_NAMES:
         source = {"data": {"train": source}}
@@ -27,9 +33,15 @@ def load_declaration(source: str | Path | Mapping[str, Any]) -> Declaration:
         values = read_toml(path)
     else:
         raise AffrontError(f"--data takes a TOML file, which {source} is not.{example_of('data')}")
-    others = Recipe.model_fields.keys() - Declaration.model_fields.keys()
-    found = validate(Declaration, {k: v for k, v in values.items() if k not in others}, path.name)
+    others = Recipe.model_fields.keys() - DeclaredData.model_fields.keys()
+    found = validate(DeclaredData, {k: v for k, v in values.items() if k not in others}, path.name)
     return with_sources(found, path.parent)
+
+
+def with_declaration(written: D, source: str | Path | Mapping[str, Any] | None) -> D:
+    """A recipe or a spec with that declaration in place of its own."""
+    keys = {} if source is None else vars(load_declaration(source))
+    return written.model_copy(update={key: own for key, own in keys.items() if own is not None})
 
 
 def with_flags_on_data(
@@ -44,15 +56,14 @@ def with_flags_on_data(
     `of_tasks` has, for a key such as `parent`, its value by task. Those tasks need not be declared
     if they are among `labels`.
     """
-    declared = written.declared() if data is None else load_declaration(data)
+    written = with_declaration(written, data)
+    declared = written.declared()
     given = {key: _as_key(key, value) for key, value in keys.items() if value is not None}
     flags = validate(Declaration, {"data": given, "f1_of": f1_of or ()}, "Options")
     flags = flags.model_copy(update={"corpus": declared.corpus})
     changes = stated(with_sources(flags).data)
-    if declared.data.inferred and with_sources(flags, Path.cwd()).data.train not in (
-        None,
-        declared.data.train,
-    ):
+    train = with_sources(flags, Path.cwd()).data.train
+    if declared.data.inferred and train not in (None, declared.data.train):
         # What a run found in its files says nothing about other ones.
         declared = Declaration(corpus=declared.corpus)
     values = vars(declared) | {"data": vars(declared.data) | changes}

@@ -16,7 +16,7 @@ from affront.data.declaration import Declaration
 from affront.data.resampling import Regime
 from affront.features.normalised import Preset
 from affront.files.frames import Frame, Sources, as_sources, as_written
-from affront.recipes.data_flags import load_declaration
+from affront.recipes.data_flags import with_declaration
 from affront.recipes.overrides import has_setting, override
 from affront.recipes.recipe import (
     DomainTuning,
@@ -139,9 +139,7 @@ def load_spec(source: str | Path | Mapping[str, Any], data: Any = None, **change
         path = _spec_file(source)
         written = read_toml(path)
     spec = validate(Spec, written, path.name)
-    if data is not None:
-        spec = spec.model_copy(update=vars(load_declaration(data)))
-    spec = with_sources(spec, path.parent)
+    spec = with_declaration(with_sources(spec, path.parent), data)
     declared = vars(spec.declared())
     if "train" not in spec.model_fields_set or (data is not None and spec.data.train is not None):
         named = [name for name, keys in spec.corpus.items() if keys.train is not None]

@@ -86,8 +86,8 @@ def test_the_scores_are_typeset(toy_run, toy_folder):
 @pytest.mark.parametrize(("n_classes", "heading"), [(11, "as K"), (50, "Most often taken for")])
 def test_the_page_holds_many_classes_with_long_names(store, n_classes, heading):
     task = Task("kind", tuple(f"{n:02} a class with a rather long name" for n in range(n_classes)))
-    labels = np.arange(4 * n_classes) % n_classes
+    labels = np.arange(6 * n_classes) % n_classes
     rows = toy.dataset([f"{row} word{label}" for row, label in enumerate(labels)], labels, task)
-    page = run_page(run_recipe(toy.recipe("word1-L2", folds=2), Corpus(rows), store))
+    page = run_page(run_recipe(toy.recipe("word1-L2"), Corpus(rows), store))
     assert heading in page
     assert "as 00 a class" not in page

@@ -64,6 +64,12 @@ def test_under_the_official_protocol_members_see_only_the_training_rows():
     assert {row["fold"] for row in run.folds} == {1, None}
 
 
+def test_a_declaration_brings_its_protocol_to_another_recipe():
+    data = shapes.LEVELS | {"hold_out": "dev"}
+    run = api.run("word1-L2", shapes.levels(60), data=data, tasks="rude", workers=1)
+    assert scored(run, "rude")["held_out"] == "dev"
+
+
 def test_holding_out_dev_needs_one():
     with pytest.raises(AffrontError, match="sample has no development rows"):
         api.run("SVM", hold_out="dev")
