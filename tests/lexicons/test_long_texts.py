@@ -1,3 +1,4 @@
+import gc
 import time
 
 import pytest
@@ -14,6 +15,14 @@ def passes():
     for function in functions:
         function("Load the #wordtables first.")
     return functions
+
+
+@pytest.fixture
+def without_collector():
+    """After other tests have loaded torch, one full collection can take most of a second."""
+    gc.disable()
+    yield
+    gc.enable()
 
 
 # Long enough that quadratic time would take several seconds.
@@ -33,11 +42,11 @@ ODD_TEXTS = {
 
 
 @pytest.mark.parametrize("name", ODD_TEXTS)
-def test_an_odd_text_takes_under_a_second(passes, name):
+def test_an_odd_text_takes_under_a_second(passes, without_collector, name):
     for function in passes:
-        started = time.process_time()
+        started = time.thread_time()
         function(ODD_TEXTS[name])
-        assert time.process_time() - started < 1
+        assert time.thread_time() - started < 1
 
 
 def test_a_hit_at_the_end_of_a_long_text_is_found():
