@@ -28,7 +28,7 @@ from affront.data.declaration import (
 )
 from affront.data.duplicates import duplicate_key
 from affront.data.folds import draw_stratified, leaf_labels
-from affront.data.tasks import find_class
+from affront.data.tasks import find_class, with_classes
 from affront.files.column_names import name_key
 from affront.files.columns import task_name
 from affront.files.tables import NO_OPTIONS, ReadOptions, read_options
@@ -217,10 +217,7 @@ def _in_the_terms_of(train: Dataset, test: Dataset) -> Dataset:
     theirs = {task.name: task.classes for task in test.tasks}
     shared = [task for task in train.tasks if task.name in theirs]
     if not shared or any(theirs[task.name] != task.classes for task in shared):
-        ours, others = (
-            ", ".join(f"{task.name} ({'/'.join(task.classes)})" for task in rows.tasks)
-            for rows in (train, test)
-        )
+        ours, others = with_classes(train.tasks), with_classes(test.tasks)
         raise AffrontError(
             f"{train.name} has {ours}, and {test.name} has {others}. Declare one task for both, "
             f"and map their classes to the same names.{example_of('map')}"

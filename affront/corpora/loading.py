@@ -17,7 +17,7 @@ from affront.data.dataset import ABSENT, Corpus, Dataset, Task
 from affront.data.declaration import Declaration
 from affront.data.duplicates import duplicate_key
 from affront.data.hierarchy import with_coarser
-from affront.data.tasks import fits, label_key
+from affront.data.tasks import fits, label_key, with_classes
 from affront.files.declared_labels import as_declared
 from affront.files.declared_tasks import declared_tasks, keys_of_task
 from affront.files.frames import Source
@@ -72,7 +72,9 @@ def load_tests(
     _name_unread_tables(found, [test.rows for test in read])
     if tests := _test_sets(found, read, tasks, options):
         return tests
-    raise AffrontError(f"{source} tests none of the tasks {_listed(tasks)}. Choose another file.")
+    raise AffrontError(
+        f"{source} tests none of the tasks {with_classes(tasks)}. Choose another file."
+    )
 
 
 def load_gold_rows(path: Source, options: ReadOptions) -> tuple[Dataset, bool]:
@@ -112,7 +114,7 @@ def load_extra(
     extra = encode(replace(rows, columns=columns_for(columns, tasks)), tasks, found.name)
     if all((labels == ABSENT).all() for labels in extra.labels.values()):
         raise AffrontError(
-            f"{source} has no labels for any of the tasks {_listed(tasks)}. "
+            f"{source} has no labels for any of the tasks {with_classes(tasks)}. "
             "Leave it out, or name its label column after the task and use the task's classes."
         )
     log.info("Read extra rows from %s.", extra.reading)
@@ -238,7 +240,7 @@ def _test_sets(
                 no_groups = "%s has no column %r, so its intervals resample rows."
                 log.warning(no_groups, path, options.group_column)
         elif not source.file:
-            log.warning("%s tests none of the tasks %s; left it out.", path, _listed(tasks))
+            log.warning("%s tests none of the tasks %s; left it out.", path, with_classes(tasks))
     return list(tests.values())
 
 
@@ -269,7 +271,3 @@ def _test_set(
     if not tested:
         return None
     return encode(replace(rows, columns=columns), with_coarser(tested, tasks), name)
-
-
-def _listed(tasks: Sequence[Task]) -> str:
-    return ", ".join(f"{task.name} ({'/'.join(task.classes)})" for task in tasks)

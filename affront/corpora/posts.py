@@ -47,15 +47,11 @@ def _knowing(options: ReadOptions, usual: ReadOptions) -> ReadOptions:
 
 
 def _with_usual(table: Table, options: ReadOptions, usual: ReadOptions) -> ReadOptions:
-    def chosen(key: str) -> str | None:
-        name = getattr(usual, key)
-        return getattr(options, key) or (name if name and table.find(name) is not None else None)
-
     return replace(
         options,
-        text_column=chosen("text_column"),
-        id_column=chosen("id_column"),
-        context_column=chosen("context_column"),
+        text_column=options.text_column or columns.if_present(table, usual.text_column),
+        id_column=options.id_column or columns.if_present(table, usual.id_column),
+        context_column=options.context_column or columns.if_present(table, usual.context_column),
     )
 
 

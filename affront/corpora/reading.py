@@ -51,11 +51,7 @@ def read_rows(
         tasks = {
             n: keys for n, keys in options.tasks.items() if {*(keys.named_columns or [n])} <= found
         }
-        context = (
-            options.context_column
-            if columns.present(table, [options.context_column or ""])
-            else None
-        )
+        context = columns.if_present(table, options.context_column)
         options = replace(
             columns.options_that_apply(table, options), tasks=tasks, context_column=context
         )

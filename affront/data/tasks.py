@@ -84,6 +84,11 @@ def by_declared_name(tasks: Sequence[Task]) -> dict[str, list[Task]]:
     return named
 
 
+def with_classes(tasks: Sequence[Task]) -> str:
+    """For messages."""
+    return ", ".join(f"{task.name} ({'/'.join(task.classes)})" for task in tasks)
+
+
 def find_class(tasks: Sequence[Task], name: str) -> tuple[Task, int]:
     """The class written as `TASK.CLASS`, or as `CLASS` of the first task that has one so named."""
     for task in tasks:

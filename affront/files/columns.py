@@ -108,17 +108,13 @@ def describe(
 
 def options_that_apply(table: Table, options: ReadOptions) -> ReadOptions:
     """The options describe the training file. A test file may be blind, or laid out otherwise."""
-
-    def if_present(name: str | None) -> str | None:
-        return name if name and find_column(table, name) is not None else None
-
     return replace(
         options,
-        text_column=if_present(options.text_column),
-        id_column=if_present(options.id_column),
-        label_columns=tuple(filter(if_present, options.label_columns)),
-        split_column=if_present(options.split_column),
-        group_column=if_present(options.group_column),
+        text_column=if_present(table, options.text_column),
+        id_column=if_present(table, options.id_column),
+        label_columns=tuple(name for name in options.label_columns if if_present(table, name)),
+        split_column=if_present(table, options.split_column),
+        group_column=if_present(table, options.group_column),
     )
 
 
@@ -180,6 +176,10 @@ def named_column(table: Table, name: str, flag: str) -> int:
             f"{table.path} has no column {name!r} ({flag}). It has {_listed(table)}."
         )
     return index
+
+
+def if_present(table: Table, name: str | None) -> str | None:
+    return name if name and find_column(table, name) is not None else None
 
 
 def if_named(table: Table, name: str | None, flag: str) -> int | None:

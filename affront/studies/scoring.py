@@ -26,18 +26,16 @@ class Gold:
     """`tasks` are the declared ones, if there are any."""
 
     file: LabelFile
-    groups: np.ndarray | None = None
     tasks: tuple[Task, ...] = ()
 
 
 def load_gold(path: Source, options: ReadOptions) -> Gold:
     if not options.tasks:
-        file = load_labels(path, options)
-        return Gold(file, file.groups)
+        return Gold(load_labels(path, options))
     rows, has_ids = load_gold_rows(path, options)
     words = {t.name: [(*t.classes, "")[n] for n in rows.labels[t.name]] for t in rows.tasks}
     file = LabelFile(rows.ids if has_ids else None, words, path, rows.texts, reading="as declared")
-    return Gold(file, rows.together, rows.tasks)
+    return Gold(replace(file, groups=rows.together), rows.tasks)
 
 
 def score_files(
@@ -95,8 +93,7 @@ def paired_labels(
         # A name such as `guess` is no task's.
         predicted = replace(predicted, columns={"label": next(iter(predicted.columns.values()))})
     if declared:
-        golden = _without_unasked(golden, predicted, task)
-        gold = golden.file
+        gold = _without_unasked(gold, predicted, task)
     rows = matching_rows(gold, predicted)
     pairs = _matching_columns(gold, predicted, task)
     if not pairs:
@@ -129,16 +126,15 @@ def paired_labels(
     )
     tasks, labels = tuple(each for each, *_ in found), {t.name: truth for t, truth, _ in found}
     ids, blank = gold.ids or numbered(len(gold)), [""] * len(gold)
-    scored = Dataset(gold.path.name, ids, blank, tasks, labels, together=golden.groups)
+    scored = Dataset(gold.path.name, ids, blank, tasks, labels, together=gold.groups)
     return scored, {each.name: answers for each, _, answers in found}
 
 
-def _without_unasked(golden: Gold, predicted: LabelFile, task: str | None) -> Gold:
+def _without_unasked(gold: LabelFile, predicted: LabelFile, task: str | None) -> LabelFile:
     """A file of one task's predictions may leave out the rows to which that task does not apply."""
-    gold = golden.file
     asked = [gold.columns[own] for own, _ in _matching_columns(gold, predicted, task).values()]
     if gold.ids is None or predicted.ids is None or not asked:
-        return golden
+        return gold
     given = set(predicted.ids)
     kept = [n for n, id_ in enumerate(gold.ids) if id_ in given or any(own[n] for own in asked)]
 
@@ -146,8 +142,10 @@ def _without_unasked(golden: Gold, predicted: LabelFile, task: str | None) -> Go
         return [cells[row] for row in kept] if cells else []
 
     columns = {name: taken(cells) for name, cells in gold.columns.items()}
-    file = replace(gold, ids=taken(gold.ids), texts=taken(gold.texts), columns=columns)
-    return Gold(file, None if golden.groups is None else golden.groups[kept], golden.tasks)
+    groups = None if gold.groups is None else gold.groups[kept]
+    return replace(
+        gold, ids=taken(gold.ids), texts=taken(gold.texts), columns=columns, groups=groups
+    )
 
 
 def _matching_columns(

@@ -78,9 +78,9 @@ def _state_of(run: FinishedRun) -> State:
 def load_predictions(run: RunSource) -> RecordedRun:
     with _opened(run) as state:
         is_current = state["format"] > 1
-        # Format 1 shrank no offset, and its members must be decided as its ensemble was.
         predictions = [_predictions(each) for each in state["predictions"].values()]
         served = {each.task.name: served_class(each.task) for each in predictions}
+        # Format 1 shrank no offset, and its members must be decided as its ensemble was.
         rules = {
             task: Decider(combiner, state["combiner_C"], is_current, served[task])
             for task, combiner in state["combiners"].items()
