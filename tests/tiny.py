@@ -134,6 +134,21 @@ def tiny_xlm_roberta(folder):
     return _save(folder, XLMRobertaModel, config, XLMRobertaTokenizer(vocab=vocabulary))
 
 
+def tiny_encoder(folder, model_type, layers=4):
+    """Any type of encoder, with BERT's tokenizer, and weights so large that each layer tells."""
+    from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(tiny_bert(folder))
+    shape = _ENCODER_SHAPE | {"num_hidden_layers": layers, "initializer_range": 0.2}
+    ids = dict.fromkeys(["bos_token_id", "cls_token_id"], 2) | {"pad_token_id": 0}
+    ids |= dict.fromkeys(["eos_token_id", "sep_token_id"], 3)
+    own = {"modernbert": {"local_attention": 4}, "distilbert": {"hidden_dim": 64}}
+    config = AutoConfig.for_model(
+        model_type, vocab_size=len(tokenizer), **shape, **ids, **own.get(model_type, {})
+    )
+    return _save(folder, AutoModel.from_config, config, tokenizer)
+
+
 def tiny_gpt(folder):
     """The openai-gpt architecture. Like the real one, its tokenizer has only an unknown token."""
     from transformers import OpenAIGPTConfig, OpenAIGPTLMHeadModel, OpenAIGPTTokenizer

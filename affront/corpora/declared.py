@@ -86,9 +86,7 @@ def with_declared_tests(corpus: Corpus, declaration: Declaration) -> Corpus:
     for source in declaration.data.test:
         tests += declared_tests(source, train.tasks, declaration)
     most = _keys_for(declaration.data.train or "sample", declaration).max_rows
-    if most and len(train) > most:
-        train = train.take(draw_stratified(leaf_labels(train), most, seed=0))
-    return replace(corpus, train=train, tests=_told_apart(tests))
+    return replace(corpus, train=_at_most(train, most), tests=_told_apart(tests))
 
 
 def declared_tests(source: Any, tasks: tuple[Task, ...], declaration: Declaration) -> list[Dataset]:
@@ -108,13 +106,30 @@ def declared_extra(source: Any, corpus: Corpus) -> Dataset:
         declaration = Declaration(corpus=declaration.corpus)
     keys = _keys_of_other(source, declaration)
     own = keys.train if _own_name(source, declaration) else source
-    return load_extra(own, tasks, _options(keys) if keys.task else NO_OPTIONS)
+    rows = load_extra(own, tasks, _options(keys) if keys.task else NO_OPTIONS)
+    return _at_most(rows, _own_limit(source, declaration))
+
+
+def declared_auxiliary(source: Any, corpus: Corpus) -> Dataset:
+    """Another corpus's training rows with its own tasks, whatever this one's are."""
+    alone = Declaration(data=DataKeys(train=source), corpus=corpus.declaration.corpus)
+    return _at_most(own_rows(alone).train, _own_limit(source, alone))
 
 
 def training_name(declaration: Declaration) -> str:
     """The name that the training rows will have. Nothing is downloaded."""
     source = declaration.data.train or "sample"
     return _own_name(source, declaration) or locating.source_name(source)
+
+
+def _at_most(rows: Dataset, most: int | None) -> Dataset:
+    if most is None or len(rows) <= most:
+        return rows
+    return rows.take(draw_stratified(leaf_labels(rows), most, seed=0))
+
+
+def _own_limit(source: Any, declaration: Declaration) -> int | None:
+    return declaration.corpus[source].max_rows if _own_name(source, declaration) else None
 
 
 def _told_apart(tests: Iterable[Dataset]) -> tuple[Dataset, ...]:

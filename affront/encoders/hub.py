@@ -116,6 +116,17 @@ def load_tokenizer(name: str) -> Any:
     return tokenizer
 
 
+def load_config(name: str) -> Any:
+    from transformers import AutoConfig
+
+    quiet_transformers()
+    folder = checkpoint_folder(name)
+    try:
+        return AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        raise _unreadable(name, error) from error
+
+
 def load_model(name: str, auto_class: Any, **options: Any) -> tuple[Any, set[str]]:
     """In float32, with the names of the weights that the checkpoint lacks, which are random."""
     from safetensors import SafetensorError

@@ -23,7 +23,7 @@ def last_layer(
     """`reduce(states)` for each string, where `states` is (tokens, width) without padding."""
     return _run(
         checkpoint,
-        _load_encoder,
+        load_encoder,
         strings,
         max_tokens,
         "last_hidden_state",
@@ -36,7 +36,9 @@ def class_logits(checkpoint: str, strings: list[str], max_tokens: int) -> list[n
     return _run(checkpoint, _load_classifier, strings, max_tokens, "logits", lambda own, _: own)
 
 
-def batches_by_length(lengths: Sequence[int], description: str) -> Iterator[list[int]]:
+def batches_by_length(
+    lengths: Sequence[int], description: str, tokens: int = _TOKENS_PER_BATCH
+) -> Iterator[list[int]]:
     """Positions in batches that waste little on padding, with a progress bar.
 
     The longest come first, so that memory peaks at the start or never.
@@ -45,7 +47,7 @@ def batches_by_length(lengths: Sequence[int], description: str) -> Iterator[list
     with progress(description, sum(lengths)) as advance:
         start = 0
         while start < len(order):
-            size = max(1, _TOKENS_PER_BATCH // max(1, lengths[order[start]]))
+            size = max(1, tokens // max(1, lengths[order[start]]))
             batch = order[start : start + size]
             yield batch
             advance(sum(lengths[position] for position in batch))
@@ -91,13 +93,20 @@ def _run(
                 kept[position] = keep(own, len(ids[position])).copy()
 
     del model
-    gc.collect()
-    if device.type == "cuda":
-        torch.cuda.empty_cache()
+    release_memory(device)
     return [kept[position] for position in range(len(ids))]
 
 
-def _load_encoder(checkpoint: str) -> Any:
+def release_memory(device: Any) -> None:
+    """That of a model which has just been let go."""
+    import torch
+
+    gc.collect()
+    if device.type == "cuda":
+        torch.cuda.empty_cache()
+
+
+def load_encoder(checkpoint: str) -> Any:
     from transformers import AutoModel
 
     model, missing = hub.load_model(checkpoint, AutoModel)

@@ -68,6 +68,41 @@ def encode_pairs(
     return pairs
 
 
+def token_limit(config: Any, tokenizer: Any, max_tokens: int) -> int:
+    """`max_tokens`, or as many as the model has positions for. RoBERTa reserves two."""
+    positions = getattr(config, "max_position_embeddings", 0)
+    limit = min(max_tokens, tokenizer.model_max_length)
+    return min(limit, positions - 2) if positions > 0 else limit
+
+
+def span_of(ids: Sequence[int]) -> tuple[int, int]:
+    """Where the text's own tokens are, as against its context's."""
+    return ids.span if isinstance(ids, PairIds) else (0, len(ids))
+
+
+def within(spans: Sequence[tuple[int, int]], width: int, device: Any) -> Any:
+    """A mask with a row of `width` places for each span."""
+    import torch
+
+    places = torch.arange(width, device=device)
+    starts, ends = torch.tensor(spans, device=device).T[:, :, None]
+    return (places >= starts) & (places < ends)
+
+
+def model_inputs(config: Any, rows: Sequence[Sequence[int]], device: Any) -> dict[str, Any]:
+    """A batch as the model takes it, filled up on the right."""
+    import torch
+    from torch.nn.utils.rnn import pad_sequence
+
+    ids = pad_sequence([torch.tensor(row) for row in rows], True).to(device)
+    mask = within([(0, len(row)) for row in rows], ids.shape[1], device)
+    inputs = {"input_ids": ids, "attention_mask": mask.long()}
+    if isinstance(rows[0], PairIds) and getattr(config, "type_vocab_size", 0) > 1:
+        own = within([span_of(row) for row in rows], ids.shape[1], device)
+        inputs["token_type_ids"] = (mask & ~own).long()
+    return inputs
+
+
 def shared_out(text: list[int], context: list[int], room: int) -> tuple[list[int], list[int]]:
     kept = start_and_end(text, max(room - len(context), room - room // 2))
     return kept, start_and_end(context, room - len(kept))

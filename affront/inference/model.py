@@ -21,6 +21,10 @@ Votes = dict[str, dict[str, np.ndarray]]
 # The probabilities of `File` members, by member and then by task.
 GivenVotes = Mapping[str, Mapping[str, np.ndarray]]
 
+# A large encoder's states take about 500 bytes for each character.
+_CHARACTERS_AT_ONCE = 2**21
+_CHARACTERS_OF_SPECIAL_TOKENS = 10
+
 
 @dataclass(frozen=True, eq=False)
 class TrainedMember:
@@ -37,6 +41,10 @@ class TrainedMember:
     @property
     def reads_a_file(self) -> bool:
         return self.blueprint.kind == "File"
+
+    @property
+    def has_trunk(self) -> bool:
+        return "trunk" in self.frozen
 
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
         if not len(texts):
@@ -106,8 +114,12 @@ class TrainedModel:
                 )
         votes: Votes = {task.name: {} for task in tasks}
         with progress("Predicting", len(members)) as advance:
+            on_trunks = _in_parts([member for member in members if member.has_trunk], pool)
             for member in members:
-                by_task = given[member.name] if member.reads_a_file else member.predict_proba(pool)
+                if member.reads_a_file:
+                    by_task = given[member.name]
+                else:
+                    by_task = on_trunks.get(member) or member.predict_proba(pool)
                 for task, probabilities in by_task.items():
                     if task in votes:
                         votes[task][member.name] = probabilities
@@ -140,6 +152,27 @@ def applicable_labels(
 
 def labels_of(decisions: Mapping[str, Decisions]) -> dict[str, np.ndarray]:
     return {name: own.labels for name, own in decisions.items()}
+
+
+def _in_parts(
+    members: Sequence[TrainedMember], texts: Texts
+) -> dict[TrainedMember, dict[str, np.ndarray]]:
+    """Within a part, all folds and members share their trunk's states, which are then let go."""
+    if not members:
+        return {}
+    sizes = np.array([len(text) + _CHARACTERS_OF_SPECIAL_TOKENS for text in texts], int)
+    if texts.contexts is not None:
+        sizes += np.array([*map(len, texts.contexts)], int)
+    starts = np.flatnonzero(np.diff(np.cumsum(sizes) // _CHARACTERS_AT_ONCE)) + 1
+    found = []
+    for rows in np.split(np.arange(len(texts)), starts):
+        own = texts.take(rows)
+        pool = Texts(own, own.contexts)
+        found.append([member.predict_proba(pool) for member in members])
+    return {
+        member: {task: np.vstack([part[task] for part in parts]) for task in parts[0]}
+        for member, parts in zip(members, zip(*found, strict=True), strict=True)
+    }
 
 
 def _loaded(state: State | Path) -> State:

@@ -19,7 +19,7 @@ from affront.lexicons.lexicon import Lexicon
 from affront.models.blueprint import Blueprint
 from affront.models.registry import KINDS, find_plugin, member_type
 
-MODEL_FORMAT = 4
+MODEL_FORMAT = 5
 _MANIFEST = "model.json"
 
 

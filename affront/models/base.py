@@ -1,9 +1,9 @@
 """The contract of every member."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -49,10 +49,24 @@ class Settings(BaseModel):
         """The settings that the others leave without effect. They stay out of the key."""
         return set()
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """One that an earlier release pickled gets the defaults of the settings added since."""
+        fields = type(self).model_fields.items()
+        defaults = {name: own.get_default() for name, own in fields if not own.is_required()}
+        super().__setstate__(state | {"__dict__": defaults | state["__dict__"]})
+
 
 def unless(*uses: tuple[bool, *tuple[str, ...]]) -> set[str]:
     """For `Settings.unread`. Each argument is a condition, and the settings that need it."""
     return {name for is_met, *names in uses if not is_met for name in names}
+
+
+@dataclass(frozen=True, eq=False)
+class OtherCorpus:
+    """Rows with tasks of their own. `targets` has a rows × classes array for each of those."""
+
+    texts: Texts
+    targets: Sequence[np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +94,8 @@ class Training:
     soft : dict of arrays, by task name
         The raters' shares or a teacher's probabilities, rows × classes, with NaN in the rows that
         have none.
+    auxiliary
+        The corpora of `MT`'s auxiliary heads. Other members get none.
 
     Examples
     --------
@@ -105,6 +121,7 @@ class Training:
     scratch: Path
     description: str
     soft: Mapping[str, np.ndarray] = field(default_factory=dict)
+    auxiliary: Sequence[OtherCorpus] = ()
 
     def weighted_targets(self, task: Task) -> np.ndarray:
         """Rows × classes: each row's soft or hard label, times its weight under the regime.

@@ -1,21 +1,27 @@
 """What the members that fine-tune a Hugging Face checkpoint share."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from affront._base.errors import require_extra
 from affront._base.state import State
 from affront.encoders.devices import best_device, has_bf16
-from affront.encoders.hub import checkpoint_digest
+from affront.encoders.hub import checkpoint_digest, load_config
+from affront.encoders.layers import require_layers
+from affront.encoders.trunk import Ids, Trunk
 from affront.features.context import contexts_of
 from affront.features.texts import Texts
 from affront.models.base import Member, Settings, unless
+from affront.models.trunk_states import trunk_ids, trunk_rows
 
 if TYPE_CHECKING:
-    from affront.models.neural.classifier import Classifier, Pooling
+    from affront.models.neural.classifier import Classifier
     from affront.models.neural.loop import Schedule
+    from affront.models.neural.network import Pooling
+    from affront.models.neural.top import Top
 
 
 class PretrainedSettings(Settings):
@@ -26,7 +32,13 @@ class PretrainedSettings(Settings):
     checkpoint: str
     # +Twd: the folder that `adapt` wrote, which takes the place of `checkpoint`.
     adapted: str | None = None
+    # The shared trunk: so many layers run once for each text, and never train.
+    frozen_layers: NonNegativeInt = 0
+    # So many above those train, and any higher ones are dropped. Without it, all the rest train.
+    trained_layers: PositiveInt | None = None
     learning_rate: PositiveFloat
+    # Without it, the heads learn at the layers' rate.
+    head_learning_rate: PositiveFloat | None = None
     weight_decay: NonNegativeFloat = 0.01
     warmup: float = Field(0.1, ge=0, le=1)
     batch_size: PositiveInt = 32
@@ -38,7 +50,13 @@ class PretrainedSettings(Settings):
 
     @property
     def unread(self) -> set[str]:
-        return unless((not self.adapted, "checkpoint"))
+        return unless(
+            (not self.adapted, "checkpoint"),
+            (self.frozen_layers > 0, "frozen_layers"),
+            (self.frozen_layers == 0, "freeze_embeddings"),
+            (self.trained_layers is not None, "trained_layers"),
+            (self.head_learning_rate is not None, "head_learning_rate"),
+        )
 
 
 S = TypeVar("S", bound=PretrainedSettings)
@@ -52,7 +70,27 @@ class Pretrained(Member[S]):
 
     def resources(self) -> dict[str, str]:
         require_extra("neural", type(self).__name__)
+        frozen, trained = self.settings.frozen_layers, self.settings.trained_layers
+        if frozen or trained:
+            require_layers(self._source, load_config(self._source), frozen, trained)
         return {"checkpoint": checkpoint_digest(self._source)}
+
+    def frozen_resources(self) -> dict[str, str]:
+        return {"trunk": self.trunk.digest} if self.trunk else {}
+
+    @cached_property
+    def trunk(self) -> Trunk | None:
+        if not self.settings.frozen_layers:
+            return None
+        require_extra("neural", type(self).__name__)
+        return Trunk.of(self._source, self.settings.frozen_layers)
+
+    def token_ids(self, texts: Texts) -> list[Ids]:
+        contexts = self.normaliser(contexts_of(texts)) if self.with_context else None
+        strings, max_tokens = self.normaliser(texts), self.settings.max_tokens
+        if self.trunk:
+            return trunk_ids(self.trunk, texts, strings, contexts, max_tokens)
+        return self.network_.encode(strings, max_tokens, contexts)
 
     def prepare(self, texts: Texts) -> None:
         self.normaliser(texts)
@@ -74,9 +112,16 @@ class Pretrained(Member[S]):
     def set_state(self, state: State) -> None:
         require_extra("neural", type(self).__name__)
         from affront.models.neural.classifier import Classifier
+        from affront.models.neural.pretrained import empty_model
 
-        network = Classifier.from_state(state["network"], self._n_classes, self.pooling)
-        self.network_ = network.to(best_device())
+        saved, layers = state["network"], self.settings.trained_layers
+        network: Classifier | Top
+        if self.settings.frozen_layers:
+            network = self._top(empty_model(saved["config"]))
+            network.load_weights(saved["weights"])
+        else:
+            network = Classifier.from_state(saved, self._n_classes, self.pooling, layers)
+        self.network_: Any = network.to(best_device())
         self.notes_: dict[str, float] = state["notes"]
 
     @property
@@ -87,27 +132,49 @@ class Pretrained(Member[S]):
     def _n_classes(self) -> list[int]:
         return [len(task.classes) for task in self.tasks]
 
-    def _trainable(self, seed: int) -> "Classifier":
-        """The network of an earlier stage, if there was one, or else the checkpoint."""
+    def _top(self, body: Any) -> "Top":
+        from affront.models.neural.top import Top
+
+        frozen, trained = self.settings.frozen_layers, self.settings.trained_layers
+        return Top(body, self._n_classes, self.pooling, frozen, trained)
+
+    def _from_checkpoint(self) -> "Classifier | Top":
         from affront.models.neural.classifier import Classifier
+        from affront.models.neural.pretrained import load_body
+
+        if self.settings.frozen_layers:
+            return self._top(load_body(self._source))
+        layers = self.settings.trained_layers
+        return Classifier.from_checkpoint(self._source, self._n_classes, self.pooling, layers)
+
+    def _trainable(self, seed: int) -> "Classifier | Top":
+        """The network of an earlier stage, if there was one, or else the checkpoint."""
         from affront.models.neural.loop import seeded
 
         if not hasattr(self, "network_"):
             with seeded(seed):
-                network = Classifier.from_checkpoint(self._source, self._n_classes, self.pooling)
-            self.network_ = network.to(best_device())
-        embeddings = self.network_.body.get_input_embeddings()
-        embeddings.requires_grad_(not self.settings.freeze_embeddings)
+                self.network_ = self._from_checkpoint().to(best_device())
+        if not self.settings.frozen_layers:
+            embeddings = self.network_.body.get_input_embeddings()
+            embeddings.requires_grad_(not self.settings.freeze_embeddings)
         return self.network_
 
-    def _encode(self, texts: Texts) -> list[list[int]]:
-        contexts = self.normaliser(contexts_of(texts)) if self.with_context else None
-        return self.network_.encode(self.normaliser(texts), self.settings.max_tokens, contexts)
+    def _encode(self, texts: Texts) -> list[Any]:
+        """The rows that the network reads."""
+        ids = self.token_ids(texts)
+        return trunk_rows(self.trunk, texts, ids) if self.trunk else ids
 
     def _schedule(self, epochs: int, **stopping: Any) -> "Schedule":
         from affront.models.neural.loop import Schedule
         from affront.models.neural.pretrained import TOKENS_AT_ONCE
 
-        shared = {"batch_size", "learning_rate", "weight_decay", "warmup", "bf16"}
+        shared = {
+            "batch_size",
+            "learning_rate",
+            "head_learning_rate",
+            "weight_decay",
+            "warmup",
+            "bf16",
+        }
         settings = self.settings.model_dump(include=shared)
         return Schedule(epochs, **settings, **stopping, tokens_at_once=TOKENS_AT_ONCE)

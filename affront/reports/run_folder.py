@@ -70,6 +70,7 @@ def _fits(run: FinishedRun) -> list[dict[str, Any]]:
     return [
         {"member": result.member.name, "task": result.task.name, "fold": fold}
         | {key: record[key] for key in ("seconds", "device", "precision", "versions")}
+        | {key: record[key] for key in record.keys() & {"trunk_seconds"}}
         | {"revisions": revisions[result.member.name, result.task.name]}
         for result in run.members
         for fold, record in enumerate(result.records, 1)

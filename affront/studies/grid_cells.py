@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from affront._base.errors import AffrontError
+from affront._base.progress import log
 from affront.corpora.declared import load_across, load_declared
 from affront.data.dataset import ABSENT, Corpus, Task
 from affront.data.folds import development_rows
@@ -91,7 +92,9 @@ def plan_cells(cells: list[Cell], store: Store, with_tests: bool = False) -> lis
             folds = shared_folds(train, recipe)
             if pool not in pools:
                 tests = cell.corpus.tests if with_tests else ()
-                extra = extra_rows(recipe, cell.corpus, lexicon)
+                extra, findings = extra_rows(recipe, cell.corpus, lexicon)
+                for finding in findings:
+                    log.warning("%s", finding)
                 pools[pool] = Splits(train, folds, tests, extra, recipe.seed)
             limit = (task, cell.size) if cell.size else None
             variants[variant] = pools[pool].varied(folds, recipe.seed, limit)

@@ -28,7 +28,7 @@ from affront.recipes.recipe import (
     read_toml,
 )
 
-SPEC_FORMAT = 2
+SPEC_FORMAT = 3
 MAX_CELLS = 10_000
 _BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("specs").glob("*.toml"))}
 _ENSEMBLE_KEYS = ("name", "members", "combiner", "combiner_C")

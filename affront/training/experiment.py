@@ -87,13 +87,13 @@ def set_up(
     class_shares(plan.tasks, train, recipe.shares)
     corpus.say_what_was_read()
     lexicon = recipe.lexicon.load()
-    extra = extra_rows(recipe, corpus, lexicon)
+    extra, of_extra_rows = extra_rows(recipe, corpus, lexicon)
     data = recipe.data.model_copy(update={"digests": file_digests(recipe, corpus, extra)})
     plan = replace(plan, recipe=recipe.model_copy(update={"data": data}))
     findings = changed_files(recorded, data.digests) + serious_flaws(train)
     findings += _split_findings(train, recipe) + _context_findings(train, plan)
     findings += [finding for test in tests if (finding := describe_overlap(train, test))]
-    findings += tuning_findings(plan)
+    findings += tuning_findings(plan) + of_extra_rows
     assigned = shared_folds(train, recipe) if folds is None else Folds(folds)
     splits = Splits(train, assigned, tests, extra, recipe.seed)
     # Planning fetches every member's weights or reports them missing, which must not wait.

@@ -8,25 +8,50 @@ import numpy as np
 from affront._base.progress import log
 from affront.corpora.declared import declared_extra
 from affront.corpora.loading import load_texts
-from affront.data.dataset import ABSENT, Corpus, Dataset, concatenate
+from affront.data.dataset import ABSENT, Corpus, Dataset, Task, concatenate
 from affront.data.duplicates import duplicate_key
 from affront.files.frames import located_file
 from affront.lexicons.labellers import label_automatically
 from affront.lexicons.lexicon import Lexicon
+from affront.recipes.plan import is_among
 from affront.recipes.recipe import Recipe
 
 
-def extra_rows(recipe: Recipe, corpus: Corpus, lexicon: Lexicon) -> Dataset:
+def extra_rows(recipe: Recipe, corpus: Corpus, lexicon: Lexicon) -> tuple[Dataset, list[str]]:
+    """The rows, and a warning for each source that is one-sided."""
     tasks = corpus.train.tasks
     sources = [declared_extra(source, corpus) for source in recipe.extra]
     sources += [
         label_automatically(load_texts(located_file(file)), tasks, lexicon)
         for file in recipe.auto_label
     ]
-    return new_rows(sources, corpus)
+    kept = unseen_rows(sources, corpus, None)
+    chosen = [task for task in tasks if is_among(task, recipe.tasks)]
+    return concatenate(kept, tasks), one_sided(kept, chosen)
+
+
+def one_sided(sources: Sequence[Dataset], tasks: Sequence[Task]) -> list[str]:
+    """A sentence for each source that gives some task only one class."""
+    sentences = []
+    for source in sources:
+        shown = ((task, set(source.labels[task.name].tolist()) - {ABSENT}) for task in tasks)
+        if alone := [
+            f"only {t.classes[min(own)]} for {t.name}" for t, own in shown if len(own) == 1
+        ]:
+            sentences.append(
+                f"The extra rows of {source.name} are one-sided: they have "
+                f"{', and '.join(alone)}. A member may learn to tell their source instead of the "
+                "class. MT can take such a corpus as `auxiliary`, on a head of its own."
+            )
+    return sentences
 
 
 def new_rows(sources: Sequence[Dataset], corpus: Corpus, most: int | None = None) -> Dataset:
+    """`unseen_rows` of sources that have the corpus's tasks, as one dataset."""
+    return concatenate(unseen_rows(sources, corpus, most), corpus.train.tasks)
+
+
+def unseen_rows(sources: Sequence[Dataset], corpus: Corpus, most: int | None) -> list[Dataset]:
     """Each distinct labelled text once, and none that duplicates a training or test text.
 
     Every training text is held out in some fold, so all their copies go. `most` is per source.
@@ -47,4 +72,4 @@ def new_rows(sources: Sequence[Dataset], corpus: Corpus, most: int | None = None
         drawn = np.array(rows, dtype=np.intp)[np.sort(np.argsort(turns, kind="stable")[:most])]
         log.info("%s: %d extra rows, %d duplicates dropped", source.name, len(drawn), dropped)
         kept.append(source.take(drawn))
-    return concatenate(kept, corpus.train.tasks)
+    return kept

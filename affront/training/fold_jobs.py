@@ -17,6 +17,7 @@ from affront.models.given import File, Given
 from affront.models.multitask import MultiTaskSettings
 from affront.models.registry import find_plugin, member_type
 from affront.recipes.plan import MemberPlan
+from affront.training.auxiliary import as_taught, auxiliary_rows, digest_of
 from affront.training.extra_rows import new_rows
 from affront.training.jobs import Job
 from affront.training.keys import fit_inputs
@@ -70,6 +71,7 @@ def plan_fits(
                 fits.append(Fits(member, blueprint, [], _given(blueprint, splits)))
                 continue
             jobs = [_job(member, blueprint, splits, fold) for fold in range(member.folds)]
+            jobs = _with_auxiliary(jobs, blueprint, corpus, splits)
             for fold, first in enumerate(_first_stages(member, blueprint, corpus, splits)):
                 key = digest([jobs[fold].key, first.key])
                 jobs[fold] = replace(jobs[fold], key=key, first_stage=first)
@@ -149,6 +151,20 @@ def _job(member: MemberPlan, blueprint: Blueprint, splits: Splits, fold: int) ->
         targets,
         seed,
     )
+
+
+def _with_auxiliary(
+    jobs: list[Job], blueprint: Blueprint, corpus: Corpus, splits: Splits
+) -> list[Job]:
+    """Each fold does without the rows that hold its keywords."""
+    if not (corpora := auxiliary_rows(blueprint.settings, corpus)):
+        return jobs
+    found = []
+    for fold, job in enumerate(jobs):
+        allowed = (rows.take(splits.folds.allowed(rows.texts, fold)) for rows in corpora)
+        own = [as_taught(rows, blueprint.with_context) for rows in allowed]
+        found.append(replace(job, key=digest([job.key, digest_of(own)]), auxiliary=own))
+    return found
 
 
 def _first_stages(

@@ -1,7 +1,7 @@
 """One member on one fold: resample, fit, predict. It runs in any process and reads no store."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from affront._base.versions import installed_versions
 from affront.data.dataset import ABSENT
 from affront.data.resampling import Regime, resample
 from affront.features.texts import Texts
-from affront.models.base import Member, Training
+from affront.models.base import Member, OtherCorpus, Training
 from affront.models.blueprint import Blueprint
 
 
@@ -44,6 +44,7 @@ class Job:
     targets: Mapping[str, Texts]
     seed: int
     first_stage: "Job | None" = None
+    auxiliary: Sequence[OtherCorpus] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +117,7 @@ def _fit(member: Member[Any], job: Job, scratch: Path) -> dict[str, Any]:
             scratch,
             job.description,
             job.train.soft,
+            job.auxiliary,
         )
     )
     return {

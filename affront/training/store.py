@@ -15,9 +15,10 @@ from affront._base.progress import log
 from affront._base.state import STATE_FILES, State, load_state, save_state
 
 # The store's folders. Each entry is a folder directly within one, named by 64 hexadecimal digits.
-FITS, ENCODINGS, ADAPTED, UNFINISHED = KINDS_OF_ENTRY = (
+FITS, ENCODINGS, TRUNKS, ADAPTED, UNFINISHED = KINDS_OF_ENTRY = (
     "fits",
     "encodings",
+    "trunks",
     "adapted",
     "unfinished",
 )
@@ -42,7 +43,7 @@ class Store:
     def record(self, key: str) -> dict[str, Any] | None:
         """What was noted about this fit, if the store has it."""
         note_use(self.fit_folder(key))
-        return _intact_record(self.fit_folder(key))
+        return intact_record(self.fit_folder(key))
 
     def put_fit(self, key: str, state: State, record: Mapping[str, Any]) -> None:
         write_entry(self.fit_folder(key), state, record)
@@ -63,7 +64,7 @@ def note_use(entry: Path) -> None:
 
 
 def read_entry(folder: Path) -> State | None:
-    return None if _intact_record(folder) is None else load_state(folder)
+    return None if intact_record(folder) is None else load_state(folder)
 
 
 def unchecked_record(folder: Path) -> dict[str, Any] | None:
@@ -76,7 +77,7 @@ def unchecked_record(folder: Path) -> dict[str, Any] | None:
 def write_entry(folder: Path, state: State, record: Mapping[str, Any]) -> None:
     # Another run that shares the store may have got there first, and may be reading it now.
     existed = folder.exists()
-    if _intact_record(folder, warn=False) is not None:
+    if intact_record(folder, warn=False) is not None:
         return
     try:
         with whole_folder(folder, replace=existed) as draft:
@@ -84,11 +85,11 @@ def write_entry(folder: Path, state: State, record: Mapping[str, Any]) -> None:
             sealed = {"record": record, "checksum": _checksum(draft, record)}
             (draft / _SEAL).write_text(json.dumps(sealed), encoding="utf-8")
     except OSError:
-        if _intact_record(folder, warn=False) is None:
+        if intact_record(folder, warn=False) is None:
             raise
 
 
-def _intact_record(folder: Path, warn: bool = True) -> dict[str, Any] | None:
+def intact_record(folder: Path, warn: bool = True) -> dict[str, Any] | None:
     if not folder.exists():
         return None
     try:

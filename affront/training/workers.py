@@ -12,8 +12,9 @@ from affront._base.progress import log, progress
 from affront._base.state import State, load_state
 from affront.features.texts import Texts
 from affront.training.encodings import shelf_in
-from affront.training.jobs import Failure, Job, Outcome, run_job
+from affront.training.jobs import Failure, Job, JobRows, Outcome, run_job
 from affront.training.store import Store
+from affront.training.trunk_passes import bring_states, require_room
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,14 @@ class Pending:
 
     job: Job
     fitted: bool
+
+    @property
+    def remaining(self) -> Job:
+        """Without the rows to train on, if only predicting is left."""
+        nothing = JobRows(self.job.train.texts.take(slice(0)), {})
+        return (
+            replace(self.job, train=nothing, dev=nothing, auxiliary=()) if self.fitted else self.job
+        )
 
     def state(self, store: Store) -> State | None:
         source = self.job if self.fitted else self.job.first_stage
@@ -72,6 +81,9 @@ def complete(
     pending = _with_a_pool_for_predicting([w for job in jobs if (w := _pending(job, store))])
     trained = {work.job.key for work in pending if not work.fitted}
     log.info("%d fits: %d stored, %d to train", len(jobs), len(jobs) - len(trained), len(trained))
+    stages = {w.job.first_stage.key: w.job.first_stage for w in pending if w.job.first_stage}
+    unfitted = [stage for stage in stages.values() if store.record(stage.key) is None]
+    require_room([*unfitted, *(work.remaining for work in pending)], store)
     pending = _after_first_stages(pending, store, executor, failures)
     heavy = [work for work in pending if is_heavy(work.job)]
     light = [work for work in pending if not is_heavy(work.job)]
@@ -80,12 +92,12 @@ def complete(
     # The light ones go first: workers are sent the pool's memory, which token states would swell.
     for description, group in [("Classical members", light), ("Neural members", heavy)]:
         # Before the clock starts, or encoding the texts would count as the first fit's time.
-        ready, failed = _prepared(group, store, keep_going=failures is not None)
+        ready, failed, trunk_seconds = _prepared(group, store, keep_going=failures is not None)
         run = run_job if failures is None else _try_job
         with progress(description, len(group)) as advance:
             for result in chain(failed, executor(run, ready, store) if ready else ()):
                 if isinstance(result, Outcome):
-                    _keep(result, store)
+                    _keep(result, store, trunk_seconds[result.key])
                 elif failures is None:
                     raise RuntimeError(result.message)
                 else:
@@ -140,19 +152,21 @@ def _with_a_pool_for_predicting(pending: list[Pending]) -> list[Pending]:
 
 def _prepared(
     group: list[Pending], store: Store, keep_going: bool
-) -> tuple[list[Pending], list[Failure]]:
-    ready, failed = [], []
+) -> tuple[list[Pending], list[Failure], dict[str, float | None]]:
+    """Also gives, by key, the time that the states of a job's trunk took."""
+    ready, failed, trunk_seconds = [], [], {}
     for work in group:
         try:
             texts = next(iter(work.job.targets.values())) if work.fitted else work.job.train.texts
             with texts.shelved(shelf_in(store)):
                 work.job.blueprint.build().prepare(texts)
+            trunk_seconds[work.job.key] = bring_states(work.remaining, store)
             ready.append(work)
         except Exception as error:
             if not keep_going:
                 raise
             failed.append(Failure.of(work.job, error))
-    return ready, failed
+    return ready, failed, trunk_seconds
 
 
 def _try_job(job: Job, state: State | None, scratch: Path) -> Outcome | Failure:
@@ -162,8 +176,10 @@ def _try_job(job: Job, state: State | None, scratch: Path) -> Outcome | Failure:
         return Failure.of(job, error)
 
 
-def _keep(outcome: Outcome, store: Store) -> None:
+def _keep(outcome: Outcome, store: Store, trunk_seconds: float | None) -> None:
     if outcome.fit:
-        store.put_fit(outcome.key, *outcome.fit)
+        state, record = outcome.fit
+        shared = {} if trunk_seconds is None else {"trunk_seconds": trunk_seconds}
+        store.put_fit(outcome.key, state, record | shared)
     for name, predictions in outcome.predictions.items():
         store.put_predictions(outcome.key, name, predictions)

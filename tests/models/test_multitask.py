@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from affront.corpora.known import OLID_TASKS
 from affront.corpora.loading import load_extra
 from affront.features.texts import Texts
 from affront.inference.saving import load_model, save_model
+from affront.models.neural.classifier import Classifier
 from affront.training.experiment import run_recipe, set_up
 from tests import tiny, toy
 
@@ -85,3 +87,39 @@ def test_solid_loses_the_2020_test_texts_even_in_a_run_without_that_test(
     tested = (shared / "data/offenseval2020/test_b_tweets.tsv").read_text().splitlines()[1]
     file = solid(tmp_path, [(tested.split("\t")[1], 0.2), ("another", 0.7)])
     assert load_extra(file, OLID_TASKS).texts == ["another"]
+
+
+def test_the_commonest_rows_take_turns_and_keep_their_weight(member, store, monkeypatch):
+    rows, seen, vectors = toy.no_signal(300, 0.1), [], Classifier.vectors
+    monkeypatch.setattr(
+        Classifier, "vectors", lambda net, own: seen.extend(own * net.training) or vectors(net, own)
+    )
+    rates = {"learning_rate": 1e-9, "head_learning_rate": 0.02}
+    entry = member | {"folds": 1, "epochs": 4, "common_share": 0.25} | rates
+    run = run_recipe(toy.recipe(entry, regime="unb"), toy.Corpus(rows), store)
+    assert Counter(Counter(map(tuple, seen)).values()) == {1: 180, 4: 20}
+    # Left unweighted, the share would be 20 in 65.
+    assert 0.02 < np.nanmean(run.members[0].out_of_fold[:, 1]) < 0.14
+
+
+def test_even_classes_are_not_thinned(member, store):
+    corpus, entry = toy.Corpus(toy.no_signal(60, 0.5)), member | {"folds": 1, "epochs": 1}
+    whole, thinned = (
+        run_recipe(toy.recipe(entry | {"common_share": share}), corpus, store) for share in (1, 0.5)
+    )
+    assert np.array_equal(*(run.members[0].out_of_fold for run in (whole, thinned)), equal_nan=True)
+
+
+def test_the_heads_have_their_own_rate(member, store):
+    def weights(**rates):
+        run = run_recipe(
+            toy.recipe(member | {"folds": 1, "epochs": 1} | rates), toy.corpus(), store
+        )
+        return load_state(run.model.members[0].states[0])["network"]["weights"]
+
+    still, moved = (
+        weights(learning_rate=1e-12),
+        weights(learning_rate=1e-12, head_learning_rate=0.01),
+    )
+    changed = {name for name in still if not np.allclose(still[name], moved[name], atol=1e-4)}
+    assert changed == {name for name in still if name.startswith("heads.")}

@@ -1,7 +1,7 @@
 """Batches of examples of similar length, so that little time goes on padding."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 
 import numpy as np
 import torch
@@ -36,7 +36,7 @@ def sorted_batches(lengths: np.ndarray, batch_size: int) -> list[np.ndarray]:
     return [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
 
 
-def lengths_of(sequences: Sequence[Sequence[int]]) -> np.ndarray:
+def lengths_of(sequences: Sequence[Sized]) -> np.ndarray:
     return np.array([len(sequence) for sequence in sequences], dtype=np.intp)
 
 

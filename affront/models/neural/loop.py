@@ -37,7 +37,7 @@ class Schedule:
     Training stops after `patience` epochs without a better development score; epochs that end
     within the warm-up or the first `min_steps` do not count. `bf16` takes effect only where the
     hardware has it. A batch of more than `tokens_at_once`, padding included, is computed in parts,
-    which bounds the memory that long texts take.
+    which bounds the memory that long texts take. `head_learning_rate` is for modules named `heads`.
     """
 
     epochs: int
@@ -51,6 +51,7 @@ class Schedule:
     loss_stopping: LossStopping | None = None
     bf16: bool = True
     tokens_at_once: int | None = None
+    head_learning_rate: float | None = None
 
 
 @contextmanager
@@ -71,6 +72,7 @@ def train(
     seed: int,
     scratch: Path,
     description: str,
+    epochs: np.ndarray | None = None,
 ) -> dict[str, float]:
     """Train `network` on the device where it lies, and return figures for `Member.notes`.
 
@@ -78,18 +80,21 @@ def train(
     come from torch, which is seeded anew at each step: that is what makes a resumed fit equal an
     unbroken one. `dev_score` runs in evaluation mode, without gradients. The network is left in
     that mode, with the weights that scored best, or the last ones without `dev_score`. `scratch`
-    gets the checkpoint, and is the caller's to remove.
+    gets the checkpoint, and is the caller's to remove. `epochs` has a row of positions for each
+    epoch, if they are not to take all.
     """
     device = next(network.parameters()).device
     bf16 = schedule.bf16 and has_bf16(device)
-    per_epoch = math.ceil(len(lengths) / schedule.batch_size)
+    if epochs is None:
+        epochs = np.broadcast_to(np.arange(len(lengths)), (schedule.epochs, len(lengths)))
+    per_epoch = math.ceil(epochs.shape[1] / schedule.batch_size)
     total = per_epoch * schedule.epochs
     warmup = round(schedule.warmup * total)
 
     optimiser = _adamw(network, schedule)
     weights = changing_weights(network)
     shapes = {name: tensor.shape for name, tensor in weights.items()}
-    fingerprint = digest([asdict(schedule), seed, lengths.tolist(), shapes])
+    fingerprint = digest([asdict(schedule), seed, lengths.tolist(), per_epoch, shapes])
     checkpoint = Checkpoint(scratch / "checkpoint.safetensors", fingerprint, weights, optimiser)
     standing = checkpoint.resume()
     if standing.step:
@@ -97,7 +102,7 @@ def train(
     saved = time.monotonic()
 
     with seeded(seed), progress(description, total, standing.step) as advance:
-        for batch in _remaining_batches(lengths, schedule, seed, standing.step):
+        for batch in _remaining_batches(lengths, epochs, schedule.batch_size, seed, standing.step):
             if standing.epochs_without_gain == schedule.patience:
                 break
             torch.manual_seed(int(np.random.default_rng([seed, 1, standing.step]).integers(2**63)))
@@ -110,8 +115,8 @@ def train(
                 value += share.item()
             if not math.isfinite(value):
                 raise AffrontError(f"{description} diverged. Lower its learning_rate.")
-            rate = schedule.learning_rate * _share_of_rate(standing.step, warmup, total)
-            _update(optimiser, rate, schedule.max_gradient_norm)
+            share_of_rate = _share_of_rate(standing.step, warmup, total)
+            _update(optimiser, share_of_rate, schedule.max_gradient_norm)
             standing.step += 1
 
             if dev_score is not None:
@@ -144,33 +149,44 @@ def train(
 
 
 def _remaining_batches(
-    lengths: np.ndarray, schedule: Schedule, seed: int, steps_done: int
+    lengths: np.ndarray, epochs: np.ndarray, batch_size: int, seed: int, steps_done: int
 ) -> Iterator[np.ndarray]:
-    first_epoch, skipped = divmod(steps_done, math.ceil(len(lengths) / schedule.batch_size))
-    for epoch in range(first_epoch, schedule.epochs):
-        rng = np.random.default_rng([seed, 0, epoch])
-        yield from shuffled_batches(lengths, schedule.batch_size, rng)[skipped:]
+    first_epoch, skipped = divmod(steps_done, math.ceil(epochs.shape[1] / batch_size))
+    for epoch in range(first_epoch, len(epochs)):
+        rng, rows = np.random.default_rng([seed, 0, epoch]), epochs[epoch]
+        for batch in shuffled_batches(lengths[rows], batch_size, rng)[skipped:]:
+            yield rows[batch]
         skipped = 0
 
 
 def _adamw(network: torch.nn.Module, schedule: Schedule) -> torch.optim.AdamW:
     """Biases and normalisation gains do not decay, as in BERT's and GPT's own training."""
-    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    groups = [
-        {"params": [p for p in trained if p.ndim > 1], "weight_decay": schedule.weight_decay},
-        {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0},
-    ]
-    return torch.optim.AdamW(groups, lr=schedule.learning_rate, fused=True)
+    groups: dict[tuple[float, float], list[torch.Tensor]] = {}
+    # Those that decay come first: the order of a sum shows in its last digits.
+    for name, parameter in sorted(network.named_parameters(), key=lambda each: each[1].ndim <= 1):
+        if parameter.requires_grad:
+            own = schedule.head_learning_rate if "heads" in name.split(".") else None
+            decay = schedule.weight_decay if parameter.ndim > 1 else 0.0
+            groups.setdefault((own or schedule.learning_rate, decay), []).append(parameter)
+    return torch.optim.AdamW(
+        [
+            {"params": own, "peak": rate, "weight_decay": decay}
+            for (rate, decay), own in groups.items()
+        ],
+        fused=True,
+    )
 
 
 def _share_of_rate(step: int, warmup: int, total: int) -> float:
     return (step + 1) / warmup if step < warmup else (total - step) / (total - warmup)
 
 
-def _update(optimiser: torch.optim.Optimizer, rate: float, max_gradient_norm: float) -> None:
+def _update(
+    optimiser: torch.optim.Optimizer, share_of_rate: float, max_gradient_norm: float
+) -> None:
     parameters = []
     for group in optimiser.param_groups:
-        group["lr"] = rate
+        group["lr"] = group["peak"] * share_of_rate
         parameters += group["params"]
     torch.nn.utils.clip_grad_norm_(parameters, max_gradient_norm)
     optimiser.step()

@@ -26,11 +26,11 @@ def load_model(name: str, auto_class: Any = AutoModel) -> tuple[Any, set[str]]:
     return model, missing
 
 
-def token_limit(config: Any, tokenizer: Any, max_tokens: int) -> int:
-    """`max_tokens`, or as many as the model has positions for. RoBERTa reserves two."""
-    positions = getattr(config, "max_position_embeddings", 0)
-    limit = min(max_tokens, tokenizer.model_max_length)
-    return min(limit, positions - 2) if positions > 0 else limit
+def load_body(name: str) -> Any:
+    """With all its weights, but for a pooler's, which we do not use."""
+    body, missing = load_model(name)
+    hub.require_weights(name, {key for key in missing if not key.startswith("pooler")})
+    return body
 
 
 def config_state(model: Any) -> State:

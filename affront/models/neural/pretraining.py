@@ -13,7 +13,7 @@ from torch.nn.functional import cross_entropy
 from affront._base.errors import AffrontError
 from affront.encoders.hub import load_tokenizer
 from affront.encoders.kernels import fast_kernels
-from affront.encoders.tokenising import encode
+from affront.encoders.tokenising import encode, token_limit
 from affront.models.neural import pretrained
 from affront.models.neural.batching import padded, sorted_batches
 from affront.models.neural.loop import seeded
@@ -110,7 +110,7 @@ class Pretraining:
     def examples(
         self, texts: Sequence[str], max_tokens: int, rng: np.random.Generator
     ) -> list[Example]:
-        limit = pretrained.token_limit(self.model.config, self.tokenizer, max_tokens)
+        limit = token_limit(self.model.config, self.tokenizer, max_tokens)
         if self.pairs:
             return paired_examples(self.tokenizer, texts, limit, rng)
         return single_examples(self.tokenizer, texts, limit)

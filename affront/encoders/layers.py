@@ -1,0 +1,65 @@
+"""Cutting an encoder's stack of layers, so that its lower and upper parts run apart."""
+
+from typing import Any
+
+from affront._base.errors import AffrontError
+
+# By model type, where the list of layers is. Each layer of these reads only the one below it.
+_STACKS = {
+    "bert": "encoder.layer",
+    "camembert": "encoder.layer",
+    "distilbert": "transformer.layer",
+    "electra": "encoder.layer",
+    "modernbert": "layers",
+    "mpnet": "encoder.layer",
+    "roberta": "encoder.layer",
+    "xlm-roberta": "encoder.layer",
+}
+
+
+def require_layers(name: str, config: Any, frozen: int, trained: int | None) -> None:
+    """Refuse a checkpoint that cannot be cut so."""
+    if config.model_type not in _STACKS or getattr(config, "is_decoder", False):
+        kind = f"{config.model_type} decoder" if config.model_type in _STACKS else config.model_type
+        raise AffrontError(
+            f"frozen_layers and trained_layers need an encoder with a plain stack of layers, and "
+            f"{name} is of the type {kind}. Leave them out, or name a checkpoint of one of these "
+            f"types: {', '.join(_STACKS)}."
+        )
+    if frozen + (trained or 1) > config.num_hidden_layers:
+        raise AffrontError(
+            f"{name} has {config.num_hidden_layers} layers, too few to freeze {frozen} and train "
+            f"{trained or 'any'} above them. Lower frozen_layers or trained_layers."
+        )
+
+
+def layers_of(body: Any) -> Any:
+    return body.get_submodule(_STACKS[body.config.model_type])
+
+
+def keep_lower(body: Any, count: int) -> None:
+    """Its output becomes that of layer `count`, just as the next layer would get it."""
+    from torch import nn
+
+    del layers_of(body)[count:]
+    if hasattr(body, "pooler"):
+        body.pooler = None
+    if hasattr(body, "final_norm"):
+        body.final_norm = nn.Identity()
+
+
+def keep_upper(body: Any, frozen: int, trained: int | None) -> None:
+    """Above frozen layers, it takes their output as `inputs_embeds`."""
+    from torch import nn
+
+    class Given(nn.Module):
+        def forward(self, input_ids: Any, inputs_embeds: Any, *_: Any, **__: Any) -> Any:
+            return inputs_embeds
+
+    layers = layers_of(body)
+    del layers[frozen + (trained or len(layers)) :]
+    if frozen:
+        del layers[:frozen]
+        body.embeddings = Given()
+        if hasattr(body, "embeddings_project"):
+            body.embeddings_project = nn.Identity()

@@ -1,0 +1,112 @@
+"""A language model's states, pooled and read by a linear layer for each task."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import nn
+from transformers.activations import NewGELUActivation
+
+from affront.encoders.tokenising import within
+from affront.models.neural.batching import lengths_of, probabilities
+
+# Both as in BERT's and GPT's own fine-tuning.
+_HEAD_DROPOUT = 0.1
+_HEAD_DEVIATION = 0.02
+
+Pooling = Literal["token", "mean"]
+
+
+class Network(nn.Module):
+    """A subclass says what a row is, and how `body` turns a batch of them into a vector each.
+
+    With `mean` pooling, the heads read the mean of the text's tokens, without its context's.
+    """
+
+    def __init__(
+        self, body: Any, n_classes: Sequence[int], pooling: Pooling, reads_first: bool = True
+    ) -> None:
+        super().__init__()
+        self.body = body
+        self.n_classes = n_classes
+        self.pooling = pooling
+        self.reads_first = reads_first
+        self.dropout = nn.Dropout(_HEAD_DROPOUT)
+        self.heads = new_heads(body, n_classes)
+        if hasattr(body, "pooler"):
+            body.pooler = None
+        _fuse_activations(body)
+        if reads_first and pooling == "token":
+            _narrow_last_layer(body)
+
+    def vectors(self, rows: Sequence[Any]) -> torch.Tensor:
+        raise NotImplementedError
+
+    def forward(
+        self, rows: Sequence[Any], more_heads: Iterable[nn.Module] = ()
+    ) -> list[torch.Tensor]:
+        """Each head's logits for a batch."""
+        vectors = self.vectors(rows)
+        return [head(self.dropout(vectors)) for head in (*self.heads, *more_heads)]
+
+    def probabilities(self, rows: Sequence[Any]) -> list[np.ndarray]:
+        """Each task's, from one pass."""
+
+        def logits(batch: np.ndarray) -> list[torch.Tensor]:
+            return self([rows[position] for position in batch])
+
+        return probabilities(logits, lengths_of(rows), self.n_classes)
+
+    def saved_weights(self) -> dict[str, np.ndarray]:
+        return {name: _halved(own).cpu().numpy() for name, own in self.state_dict().items()}
+
+    def load_weights(self, weights: Mapping[str, np.ndarray]) -> None:
+        self.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+        self.eval()
+
+    def round_as_saved(self) -> None:
+        for tensor in self.state_dict(keep_vars=True).values():
+            tensor.data = _halved(tensor.data).to(tensor.dtype)
+
+    def _pooled(self, states: torch.Tensor, spans: Sequence[tuple[int, int]]) -> torch.Tensor:
+        """`spans` say where each text's own tokens are."""
+        if self.pooling == "mean":
+            own = within(spans, states.shape[1], states.device)
+            return (states * own[:, :, None]).sum(1) / own.sum(1, keepdim=True)
+        if self.reads_first:
+            return states[:, 0]
+        return states[range(len(spans)), [end - 1 for _, end in spans]]
+
+
+def new_heads(body: Any, n_classes: Sequence[int]) -> nn.ModuleList:
+    heads = nn.ModuleList()
+    for count in n_classes:
+        head = nn.Linear(body.config.hidden_size, count)
+        nn.init.normal_(head.weight, std=_HEAD_DEVIATION)
+        nn.init.zeros_(head.bias)
+        heads.append(head)
+    return heads
+
+
+def _halved(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.half() if tensor.is_floating_point() else tensor
+
+
+def _fuse_activations(body: nn.Module) -> None:
+    """transformers spells GPT's activation out in eight operations; torch has it as one."""
+    for name, module in list(body.named_modules(remove_duplicate=False)):
+        if isinstance(module, NewGELUActivation):
+            body.set_submodule(name, nn.GELU(approximate="tanh"))
+
+
+def _narrow_last_layer(body: Any) -> None:
+    """Past the last attention no token informs another, so only the first need go on."""
+    if body.config.model_type in ("bert", "roberta", "xlm-roberta", "electra"):
+        body.encoder.layer[-1].attention.output.register_forward_pre_hook(_first_tokens)
+    elif body.config.model_type == "distilbert":
+        body.transformer.layer[-1].sa_layer_norm.register_forward_pre_hook(_first_tokens)
+
+
+def _first_tokens(module: nn.Module, inputs: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
+    return tuple(states[:, :1] for states in inputs)
