@@ -1,6 +1,7 @@
 """What users stored in each numbered format still opens. These fixtures are never made again."""
 
 import json
+import pickle
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from affront._base.folders import check_replaceable
 from affront.corpora.known import OLID_TASKS
 from affront.inference.saving import load_model
 from affront.metrics.scores import macro_f1
+from affront.models.multitask import MultiTaskSettings
 from affront.models.registry import load_plugin
 from affront.recipes.plan import make_plan
 from affront.recipes.recipe import load_recipe
@@ -27,6 +29,7 @@ FORMAT_1 = Path(__file__).parent / "formats/1"
 FORMAT_2 = Path(__file__).parent / "formats/2"
 FORMAT_3 = Path(__file__).parent / "formats/3"
 FORMAT_4 = Path(__file__).parent / "formats/4"
+FORMAT_5 = Path(__file__).parent / "formats/5"
 RUNS = [FORMAT_1 / "run", FORMAT_1 / "multitask", FORMAT_2 / "run"]
 
 
@@ -148,3 +151,27 @@ def test_a_model_of_declared_tasks_gives_the_answers_that_it_gave(tmp_path):
 
 def test_a_spec_that_declares_its_data_has_its_cells():
     assert len(list_cells(load_spec(FORMAT_4 / "study.toml"))) == 4
+
+
+def test_a_model_on_a_trunk_gives_the_answers_that_it_gave(monkeypatch):
+    # The fixture names its checkpoint by a relative path.
+    monkeypatch.chdir(FORMAT_5)
+    tested = load_predictions(FORMAT_5 / "run").predictions[-1]
+    found = load_model(FORMAT_5 / "run").decide(tested.rows.texts)["a"]
+    assert found.probabilities == pytest.approx(tested.ensemble.probabilities, abs=2e-3)
+
+
+def test_a_recipe_and_a_spec_with_a_trunk_mean_what_they_meant():
+    (member,) = make_plan(load_recipe(FORMAT_5 / "recipe.toml"), OLID_TASKS).members
+    (saved,) = load_model(FORMAT_5 / "run").members
+    paths = set(member.settings.locations)
+    assert member.settings.model_dump(exclude=paths) == saved.blueprint.settings.model_dump(
+        exclude=paths
+    )
+    assert len(list_cells(load_spec(FORMAT_5 / "study.toml"))) == 4
+
+
+def test_settings_that_were_pickled_before_a_setting_existed_get_its_default():
+    old = MultiTaskSettings(epochs=7)
+    del vars(old)["frozen_layers"]
+    assert pickle.loads(pickle.dumps(old)) == MultiTaskSettings(epochs=7)

@@ -143,6 +143,7 @@ def tiny_encoder(folder, model_type, layers=4):
     ids = dict.fromkeys(["bos_token_id", "cls_token_id"], 2) | {"pad_token_id": 0}
     ids |= dict.fromkeys(["eos_token_id", "sep_token_id"], 3)
     own = {"modernbert": {"local_attention": 4}, "distilbert": {"hidden_dim": 64}}
+    own["deberta-v2"] = {"relative_attention": True, "pos_att_type": "p2c|c2p"}
     config = AutoConfig.for_model(
         model_type, vocab_size=len(tokenizer), **shape, **ids, **own.get(model_type, {})
     )

@@ -8,6 +8,7 @@ from affront._base.errors import AffrontError
 _STACKS = {
     "bert": "encoder.layer",
     "camembert": "encoder.layer",
+    "deberta-v2": "encoder.layer",
     "distilbert": "transformer.layer",
     "electra": "encoder.layer",
     "modernbert": "layers",
@@ -15,12 +16,15 @@ _STACKS = {
     "roberta": "encoder.layer",
     "xlm-roberta": "encoder.layer",
 }
+# Keys of a configuration under which a model of such a type is no plain stack after all.
+_ODDITIES = {"is_decoder": "as a decoder", "conv_kernel_size": "with a convolution"}
 
 
 def require_layers(name: str, config: Any, frozen: int, trained: int | None) -> None:
     """Refuse a checkpoint that cannot be cut so."""
-    if config.model_type not in _STACKS or getattr(config, "is_decoder", False):
-        kind = f"{config.model_type} decoder" if config.model_type in _STACKS else config.model_type
+    oddities = [words for key, words in _ODDITIES.items() if getattr(config, key, None)]
+    if config.model_type not in _STACKS or oddities:
+        kind = " ".join([config.model_type, *oddities])
         raise AffrontError(
             f"frozen_layers and trained_layers need an encoder with a plain stack of layers, and "
             f"{name} is of the type {kind}. Leave them out, or name a checkpoint of one of these "

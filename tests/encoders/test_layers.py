@@ -29,7 +29,7 @@ def test_the_two_parts_compute_what_the_uncut_layers_do(model_type, frozen, trai
         found = top(inputs_embeds=torch.tensor(own)[None].float()).last_hidden_state
         assert own.dtype == "float16"
         assert found.numpy() == pytest.approx(expected.numpy(), abs=0.02)
-    assert not [name for name in top.state_dict() if "embeddings" in name]
+    assert not [name for name in top.state_dict() if name.startswith("embeddings")]
 
 
 @pytest.mark.parametrize(
