@@ -51,9 +51,12 @@ class Settings(BaseModel):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """One that an earlier release pickled gets the defaults of the settings added since."""
-        fields = type(self).model_fields.items()
-        defaults = {name: own.get_default() for name, own in fields if not own.is_required()}
-        super().__setstate__(state | {"__dict__": defaults | state["__dict__"]})
+        missing = {
+            name: own.get_default(call_default_factory=True)
+            for name, own in type(self).model_fields.items()
+            if name not in state["__dict__"] and not own.is_required()
+        }
+        super().__setstate__(state | {"__dict__": state["__dict__"] | missing})
 
 
 def unless(*uses: tuple[bool, *tuple[str, ...]]) -> set[str]:

@@ -179,6 +179,12 @@ def _settings(entry: MemberEntry, notation: Notation, recipe: Recipe) -> Setting
     if "unlabelled" in settings_type.locations:
         inherited["unlabelled"] = recipe.unlabelled
     settings = validate(settings_type, inherited | written | notation.settings, notation.text)
+    is_tuned_in_the_store = "Twd" in notation.parts and not written.get("adapted")
+    if is_tuned_in_the_store and written.get("frozen_layers"):
+        raise AffrontError(
+            f"{notation.text} would need its tuned trunk to predict, and the store may be emptied. "
+            "Tune with `affront adapt`, and name that folder as `adapted`."
+        )
     try:
         tomli_w.dumps(settings.model_dump(mode="json", exclude_none=True))
     except (TypeError, ValueError):

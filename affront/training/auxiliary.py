@@ -29,6 +29,12 @@ def auxiliary_rows(settings: Settings, corpus: Corpus) -> list[Dataset]:
     if key not in read:
         sources = [declared_auxiliary(source, corpus) for source in settings.auxiliary]
         for source in sources:
+            if any(task.name in source.soft and not task.rated for task in source.tasks):
+                # That route also drops its copies of test texts, and warns of its labels' origin.
+                raise AffrontError(
+                    f"{source.name} has a model's confidences in place of labels of its own. "
+                    "Name it as `first_stage` or `extra` instead of `auxiliary`."
+                )
             log.info("Read auxiliary rows from %s.", source.reading)
             log.info("Auxiliary heads for %s: %s", source.name, with_classes(source.tasks))
         read[key] = unseen_rows(sources, corpus, settings.auxiliary_rows)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-from affront._base.errors import AffrontError
 from affront._base.files import digest
 from affront._base.progress import log
 from affront.corpora.loading import load_texts
@@ -39,11 +38,6 @@ def with_domain_tuning(plan: Plan, corpus: Corpus, store: Store) -> list[MemberP
     members = []
     for member in plan.members:
         if awaits_tuning(member) and isinstance(member.settings, PretrainedSettings):
-            if member.settings.frozen_layers:
-                raise AffrontError(
-                    f"{member.name} would need its tuned trunk to predict, and the store may be "
-                    "emptied. Tune with `affront adapt`, and name that folder as `adapted`."
-                )
             folder = _adapted(member.settings.checkpoint, texts, plan.recipe.adapt, store)
             settings = member.settings.model_copy(update={"adapted": str(folder)})
             member = replace(member, settings=settings)

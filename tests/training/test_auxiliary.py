@@ -98,3 +98,10 @@ def test_one_sided_extra_rows_get_a_warning(store, tmp_path, spec, caplog):
     with caplog.at_level(logging.WARNING, "affront"):
         affront.study(spec('members = ["SVM"]\nextras = [["other.csv"]]'), workers=1)
     assert caplog.text.count("one-sided") == 1
+
+
+def test_solid_is_no_auxiliary_corpus(member, store, tmp_path):
+    rows = [(n, text, (0.2, 0.8)[n % 2], 0.1) for n, (text, _) in enumerate(moods(20))]
+    file = toy.write_rows(tmp_path / "task_b.csv", [("id", "text", "average", "std"), *rows])
+    with pytest.raises(AffrontError, match="first_stage"):
+        set_up(toy.recipe(member | {"auxiliary": [str(file)]}), toy.corpus(), store)

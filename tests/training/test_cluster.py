@@ -1,8 +1,10 @@
 import os
+import pickle
 import shutil
 import signal
 import sys
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
@@ -10,10 +12,12 @@ import numpy as np
 import pytest
 
 from affront import study
+from affront.encoders.trunk import Trunk
 from affront.training import cluster, workers
 from affront.training.cluster import demands, folders_to_send, read_folder, run_remotely
 from affront.training.experiment import set_up
 from affront.training.jobs import run_job
+from affront.training.trunk_passes import bring_states
 from tests import toy
 from tests.tiny import tiny_bert, tiny_vectors
 
@@ -64,6 +68,15 @@ def test_a_worker_needs_none_of_the_drivers_files(store, tmp_path, notation):
     shutil.rmtree(files)
     for name, found in run_remotely(run_job, job, None, **sent).predictions.items():
         assert np.array_equal(found["a"], expected[name]["a"])
+
+
+def test_a_worker_is_sent_the_trunks_states_and_runs_no_trunk(store, bert, tmp_path, monkeypatch):
+    job = first_job({"notation": "MT", "checkpoint": bert, "frozen_layers": 1, "epochs": 1}, store)
+    bring_states(job, store)
+    expected, sent = run_job(job, None, tmp_path / "scratch").predictions, pickle.dumps(job)
+    monkeypatch.delattr(Trunk, "loaded")
+    found = run_remotely(run_job, pickle.loads(sent), None, checkpoint=read_folder(Path(bert)))
+    assert all(np.array_equal(found.predictions[n]["a"], own["a"]) for n, own in expected.items())
 
 
 def test_a_neural_member_asks_for_a_gpu_if_the_cluster_has_one(store):
