@@ -10,7 +10,7 @@ from affront._base.errors import AffrontError
 from affront._base.progress import progress
 from affront.encoders import hub
 from affront.encoders.devices import best_device
-from affront.encoders.tokenising import encode
+from affront.encoders.tokenising import encode, token_limit
 
 Reduce = Callable[[np.ndarray], np.ndarray]
 
@@ -73,9 +73,7 @@ def _run(
     # Loading draws the weights that a checkpoint lacks, which must not move a member's generator.
     with torch.random.fork_rng(devices=[]):
         model = load(checkpoint).eval().to(device)
-    # RoBERTa spends two of its positions on padding.
-    positions = getattr(model.config, "max_position_embeddings", 0) - 2
-    ids = encode(tokenizer, strings, positions if 0 < positions < max_tokens else max_tokens)
+    ids = encode(tokenizer, strings, token_limit(model.config, tokenizer, max_tokens))
     # A decoder's classifier reads the last token that is not this one, whatever the mask says.
     known = (tokenizer.pad_token_id, tokenizer.eos_token_id, tokenizer.unk_token_id, 0)
     padding = model.config.pad_token_id = next(each for each in known if each is not None)

@@ -65,8 +65,7 @@ class Trunk:
         with torch.random.fork_rng(devices=[]):
             body = load_encoder(self.checkpoint)
         keep_lower(body, self.layers)
-        held = [body.eval().to(device)]
-        del body
+        body.eval().to(device)
 
         def run(rows: Sequence[Ids]) -> list[np.ndarray]:
             found: dict[int, np.ndarray] = {}
@@ -74,8 +73,8 @@ class Trunk:
             description = f"Running {self} on {len(rows):,} texts"
             with torch.inference_mode(), fast_kernels(device):
                 for batch in batches_by_length(lengths, description, _TOKENS_PER_BATCH):
-                    inputs = model_inputs(held[0].config, [rows[at] for at in batch], device)
-                    states = held[0](**inputs).last_hidden_state
+                    inputs = model_inputs(body.config, [rows[at] for at in batch], device)
+                    states = body(**inputs).last_hidden_state
                     halves = states.clamp(-_LARGEST_HALF, _LARGEST_HALF).half().cpu().numpy()
                     found |= {at: own[: lengths[at]] for at, own in zip(batch, halves, strict=True)}
             return [found[at] for at in range(len(rows))]
@@ -83,7 +82,8 @@ class Trunk:
         try:
             yield run
         finally:
-            held.clear()
+            # The caller's `run` outlives the block, and would keep the weights.
+            body = None
             release_memory(device)
 
 

@@ -12,10 +12,9 @@ from affront.corpora.declared import declared_auxiliary
 from affront.data.dataset import ABSENT, Corpus, Dataset
 from affront.data.resampling import resample
 from affront.data.tasks import with_classes
-from affront.features.texts import Texts
 from affront.models.base import OtherCorpus, Settings
 from affront.models.multitask import MultiTaskSettings
-from affront.training.extra_rows import unseen_rows
+from affront.training.extra_rows import texts_of, unseen_rows
 
 # A study plans each of its cells apart, and would read the same files for each.
 _READ: WeakKeyDictionary[Corpus, dict[object, list[Dataset]]] = WeakKeyDictionary()
@@ -57,8 +56,7 @@ def as_taught(rows: Dataset, with_context: bool) -> OtherCorpus:
             f"The auxiliary corpus {rows.name} has rows of two classes for none of its tasks, once "
             "the duplicates of training and test texts are dropped. Take more rows, or none."
         )
-    contexts = (rows.contexts or [""] * len(rows)) if with_context else None
-    return OtherCorpus(Texts(rows.texts, contexts), [own / len(targets) for own in targets])
+    return OtherCorpus(texts_of(rows, with_context), [own / len(targets) for own in targets])
 
 
 def digest_of(corpora: Sequence[OtherCorpus]) -> str:

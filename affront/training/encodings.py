@@ -1,7 +1,6 @@
 """Frozen passes through the store, text by text. The store knows a text only by its digest."""
 
-import shutil
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,14 +9,13 @@ import numpy as np
 
 from affront._base.files import digest
 from affront._base.progress import log, progress
+from affront._base.state import load_state
 from affront.features.texts import Shelf
 from affront.training.keys import SHARED_CODE_VERSION
+from affront.training.lots import lots_with
 from affront.training.store import (
     ENCODINGS,
     Store,
-    note_use,
-    read_entry,
-    unchecked_record,
     write_entry,
 )
 
@@ -39,13 +37,13 @@ def _encoded(
     prefix = digest([SHARED_CODE_VERSION, encoder])[:_HALF]
     wanted = {digest(string)[:_HALF]: string for string in strings}
     found: dict[str, np.ndarray] = {}
-    unfound = set(wanted)
-    for entry in sorted(folder.glob(f"{prefix}*")):
-        stored = dict(_stored(entry, unfound))
-        found |= stored
-        unfound.difference_update(stored)
+    for lot, record, own in lots_with(folder, prefix, wanted.keys()):
+        stored = load_state(lot)
+        texts = zip(record["texts"], np.split(stored["values"], stored["ends"][:-1]), strict=True)
+        # A view would keep the whole lot alive.
+        found |= {name: item.copy() for name, item in texts if name in own}
     # Texts of like length share a lot, and so waste little on padding.
-    missing = sorted((name for name in wanted if name in unfound), key=lambda n: -len(wanted[n]))
+    missing = sorted((n for n in wanted if n not in found), key=lambda n: -len(wanted[n]))
     log.info("%d texts: %d stored, %d to encode", len(wanted), len(found), len(missing))
     characters = sum(len(wanted[name]) + 1 for name in missing)
     with progress(f"Encoding all {len(missing):,} texts", characters) as advance:
@@ -57,19 +55,3 @@ def _encoded(
             found.update(zip(names, items, strict=True))
             advance(sum(len(wanted[name]) + 1 for name in names))
     return [found[name] for name in wanted]
-
-
-def _stored(entry: Path, wanted: Set[str]) -> Iterator[tuple[str, np.ndarray]]:
-    record = unchecked_record(entry) or {}
-    if "texts" in record and wanted.isdisjoint(record["texts"]):
-        return
-    if (state := read_entry(entry)) is None:
-        # Its texts may come back in other lots, so nothing would ever take its place.
-        shutil.rmtree(entry, ignore_errors=True)
-        return
-    note_use(entry)
-    items = np.split(state["values"], state["ends"][:-1])
-    for name, item in zip(record["texts"], items, strict=True):
-        if name in wanted:
-            # A view would keep the whole lot alive.
-            yield name, item.copy()

@@ -10,6 +10,7 @@ from affront.corpora.declared import declared_extra
 from affront.corpora.loading import load_texts
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task, concatenate
 from affront.data.duplicates import duplicate_key
+from affront.features.texts import Texts
 from affront.files.frames import located_file
 from affront.lexicons.labellers import label_automatically
 from affront.lexicons.lexicon import Lexicon
@@ -73,3 +74,8 @@ def unseen_rows(sources: Sequence[Dataset], corpus: Corpus, most: int | None) ->
         log.info("%s: %d extra rows, %d duplicates dropped", source.name, len(drawn), dropped)
         kept.append(source.take(drawn))
     return kept
+
+
+def texts_of(rows: Dataset, with_context: bool) -> Texts:
+    """Another corpus may lack the second text that a member reads. It is then empty."""
+    return Texts(rows.texts, (rows.contexts or [""] * len(rows)) if with_context else None)

@@ -18,7 +18,7 @@ from affront.models.multitask import MultiTaskSettings
 from affront.models.registry import find_plugin, member_type
 from affront.recipes.plan import MemberPlan
 from affront.training.auxiliary import as_taught, auxiliary_rows, digest_of
-from affront.training.extra_rows import new_rows
+from affront.training.extra_rows import new_rows, texts_of
 from affront.training.jobs import Job
 from affront.training.keys import fit_inputs
 from affront.training.splits import Part, Splits
@@ -193,8 +193,7 @@ def _first_stage(name: str, blueprint: Blueprint, rows: Dataset, seed: int) -> J
             f"The first stage of {name} has rows of two classes for none of its tasks. "
             "Add another corpus to it."
         )
-    contexts = (rows.contexts or [""] * len(rows)) if blueprint.with_context else None
-    train = Part(Texts(rows.texts, contexts), rows.labels, rows.soft)
+    train = Part(texts_of(rows, blueprint.with_context), rows.labels, rows.soft)
     nothing = Part(Texts(()), {task: labels[:0] for task, labels in rows.labels.items()})
     return Job(
         digest([fit_inputs(blueprint, train, nothing), seed]),

@@ -1,10 +1,10 @@
 """A trunk's states in the store: written lot by lot, so that a pass resumes, and memory-mapped."""
 
-import shutil
 import time
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +12,10 @@ from affront._base.files import digest
 from affront._base.progress import progress
 from affront._base.state import STATE_FILES
 from affront.encoders.trunk import Ids, Trunk
+from affront.training.lots import lots_with, names_in_lots
 from affront.training.store import (
     TRUNKS,
     Store,
-    intact_record,
-    note_use,
-    unchecked_record,
     write_entry,
 )
 
@@ -35,18 +33,14 @@ class Kept:
 
 def names_in(store: Store, trunk: Trunk) -> set[str]:
     """Of the texts that the store has, unless they prove damaged."""
-    records = (unchecked_record(lot) or {} for lot in _lots_in(store, trunk))
-    return {name for record in records for name in record.get("texts", ())}
+    return names_in_lots(store.folder / TRUNKS, _prefix(trunk))
 
 
 def find(store: Store, trunk: Trunk, names: Set[str]) -> dict[str, Kept]:
     """Those of the texts that the store has. The states stay on disk until they are read."""
     found: dict[str, Kept] = {}
-    unfound = set(names)
-    for lot in _lots_in(store, trunk):
-        own = _read(lot, unfound)
-        found |= own
-        unfound.difference_update(own)
+    for lot, record, own in lots_with(store.folder / TRUNKS, _prefix(trunk), names):
+        found |= _mapped(lot, record, own)
     return found
 
 
@@ -58,24 +52,20 @@ def compute(store: Store, trunk: Trunk, rows: Mapping[str, Ids]) -> dict[str, Ke
         for names in _new_lots(rows):
             started = time.perf_counter()
             states = np.concatenate(run([rows[name] for name in names]))
-            record = {
+            record: dict[str, Any] = {
                 "texts": names,
                 "ends": np.cumsum([len(rows[name]) for name in names]).tolist(),
                 "seconds": time.perf_counter() - started,
             }
             lot = store.folder / TRUNKS / f"{_prefix(trunk)}{digest(names)[:32]}"
             write_entry(lot, {"states": states}, record)
-            found |= _read(lot, set(names))
+            found |= _mapped(lot, record, set(names))
             advance(len(states))
     return found
 
 
 def _prefix(trunk: Trunk) -> str:
     return digest([trunk.version, trunk.digest, trunk.layers])[:32]
-
-
-def _lots_in(store: Store, trunk: Trunk) -> list[Path]:
-    return sorted((store.folder / TRUNKS).glob(f"{_prefix(trunk)}*"))
 
 
 def _new_lots(rows: Mapping[str, Ids]) -> Iterator[list[str]]:
@@ -92,17 +82,10 @@ def _new_lots(rows: Mapping[str, Ids]) -> Iterator[list[str]]:
         yield lot
 
 
-def _read(lot: Path, wanted: Set[str]) -> dict[str, Kept]:
+def _mapped(lot: Path, record: Mapping[str, Any], wanted: Set[str]) -> dict[str, Kept]:
     # Unlike NumPy's, torch's mapping keeps no file open, and a corpus has hundreds of lots.
     from safetensors.torch import load_file
 
-    if (glance := unchecked_record(lot)) and wanted.isdisjoint(glance.get("texts", wanted)):
-        return {}
-    if (record := intact_record(lot)) is None:
-        # Its texts may come back in other lots, so nothing would ever take its place.
-        shutil.rmtree(lot, ignore_errors=True)
-        return {}
-    note_use(lot)
     (states,) = (tensor.numpy() for tensor in load_file(lot / STATE_FILES[1]).values())
     return {
         name: Kept(own, record["seconds"] * len(own) / len(states))

@@ -19,18 +19,10 @@ from affront.training.trunk_passes import bring_states, require_room
 
 @dataclass(frozen=True, eq=False)
 class Pending:
-    """A job cut down to the targets that the store lacks, and whether the store has its fit."""
+    """A job cut down to what the store lacks, and whether the store has its fit."""
 
     job: Job
     fitted: bool
-
-    @property
-    def remaining(self) -> Job:
-        """Without the rows to train on, if only predicting is left."""
-        nothing = JobRows(self.job.train.texts.take(slice(0)), {})
-        return (
-            replace(self.job, train=nothing, dev=nothing, auxiliary=()) if self.fitted else self.job
-        )
 
     def state(self, store: Store) -> State | None:
         source = self.job if self.fitted else self.job.first_stage
@@ -76,15 +68,20 @@ def complete(
 
     Given `failures`, a job that fails is noted there under its key, and the others go on.
     """
-    # Members that differ in name alone have one key, and train once.
-    jobs = list({job.key: job for job in jobs}.values())
-    pending = _with_a_pool_for_predicting([w for job in jobs if (w := _pending(job, store))])
+    pending = _all_pending(jobs, store)
+    first_stages = [work.job.first_stage for work in pending if work.job.first_stage]
+    stages = _all_pending(first_stages, store) if first_stages else []
+    require_room([work.job for work in (*stages, *pending)], store)
     trained = {work.job.key for work in pending if not work.fitted}
-    log.info("%d fits: %d stored, %d to train", len(jobs), len(jobs) - len(trained), len(trained))
-    stages = {w.job.first_stage.key: w.job.first_stage for w in pending if w.job.first_stage}
-    unfitted = [stage for stage in stages.values() if store.record(stage.key) is None]
-    require_room([*unfitted, *(work.remaining for work in pending)], store)
-    pending = _after_first_stages(pending, store, executor, failures)
+    if stages:
+        _carry_out(stages, store, executor, failures)
+    _carry_out(_able_to_start(pending, failures), store, executor, failures)
+    return trained - set(failures or ())
+
+
+def _carry_out(
+    pending: list[Pending], store: Store, executor: Executor, failures: dict[str, str] | None
+) -> None:
     heavy = [work for work in pending if is_heavy(work.job)]
     light = [work for work in pending if not is_heavy(work.job)]
     # Long jobs first, so that no core waits for the last one.
@@ -107,20 +104,25 @@ def complete(
     for blueprint in {work.job.blueprint.plugin: work.job.blueprint for work in pending}.values():
         if blueprint.plugin and blueprint.identity:
             blueprint.plugin.has_run(blueprint.identity)
-    return trained - set(failures or ())
 
 
-def _after_first_stages(
-    pending: list[Pending], store: Store, executor: Executor, failures: dict[str, str] | None
-) -> list[Pending]:
-    """Complete the first stages, and return the work that can go on."""
-    stages = {work.job.key: work.job.first_stage for work in pending if work.job.first_stage}
-    if stages:
-        complete(list(stages.values()), store, executor, failures)
+def _able_to_start(pending: list[Pending], failures: dict[str, str] | None) -> list[Pending]:
+    """A job whose first stage has failed fails with it."""
     if failures is None:
         return pending
-    failures |= {key: failures[stage.key] for key, stage in stages.items() if stage.key in failures}
+    for job in (work.job for work in pending):
+        if job.first_stage and job.first_stage.key in failures:
+            failures[job.key] = failures[job.first_stage.key]
     return [work for work in pending if work.job.key not in failures]
+
+
+def _all_pending(jobs: Sequence[Job], store: Store) -> list[Pending]:
+    # Members that differ in name alone have one key, and train once.
+    jobs = list({job.key: job for job in jobs}.values())
+    pending = [work for job in jobs if (work := _pending(job, store))]
+    new = sum(not work.fitted for work in pending)
+    log.info("%d fits: %d stored, %d to train", len(jobs), len(jobs) - new, new)
+    return _with_a_pool_for_predicting(pending)
 
 
 def _pending(job: Job, store: Store) -> Pending | None:
@@ -129,9 +131,9 @@ def _pending(job: Job, store: Store) -> Pending | None:
     missing = {
         n: texts for n, texts in job.targets.items() if store.predictions(job.key, n) is None
     }
-    return (
-        Pending(replace(job, targets=missing, first_stage=None), fitted=True) if missing else None
-    )
+    nothing = JobRows(Texts((), ()), {})
+    left = replace(job, train=nothing, dev=nothing, auxiliary=(), first_stage=None, targets=missing)
+    return Pending(left, fitted=True) if missing else None
 
 
 def _with_a_pool_for_predicting(pending: list[Pending]) -> list[Pending]:
@@ -160,7 +162,7 @@ def _prepared(
             texts = next(iter(work.job.targets.values())) if work.fitted else work.job.train.texts
             with texts.shelved(shelf_in(store)):
                 work.job.blueprint.build().prepare(texts)
-            trunk_seconds[work.job.key] = bring_states(work.remaining, store)
+            trunk_seconds[work.job.key] = bring_states(work.job, store)
             ready.append(work)
         except Exception as error:
             if not keep_going:

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 from transformers.activations import NewGELUActivation
 
+from affront.encoders.layers import layers_of
 from affront.encoders.tokenising import within
 from affront.models.neural.batching import lengths_of, probabilities
 
@@ -103,9 +104,9 @@ def _fuse_activations(body: nn.Module) -> None:
 def _narrow_last_layer(body: Any) -> None:
     """Past the last attention no token informs another, so only the first need go on."""
     if body.config.model_type in ("bert", "roberta", "xlm-roberta", "electra"):
-        body.encoder.layer[-1].attention.output.register_forward_pre_hook(_first_tokens)
+        layers_of(body)[-1].attention.output.register_forward_pre_hook(_first_tokens)
     elif body.config.model_type == "distilbert":
-        body.transformer.layer[-1].sa_layer_norm.register_forward_pre_hook(_first_tokens)
+        layers_of(body)[-1].sa_layer_norm.register_forward_pre_hook(_first_tokens)
 
 
 def _first_tokens(module: nn.Module, inputs: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
