@@ -47,9 +47,9 @@ def one_sided(sources: Sequence[Dataset], tasks: Sequence[Task]) -> list[str]:
     return sentences
 
 
-def new_rows(sources: Sequence[Dataset], corpus: Corpus, most: int | None = None) -> Dataset:
+def new_rows(sources: Sequence[Dataset], corpus: Corpus) -> Dataset:
     """`unseen_rows` of sources that have the corpus's tasks, as one dataset."""
-    return concatenate(unseen_rows(sources, corpus, most), corpus.train.tasks)
+    return concatenate(unseen_rows(sources, corpus, None), corpus.train.tasks)
 
 
 def unseen_rows(sources: Sequence[Dataset], corpus: Corpus, most: int | None) -> list[Dataset]:

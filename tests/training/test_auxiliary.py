@@ -100,6 +100,14 @@ def test_one_sided_extra_rows_get_a_warning(store, tmp_path, spec, caplog):
     assert caplog.text.count("one-sided") == 1
 
 
+def test_so_do_those_of_a_first_stage(member, store, tmp_path, caplog):
+    rows = [("what a fool", "OFF", "TIN"), ("fool again", "OFF", "UNT")]
+    file = other(tmp_path, rows, ("text", "subtask_a", "subtask_b"))
+    with caplog.at_level(logging.WARNING, "affront"):
+        set_up(toy.recipe(member | {"first_stage": [file]}), toy.corpus(), store)
+    assert caplog.text.count("they have only OFF for a. ") == 1
+
+
 def test_solid_is_no_auxiliary_corpus(member, store, tmp_path):
     rows = [(n, text, (0.2, 0.8)[n % 2], 0.1) for n, (text, _) in enumerate(moods(20))]
     file = toy.write_rows(tmp_path / "task_b.csv", [("id", "text", "average", "std"), *rows])
