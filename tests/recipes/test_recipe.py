@@ -70,7 +70,17 @@ def test_a_wrong_recipe_is_refused_with_its_cause(tmp_path, toml, message):
 
 
 @pytest.mark.parametrize(
-    "name", ["quick", "best", "best-hateval", "nlpr", "nlpr-lite", "guir", "guir-lite"]
+    "name",
+    [
+        "quick",
+        "best",
+        "best-multilingual",
+        "best-hateval",
+        "nlpr",
+        "nlpr-lite",
+        "guir",
+        "guir-lite",
+    ],
 )
 def test_the_filled_in_recipe_gives_the_same_plan(name, tmp_path):
     plan = make_plan(load_recipe(name), OLID_TASKS)
