@@ -44,10 +44,10 @@ def distill(
     own_texts = corpus.train.take(taught).texts
     deciders = None if member else deciders_from(load_predictions(run), set(own_texts))
     teacher = Teacher(model, member, deciders)
-    labelled = new_rows([load_extra(source, tasks) for source in student.extra], corpus)
+    labelled, _ = new_rows([load_extra(source, tasks) for source in student.extra], corpus)
     # Any label will do to be kept by `new_rows`.
     blank = [_hardened(rows, tasks, _indifferent(len(rows), tasks)) for rows in unlabelled]
-    more = new_rows(blank, Corpus(corpus.train, (*corpus.tests, labelled)))
+    more, _ = new_rows(blank, Corpus(corpus.train, (*corpus.tests, labelled)))
     soft = teacher.label([own_texts, more.texts], store)
     train = _softened(corpus.train, taught, {n: own[: len(taught)] for n, own in soft.items()})
     more = _hardened(more, tasks, {n: own[len(taught) :] for n, own in soft.items()})

@@ -13,11 +13,7 @@ from affront._base.state import load_state
 from affront.features.texts import Shelf
 from affront.training.keys import SHARED_CODE_VERSION
 from affront.training.lots import lots_with
-from affront.training.store import (
-    ENCODINGS,
-    Store,
-    write_entry,
-)
+from affront.training.store import ENCODINGS, Store, write_entry
 
 # An entry's name is half its encoder's digest, and half that of its texts.
 _HALF = 32

@@ -26,12 +26,21 @@ def extra_rows(recipe: Recipe, corpus: Corpus, lexicon: Lexicon) -> tuple[Datase
         label_automatically(load_texts(located_file(file)), tasks, lexicon)
         for file in recipe.auto_label
     ]
-    kept = unseen_rows(sources, corpus, None)
-    chosen = [task for task in tasks if is_among(task, recipe.tasks)]
-    return concatenate(kept, tasks), one_sided(kept, chosen)
+    return new_rows(sources, corpus, [task for task in tasks if is_among(task, recipe.tasks)])
 
 
-def one_sided(sources: Sequence[Dataset], tasks: Sequence[Task]) -> list[str]:
+def new_rows(
+    sources: Sequence[Dataset], corpus: Corpus, learnt: Sequence[Task] = (), most: int | None = None
+) -> tuple[Dataset, list[str]]:
+    """`unseen_rows` of sources that have the corpus's tasks, as one dataset.
+
+    With it comes a warning for each source that is one-sided in a task that is `learnt`.
+    """
+    kept = unseen_rows(sources, corpus, most)
+    return concatenate(kept, corpus.train.tasks), _one_sided(kept, learnt)
+
+
+def _one_sided(sources: Sequence[Dataset], tasks: Sequence[Task]) -> list[str]:
     """A sentence for each source that gives some task only one class."""
     sentences = []
     for source in sources:
@@ -45,11 +54,6 @@ def one_sided(sources: Sequence[Dataset], tasks: Sequence[Task]) -> list[str]:
                 "class. MT can take such a corpus as `auxiliary`, on a head of its own."
             )
     return sentences
-
-
-def new_rows(sources: Sequence[Dataset], corpus: Corpus) -> Dataset:
-    """`unseen_rows` of sources that have the corpus's tasks, as one dataset."""
-    return concatenate(unseen_rows(sources, corpus, None), corpus.train.tasks)
 
 
 def unseen_rows(sources: Sequence[Dataset], corpus: Corpus, most: int | None) -> list[Dataset]:

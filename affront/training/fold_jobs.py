@@ -10,7 +10,7 @@ from affront._base.errors import AffrontError
 from affront._base.files import digest
 from affront._base.progress import log
 from affront.corpora.declared import declared_extra
-from affront.data.dataset import ABSENT, Corpus, Dataset, Task, concatenate
+from affront.data.dataset import ABSENT, Corpus, Dataset, Task
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import Lexicon
 from affront.models.blueprint import Blueprint
@@ -19,7 +19,7 @@ from affront.models.multitask import MultiTaskSettings
 from affront.models.registry import find_plugin, member_type
 from affront.recipes.plan import MemberPlan
 from affront.training.auxiliary import as_taught, auxiliary_rows, digest_of
-from affront.training.extra_rows import one_sided, texts_of, unseen_rows
+from affront.training.extra_rows import new_rows, texts_of
 from affront.training.jobs import Job
 from affront.training.keys import fit_inputs
 from affront.training.splits import Part, Splits
@@ -179,10 +179,9 @@ def _first_stages(
     if not isinstance(settings, MultiTaskSettings) or not settings.first_stage:
         return []
     sources = [declared_extra(source, corpus) for source in settings.first_stage]
-    kept = unseen_rows(sources, corpus, settings.first_stage_rows)
-    for sentence in one_sided(kept, blueprint.tasks):
+    rows, warnings = new_rows(sources, corpus, blueprint.tasks, settings.first_stage_rows)
+    for sentence in warnings:
         log.warning("In the first stage of %s: %s", member.name, sentence)
-    rows = concatenate(kept, corpus.train.tasks)
     blueprint = replace(blueprint, settings=settings.model_copy(update={"epochs": 1}))
     if not splits.folds.keywords:
         return [_first_stage(member.name, blueprint, rows, splits.seed)] * member.folds

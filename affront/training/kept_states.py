@@ -13,11 +13,7 @@ from affront._base.progress import progress
 from affront._base.state import STATE_FILES
 from affront.encoders.trunk import Ids, Trunk
 from affront.training.lots import lots_with, names_in_lots
-from affront.training.store import (
-    TRUNKS,
-    Store,
-    write_entry,
-)
+from affront.training.store import TRUNKS, Store, write_entry
 
 # For a large encoder on one core, that is 64 MB and the two minutes that a kill may cost.
 TOKENS_PER_LOT = 2**15

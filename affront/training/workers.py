@@ -73,8 +73,7 @@ def complete(
     stages = _all_pending(first_stages, store) if first_stages else []
     require_room([work.job for work in (*stages, *pending)], store)
     trained = {work.job.key for work in pending if not work.fitted}
-    if stages:
-        _carry_out(stages, store, executor, failures)
+    _carry_out(stages, store, executor, failures)
     _carry_out(_able_to_start(pending, failures), store, executor, failures)
     return trained - set(failures or ())
 
@@ -131,9 +130,11 @@ def _pending(job: Job, store: Store) -> Pending | None:
     missing = {
         n: texts for n, texts in job.targets.items() if store.predictions(job.key, n) is None
     }
+    if not missing:
+        return None
     nothing = JobRows(Texts((), ()), {})
     left = replace(job, train=nothing, dev=nothing, auxiliary=(), first_stage=None, targets=missing)
-    return Pending(left, fitted=True) if missing else None
+    return Pending(left, fitted=True)
 
 
 def _with_a_pool_for_predicting(pending: list[Pending]) -> list[Pending]:
