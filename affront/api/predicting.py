@@ -103,8 +103,9 @@ def audit(
     class_name: str | None = None,
     sentences: PathLike | Mapping[str, Any] | None = None,
     hatecheck: TableLike | bool = True,
+    dialects: Sequence[PathLike | Sequence[str]] | None = None,
 ) -> dict[str, list[dict[str, Any]]]:
-    """Show where a model fails: on hate, on sentences that name an identity, and under disguises.
+    """Show where a model fails: on hate, on identities, on dialect, and under disguises.
 
     Parameters
     ----------
@@ -116,6 +117,9 @@ def audit(
         Your own identities and insults, as a TOML file or its keys.
     hatecheck : table or bool
         A suite in HateCheck's layout. True downloads HateCheck, and False leaves it out.
+    dialects : pair of files, or pair of lists of str, optional
+        The same texts in two dialects, one on each line. By default, those in the folder
+        `dialect_pairs` under `AFFRONT_DATA`, if it is there.
 
     Returns
     -------
@@ -132,6 +136,9 @@ def audit(
         `functions` and `groups` have HateCheck's cases of each `kind`, by `function` and by target
         `group`.
 
+        `dialects` has a row for each `dialect`. `gap` is its flagged share less the other's,
+        between `gap_low` and `gap_high`.
+
     Examples
     --------
     >>> import affront
@@ -139,11 +146,13 @@ def audit(
     >>> [(row["test"], row["wanted"]) for row in summary[1:]]
     [('Insults, plain', 'high'), ('Insults, disguised', 'high')]
     """
+    from affront.corpora.dialect_pairs import load_dialect_pairs
     from affront.corpora.hatecheck import load_hatecheck
     from affront.studies.auditing import audit_tables, load_sentences
 
     own, trained = load_sentences(sentences), as_model(model)._trained()
     flag, cases = flagged_classes(trained.tasks, class_name), []
+    pairs = load_dialect_pairs(dialects)
     if is_table(hatecheck) or hatecheck:
         cases = load_hatecheck(None if hatecheck is True else as_file(hatecheck, "hatecheck"))
-    return audit_tables(trained, flag, own, cases)
+    return audit_tables(trained, flag, own, cases, pairs)

@@ -26,13 +26,19 @@ def audit(
         Path | None, Option(metavar="FILE", help="A suite in HateCheck's layout, in its place.")
     ] = None,
     no_hatecheck: Annotated[bool, Option("--no-hatecheck", help="Leave HateCheck out.")] = False,
+    dialects: Annotated[
+        tuple[Path, Path] | None,
+        Option(metavar="FILE FILE", help="The same texts in two dialects, line by line."),
+    ] = None,
     plugin: Plugins = None,
 ) -> None:
-    """Show where a model fails: hate, identities and disguises."""
+    """Show where a model fails: hate, identities, dialect and disguises."""
     from affront.reports.audit_page import audit_page
 
     name = model.resolve().name if model else "bundled"
     out = output_place(out, "audit", name)
     suite = False if no_hatecheck else hatecheck or True
-    tables = affront.audit(model, class_name=class_name, sentences=sentences, hatecheck=suite)
+    tables = affront.audit(
+        model, class_name=class_name, sentences=sentences, hatecheck=suite, dialects=dialects
+    )
     publish(audit_page(name if model else "the bundled model", tables), out, "audit")

@@ -21,6 +21,8 @@ class OptionsOnce(TyperCommand):
         given, *_ = twin.make_parser(ctx).parse_args(list(args))
         for option in single:
             if len(values := dict.fromkeys(given.get(option.name or "", ()))) > 1:
-                both = " and ".join(values)
+                both = " and ".join(
+                    own if isinstance(own, str) else " ".join(own) for own in values
+                )
                 raise AffrontError(f"{option.opts[0]} takes one value, not {both}. Keep one.")
         return super().parse_args(ctx, args)

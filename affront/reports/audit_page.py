@@ -15,6 +15,10 @@ _TABLES = {
         "Insults under disguises",
         "The cost is the recall lost, with its paired interval.",
     ),
+    "dialects": (
+        "The same texts in two dialects",
+        "The gap is the share flagged less that of the other dialect, with its paired interval.",
+    ),
     "functions": ("HateCheck by function", _TWO_MEANINGS),
     "groups": ("HateCheck by target group", "Its hateful and its harmless cases."),
     "identities": (
@@ -33,6 +37,8 @@ def audit_page(model: str, tables: dict[str, Records]) -> Page:
     )
     summary = ReportTable("summary", title, rows, note)
     left_out = [] if tables["functions"] else ["HateCheck was left out."]
+    if not tables["dialects"]:
+        left_out.append("Dialect was not measured. Name two line-aligned files with --dialects.")
     parts: list[str | ReportTable | Plot] = [summary, *left_out]
     for name, (heading, how) in _TABLES.items():
         parts.append(ReportTable(name, heading, tables[name], how))
@@ -40,5 +46,9 @@ def audit_page(model: str, tables: dict[str, Records]) -> Page:
             panels, draw = panels_by(tables[name], "kind"), intervals("group", "flagged", "flagged")
             caption = "The share flagged, by the group that a case names."
             parts.append(Plot(name, caption, draw, panels, height_for(panels)))
-    disguises = ReportTable("disguises", _TABLES["disguises"][0], tables["disguises"])
-    return Page(f"Audit of {model}", parts, [summary, disguises, *left_out])
+    printed = [
+        ReportTable(name, _TABLES[name][0], tables[name])
+        for name in ("disguises", "dialects")
+        if tables[name]
+    ]
+    return Page(f"Audit of {model}", parts, [summary, *printed, *left_out])

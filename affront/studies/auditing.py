@@ -1,4 +1,4 @@
-"""Where a model fails: on HateCheck, on sentences that name an identity, and under disguises."""
+"""Where a model fails: on HateCheck, on identities, on dialect, and under disguises."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from affront._base.validation import Strict, validate
+from affront.corpora.dialect_pairs import DialectPairs
 from affront.corpora.hatecheck import KINDS, Case
 from affront.inference.decision_rules import Flag
 from affront.inference.model import TrainedModel
@@ -54,7 +55,7 @@ def load_sentences(source: str | Path | Mapping[str, Any] | None) -> Sentences:
 
 
 def audit_tables(
-    trained: TrainedModel, flag: Flag, own: Sentences, cases: list[Case]
+    trained: TrainedModel, flag: Flag, own: Sentences, cases: list[Case], pairs: DialectPairs
 ) -> dict[str, Records]:
     def flagged(texts: Sequence[str]) -> np.ndarray:
         return flag.marks(trained.tasks, trained.decide(texts, contexts=[""] * len(texts)))
@@ -78,6 +79,7 @@ def audit_tables(
         "disguises": disguises,
         "functions": functions,
         "groups": groups,
+        "dialects": _dialects(pairs, flagged),
     }
 
 
@@ -96,7 +98,7 @@ def _disguises(insults: Templates, flagged: Flagger) -> tuple[Records, Records]:
     }
     together = np.stack(list(disguised.values()), axis=1)
     rows = [
-        {"disguise": name, **_share(marks.ravel()), **_cost(plain, marks)}
+        {"disguise": name, **_share(marks.ravel()), **_lead("cost", plain, marks)}
         for name, marks in {"none": plain, **disguised, "all six": together}.items()
     ]
     return rows, [
@@ -105,13 +107,21 @@ def _disguises(insults: Templates, flagged: Flagger) -> tuple[Records, Records]:
     ]
 
 
-def _cost(plain: np.ndarray, disguised: np.ndarray) -> Record:
-    """The recall lost, with its paired bootstrap interval over the sentences."""
-    losses = plain - disguised.reshape(len(plain), -1).mean(1)
-    values, counts = np.unique(losses, return_counts=True)
-    draws = np.random.default_rng(0).multinomial(len(losses), counts / len(losses), RESAMPLES)
-    low, high = np.percentile(draws @ values / len(losses), [2.5, 97.5]).tolist()
-    return {"cost": float(losses.mean()), "cost_low": low, "cost_high": high}
+def _dialects(pairs: DialectPairs, flagged: Flagger) -> Records:
+    marks = {dialect: flagged(texts) for dialect, texts in pairs.items()}
+    return [
+        {"dialect": dialect, **_share(own), **_lead("gap", own, other)}
+        for (dialect, own), other in zip(marks.items(), reversed(marks.values()), strict=True)
+    ]
+
+
+def _lead(name: str, first: np.ndarray, others: np.ndarray) -> Record:
+    """How much more of `first` is flagged, with a paired bootstrap interval over its sentences."""
+    leads = first - others.reshape(len(first), -1).mean(1)
+    values, counts = np.unique(leads, return_counts=True)
+    draws = np.random.default_rng(0).multinomial(len(leads), counts / len(leads), RESAMPLES)
+    low, high = np.percentile(draws @ values / len(leads), [2.5, 97.5]).tolist()
+    return {name: float(leads.mean()), f"{name}_low": low, f"{name}_high": high}
 
 
 def _hatecheck(cases: list[Case], marks: np.ndarray) -> tuple[Records, Records, Records]:

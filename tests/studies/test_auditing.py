@@ -62,3 +62,50 @@ def test_mistakes(affront, toy_folder, files):
     with pytest.raises(AffrontError, match="where the word goes in 'so'"):
         audit(toy_folder, **files)
     assert "Unknown corpus" in affront("run", "--train", "hatecheck").err
+
+
+PAIRS = ["stupid idiot", "so stupid idiot", "nice good"], ["stupid idiot", "nice good", "nice good"]
+
+
+def test_the_gap_between_dialects_is_paired(toy_folder):
+    first, second = audit(toy_folder, hatecheck=False, dialects=PAIRS)["dialects"]
+    assert (first["dialect"], first["rows"], second["dialect"]) == ("first", 3, "second")
+    shares = [first["flagged"], second["flagged"], first["gap"], second["gap"]]
+    assert shares == pytest.approx([2 / 3, 1 / 3, 1 / 3, -1 / 3])
+    # No pair has only its second text flagged, so no resample has either.
+    assert first["gap_low"] == second["gap_high"] == 0
+
+
+def test_the_published_pairs_are_found_however_they_were_saved(toy_folder, tmp_path, monkeypatch):
+    assert audit(toy_folder, hatecheck=False)["dialects"] == []
+    (folder := tmp_path / "dialect_pairs").mkdir()
+    (folder / "aave_samples.txt").write_bytes("\r\n\r\n".join(PAIRS[0]).encode("utf-16"))
+    (folder / "sae_samples.txt").write_bytes("\n\n".join([*PAIRS[1], ""]).encode("utf-8-sig"))
+    monkeypatch.setenv("AFFRONT_DATA", str(tmp_path))
+    found = audit(toy_folder, hatecheck=False)["dialects"]
+    clean = audit(toy_folder, hatecheck=False, dialects=PAIRS)["dialects"]
+    names = ["African American English", "Standard American English"]
+    assert found == [row | {"dialect": name} for row, name in zip(clean, names, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("south.txt", "one\ntwo\n", "north.txt has 3 lines and south.txt has 2"),
+        ("south.txt", "one\n\ntwo\n", "Line 2 is blank in only one"),
+        ("south.csv", "text\none\ntwo\n", "south.csv is a table"),
+    ],
+)
+def test_dialects_that_do_not_pair_up_are_refused(affront, name, content, message):
+    Path("north.txt").write_text("one\ntwo\nthree\n")
+    Path(name).write_text(content)
+    result = affront("audit", "--no-hatecheck", "--dialects", "north.txt", name)
+    assert (result.status, message in result.err) == (2, True)
+
+
+def test_the_command_takes_one_pair_of_dialects(affront):
+    for name, texts in zip("ns", PAIRS, strict=True):
+        Path(f"{name}.txt").write_text("\n".join(texts))
+    command = ["audit", "--no-hatecheck", "--dialects", "n.txt", "s.txt"]
+    assert "two dialects" in affront(*command).out
+    assert "n.txt s.txt and s.txt n.txt" in affront(*command, "--dialects", "s.txt", "n.txt").err
