@@ -16,11 +16,15 @@ from affront.data.dataset import Dataset, Task
 from affront.data.hierarchy import with_coarser
 from affront.files.frames import Source, as_file, is_table
 from affront.files.labelled_rows import numbered
+from affront.files.sources import FOLLOWED_INPUT
 from affront.files.tables import ReadOptions, read_options
 from affront.inference import decision_rules
 from affront.inference.model import GivenVotes, TrainedModel
 from affront.inference.predicting import answers, given_votes, open_model
 from affront.inference.saving import save_model
+from affront.text.language import mostly_not_english
+
+_RECENT_TEXTS = 20
 
 
 class Model:
@@ -38,6 +42,9 @@ class Model:
     >>> [task.name for task in model.tasks]
     ['a', 'b', 'c']
     """
+
+    # We know the language of our own model only.
+    _knows_only_english = False
 
     def __init__(self, trained: TrainedModel, name: str) -> None:
         self.tasks = trained.tasks
@@ -115,6 +122,7 @@ class Model:
                 trained,
             )
             rows, ids = _as_rows(posts), {} if posts.id_column is None else {"id": posts.ids}
+        self._warn_of_language(rows.texts)
         given = _given(trained, rows, self.tasks, predictions)
         found = ids | answers(trained, rows.texts, threshold, given, rows.contexts)
         each = [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
@@ -204,6 +212,7 @@ class Model:
         if match_shares or shares:
             usual = decision_rules.training_shares(trained.deciders)
             wanted = decision_rules.wanted_shares(tasks, usual, shares or {})
+        self._warn_of_language(rows.texts)
         given = given_votes(trained, rows, tasks, files)
         decisions = trained.decide(rows.texts, tasks, given, rows.contexts)
         if wanted:
@@ -242,6 +251,15 @@ class Model:
         with output_folder(folder, "model") as draft:
             save_model(self._trained(), draft / "model")
 
+    def _warn_of_language(self, texts: Sequence[str]) -> bool:
+        if is_foreign := self._knows_only_english and mostly_not_english(texts):
+            log.warning(
+                "Most of this does not look like English, the only language that %s knows, so it "
+                "will miss most offence. Train the recipe best-multilingual on your language.",
+                self._name,
+            )
+        return is_foreign
+
     def _trained(self) -> TrainedModel:
         """Fold models are read when they are needed, and by then others may lie in their place."""
         if self._digests_now() != self._digests:
@@ -270,7 +288,9 @@ def as_model(model: Any) -> Model:
         raise AffrontError(
             f"A model is a run, its folder or a fitted classifier, not this {type(model).__name__}."
         )
-    return Model(open_model(model), "the bundled model" if model is None else str(model))
+    opened = Model(open_model(model), "the bundled model" if model is None else str(model))
+    opened._knows_only_english = model is None
+    return opened
 
 
 def answer_in_parts(
@@ -281,14 +301,19 @@ def answer_in_parts(
     predictions: Any,
 ) -> Iterator[tuple[Posts, dict[str, list[Any]]]]:
     """`Model.predict` for a file of any size. `rule` is the class, the precision and the recall."""
-    trained = model._trained()
+    trained = model._trained().ready() if file is FOLLOWED_INPUT else model._trained()
     threshold = decision_rules.choose_threshold(trained, *rule)
     # Ids can only be joined with all of them at hand.
     usual = _as_in_training(trained)
     parts = (
         [read_posts(file, options, usual)] if predictions else stream_posts(file, options, usual)
     )
+    recent: list[str] = []
+    warned = False
     for posts in parts:
+        # A followed part may be one line, which alone says little about the input.
+        recent = [*recent[-_RECENT_TEXTS:], *posts.texts]
+        warned = warned or model._warn_of_language(recent)
         given = _given(trained, _as_rows(posts), trained.tasks, predictions)
         yield posts, answers(trained, posts.texts, threshold, given, posts.contexts)
 

@@ -93,7 +93,10 @@ def explain(
     """
     from affront.studies import explanation
 
-    return explanation.explain(text, as_model(model)._trained(), class_name, context).tables()
+    opened = as_model(model)
+    tables = explanation.explain(text, opened._trained(), class_name, context).tables()
+    opened._warn_of_language([text])
+    return tables
 
 
 @names_arguments(no_hatecheck="hatecheck=False")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from affront._base.errors import AffrontError
 from affront.cli.options import (
     ClassName,
     Columns,
@@ -26,6 +27,9 @@ def predict(
     out: Annotated[Path | None, Option(metavar="FILE", help="By default, standard output.")] = None,
     keep: Annotated[bool, Option("--keep", help="Keep the input's columns.")] = False,
     jsonl: Annotated[bool, Option("--jsonl", help="Write JSON Lines.")] = False,
+    follow: Annotated[
+        bool, Option("--follow", help="Answer each line of standard input as it arrives.")
+    ] = False,
     precision: Annotated[
         float | None, Option(metavar="SHARE", help="Flag as much as this precision allows.")
     ] = None,
@@ -44,11 +48,14 @@ def predict(
     """Write each row's labels and probabilities."""
     from affront._base.files import check_output, whole_file
     from affront.api.model import answer_in_parts, as_model
-    from affront.files.sources import STANDARD_INPUT
+    from affront.files.sources import FOLLOWED_INPUT, STANDARD_INPUT
     from affront.files.tables import read_options
     from affront.reports.predictions import as_csv, as_json_lines, names_json_lines
 
     path, given = STANDARD_INPUT if file == "-" else Path(file), stated_predictions(predictions)
+    if follow:
+        _check_following(file, out, [text_column, id_column, context_column, columns, given])
+        path = FOLLOWED_INPUT
     if out:
         check_output(out, path, *(given.values() if isinstance(given, dict) else [given]))
         jsonl = names_json_lines(out) or jsonl
@@ -65,3 +72,17 @@ def predict(
         return
     with whole_file(out) as draft, draft.open("wb") as stream:
         stream.writelines(blocks)
+
+
+def _check_following(file: str, out: Path | None, about_columns: list[object]) -> None:
+    if file != "-":
+        raise AffrontError(
+            "--follow reads standard input. Write: tail -f FILE | affront predict - --follow"
+        )
+    if out:
+        raise AffrontError("--out appears only when it is whole. With --follow, write > FILE.")
+    if any(about_columns):
+        raise AffrontError(
+            "--follow takes each line as a text, so it has no columns to name and no ids for "
+            "--predictions."
+        )

@@ -14,7 +14,15 @@ from affront.files import columns
 from affront.files.frames import Source, place
 from affront.files.ids import warn_of_damage
 from affront.files.labelled_rows import numbered
-from affront.files.tables import NO_OPTIONS, ReadOptions, Table, read_table, stream_table
+from affront.files.sources import FOLLOWED_INPUT
+from affront.files.tables import (
+    NO_OPTIONS,
+    ReadOptions,
+    Table,
+    follow_lines,
+    read_table,
+    stream_table,
+)
 
 MAX_TEXT_LENGTH = 1_000_000
 
@@ -39,6 +47,8 @@ def stream_posts(
     path: Path, options: ReadOptions, usual: ReadOptions = NO_OPTIONS
 ) -> Iterator[Posts]:
     """In parts of bounded size."""
+    if path is FOLLOWED_INPUT:
+        return _posts(follow_lines(options.encoding), ReadOptions("text"), NO_OPTIONS)
     return _posts(stream_table(path, _knowing(options, usual)), options, usual)
 
 

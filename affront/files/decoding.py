@@ -113,7 +113,9 @@ def _found(head: bytes, is_whole: bool, path: Path) -> str:
     if not is_whole:
         # Before such a pair of bytes, a character ends in every one of the encodings.
         evens = range(len(head) // 2 * 2 - 2, 0, -2)
-        head = head[: next((at for at in evens if head[at : at + 2].isascii()), None)]
+        # Lines of Chinese in UTF-8 may have no such pair.
+        last_line = head.rfind(b"\n") + 1 or None
+        head = head[: next((at for at in evens if head[at : at + 2].isascii()), last_line)]
     for encoding in _ENCODINGS:
         match = from_bytes(head, cp_isolation=[encoding]).best()
         if match is not None and not (encoding == "cp1252" and _is_garbled(str(match))):

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # Known by identity, so that it reads well in messages and no file can be mistaken for it.
 STANDARD_INPUT = Path("standard input")
+# The same, read without waiting for a block to fill.
+FOLLOWED_INPUT = Path("standard input")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _ROWS_AT_ONCE = 10_000
 
@@ -34,6 +36,10 @@ def read_blocks(path: Path, size: int) -> Iterator[tuple[bytes | str, str]]:
 
     A workbook or a Parquet file comes as the text of a CSV file, or with nested fields as JSON.
     """
+    if path is FOLLOWED_INPUT:
+        stream: Any = sys.stdin.buffer
+        yield from ((block, "") for block in iter(lambda: stream.read1(size), b""))
+        return
     try:
         with ExitStack() as stack:
             if path is STANDARD_INPUT:

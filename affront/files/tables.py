@@ -15,6 +15,7 @@ from affront.files.decoding import PIECE_BYTES, line_end, read_pieces, read_text
 from affront.files.delimited import NumberedCells, Shape, filled_width, find_shape, split_records
 from affront.files.frames import Frame, Source
 from affront.files.headerless import check_plain_lines, fasttext_row, is_fasttext, shape_and_names
+from affront.files.sources import FOLLOWED_INPUT
 
 _SEPARATED_BY = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", None: "one column"}
 LINES = "a text on each line"
@@ -123,6 +124,12 @@ def read_table(
 def stream_table(path: Path, options: ReadOptions) -> Iterator[Table]:
     """In parts of bounded size. In JSON Lines, a later part may bring more columns."""
     return _tables(read_pieces(path, options.encoding, PIECE_BYTES), path, options, False)
+
+
+def follow_lines(encoding: str | None) -> Iterator[Table]:
+    """Standard input's lines, as soon as they end. Nothing is guessed from so little."""
+    pieces = read_pieces(FOLLOWED_INPUT, encoding or "utf-8", PIECE_BYTES)
+    return _line_tables((text for text, _ in pieces), FOLLOWED_INPUT, with_labels=False)
 
 
 def _tables(

@@ -1,8 +1,10 @@
 """A trained ensemble: its members' fold models, and a decider for each task."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import methodcaller
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from affront.data.hierarchy import allowed_classes, applicable, with_coarser
 from affront.ensemble.decider import Decider, Decisions
 from affront.features.texts import Texts, without_contexts
 from affront.lexicons.lexicon import Lexicon
+from affront.models.base import Member
 from affront.models.blueprint import Blueprint
 
 # Probabilities by task, and then by member.
@@ -31,12 +34,14 @@ class TrainedMember:
     """A state per fold. One that is a folder is read when needed, so one at a time is in memory.
 
     `frozen` has the digests of the embeddings that it was trained with and still needs.
+    `built` has the fold models, where they are kept between calls.
     """
 
     name: str
     blueprint: Blueprint
     states: Sequence[State | Path]
     frozen: Mapping[str, str]
+    built: Sequence[Member[Any]] = ()
 
     @property
     def reads_a_file(self) -> bool:
@@ -49,8 +54,14 @@ class TrainedMember:
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
         if not len(texts):
             return {task.name: np.empty((0, len(task.classes))) for task in self.blueprint.tasks}
+        texts = texts if self.blueprint.with_context else without_contexts(texts)
+        # Unlike a comprehension, `map` lets each fold model go before it builds the next.
+        by_fold = [*map(methodcaller("predict_proba", texts), self.built or self.folds())]
+        return {task: np.mean([fold[task] for fold in by_fold], axis=0) for task in by_fold[0]}
+
+    def folds(self) -> Iterator[Member[Any]]:
+        """The fold models, each built when it is asked for."""
         blueprint = self.blueprint
-        texts = texts if blueprint.with_context else without_contexts(texts)
         if self.frozen and not blueprint.plugin:
             # Imported here, which spares the bundled model a tenth of its start-up.
             from affront.embeddings.choice import as_trained
@@ -62,8 +73,7 @@ class TrainedMember:
                     f"The {role} weights are not those that {self.name} was trained with. "
                     "Put the original ones back, or train the model again."
                 )
-        by_fold = [blueprint.build(_loaded(state)).predict_proba(texts) for state in self.states]
-        return {task: np.mean([fold[task] for fold in by_fold], axis=0) for task in by_fold[0]}
+        return (blueprint.build(_loaded(state)) for state in self.states)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,6 +150,11 @@ class TrainedModel:
     def in_memory(self) -> "TrainedModel":
         """A copy that no longer needs the store or its folder."""
         members = (replace(m, states=[*map(_loaded, m.states)]) for m in self.members)
+        return replace(self, members=tuple(members))
+
+    def ready(self) -> "TrainedModel":
+        """A copy that holds all its fold models at once, for many calls of a few texts each."""
+        members = (replace(member, built=[*member.folds()]) for member in self.members)
         return replace(self, members=tuple(members))
 
 

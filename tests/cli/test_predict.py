@@ -3,6 +3,7 @@ import io
 import json
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -123,3 +124,53 @@ def test_a_closed_pipe_is_quiet(toy_folder, tmp_path):
         assert process.stdout.readline().startswith(b"id,a,")
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_another_language_gets_one_warning_from_the_bundled_model(affront, predict, monkeypatch):
+    Path("in.txt").write_text("今天天气很好\n" * 30, encoding="utf-8")
+    monkeypatch.setattr("affront.files.tables.PIECE_BYTES", 100)
+    assert affront("predict", "in.txt").err.count("not look like English") == 1
+    assert "not look like English" in affront("explain", "今天天气很好").err
+    assert "English" not in predict("in.txt").err
+
+
+def test_a_followed_line_is_answered_before_the_next_comes(toy_folder):
+    command = [sys.executable, "-m", "affront", "predict", "-", "--follow", "--jsonl"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*command, "--model", toy_folder], **pipes) as process:
+        # Should it wait for more, the kill ends the reading below.
+        (watchdog := threading.Timer(120, process.kill)).start()
+        answers = []
+        for text in (RUDE, KIND):
+            process.stdin.write(f"{text}\n".encode())
+            process.stdin.flush()
+            answers.append(json.loads(process.stdout.readline()))
+        watchdog.cancel()
+    assert [(row["id"], row["a"]) for row in answers] == [("1", "OFF"), ("2", "NOT")]
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_following_takes_every_line_as_a_text(predict, toy_folder, monkeypatch, encoding):
+    lines = ["2024", "id,text", "", '{"text": "né"}', RUDE]
+    content = "\r\n".join(lines).encode(encoding)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    monkeypatch.setattr("affront.files.tables.PIECE_BYTES", 1)
+    named = ["--encoding", "utf-16"] if encoding == "utf-16" else []
+    rows = table(predict("-", "--follow", "--keep", *named).out)
+    assert [row["text"] for row in rows] == lines
+    expected = [row["a_OFF"] for row in package.predict(lines, toy_folder)]
+    assert [float(row["a_OFF"]) for row in rows] == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["log.txt"], "tail -f FILE"),
+        (["-", "--out", "out.csv"], "write > FILE"),
+        (["-", "--text-column", "post"], "no columns"),
+    ],
+)
+def test_what_cannot_be_followed(predict, arguments, message):
+    result = predict(*arguments, "--follow")
+    assert (result.status, message in result.err) == (2, True)
