@@ -10,6 +10,7 @@ from affront._base.errors import AffrontError
 
 if TYPE_CHECKING:
     from affront.api.classifier import AffrontClassifier
+    from affront.api.exporting import export
     from affront.api.labels import annotate, check, score
     from affront.api.members import register
     from affront.api.model import Model
@@ -38,6 +39,7 @@ __all__ = [
     "compare",
     "distill",
     "explain",
+    "export",
     "load",
     "predict",
     "register",
@@ -62,6 +64,7 @@ _HOMES = {
     "compare": "api.studying",
     "distill": "api.training",
     "explain": "api.predicting",
+    "export": "api.exporting",
     "load": "api.runs",
     "predict": "api.predicting",
     "register": "api.members",

@@ -2,7 +2,7 @@
 
 import pytest
 
-_EXTRAS = {"torch", "transformers", "tokenizers", "sentencepiece", "fasttext", "h5py", "ray"}
+_EXTRAS = {"torch", "transformers", "sentencepiece", "fasttext", "h5py", "ray"}
 
 
 @pytest.hookimpl(wrapper=True)

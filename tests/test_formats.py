@@ -30,6 +30,7 @@ FORMAT_2 = Path(__file__).parent / "formats/2"
 FORMAT_3 = Path(__file__).parent / "formats/3"
 FORMAT_4 = Path(__file__).parent / "formats/4"
 FORMAT_5 = Path(__file__).parent / "formats/5"
+FORMAT_6 = Path(__file__).parent / "formats/6"
 RUNS = [FORMAT_1 / "run", FORMAT_1 / "multitask", FORMAT_2 / "run"]
 
 
@@ -159,6 +160,12 @@ def test_a_model_on_a_trunk_gives_the_answers_that_it_gave(monkeypatch):
     tested = load_predictions(FORMAT_5 / "run").predictions[-1]
     found = load_model(FORMAT_5 / "run").decide(tested.rows.texts)["a"]
     assert found.probabilities == pytest.approx(tested.ensemble.probabilities, abs=2e-3)
+
+
+def test_an_export_in_int8_answers_as_the_run_that_it_came_from():
+    tested = load_predictions(FORMAT_5 / "run").predictions[-1]
+    found = load_model(FORMAT_6 / "export").decide(tested.rows.texts)["a"]
+    assert found.probabilities == pytest.approx(tested.ensemble.probabilities, abs=0.03)
 
 
 def test_a_recipe_and_a_spec_with_a_trunk_mean_what_they_meant():

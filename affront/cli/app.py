@@ -22,6 +22,7 @@ from affront.cli.check import check
 from affront.cli.compare import compare
 from affront.cli.distill import distill
 from affront.cli.explain import explain
+from affront.cli.export import export
 from affront.cli.once import OptionsOnce
 from affront.cli.predict import predict
 from affront.cli.run import run
@@ -39,7 +40,7 @@ app = typer.Typer(
 )
 for command in (
     *(predict, explain, audit, check),
-    *(run, distill, adapt, submit, score),
+    *(run, distill, export, adapt, submit, score),
     *(study, ablate, compare, annotate, store),
 ):
     app.command(cls=OptionsOnce)(command)

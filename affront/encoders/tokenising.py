@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-_SPECIAL_ROLES = ("bos", "eos", "cls", "sep", "pad", "mask")
+SPECIAL_ROLES = ("bos", "eos", "cls", "sep", "pad", "mask")
 # BERTweet's normaliser takes a minute for "a.a.a." of 10,000 characters with no space.
 _LONG_RUN = re.compile(r"\S{300}(?=\S)")
 
@@ -122,7 +122,7 @@ def _spell_typed_specials(
 
     A SentencePiece vocabulary lists them among its pieces, which `split_special_tokens` ignores.
     """
-    specials = {getattr(tokenizer, f"{role}_token") for role in _SPECIAL_ROLES}
+    specials = {getattr(tokenizer, f"{role}_token") for role in SPECIAL_ROLES}
     spellings = {
         tokenizer.convert_tokens_to_ids(token): tokenizer.convert_tokens_to_ids(list(token))
         for token in specials - {None, tokenizer.unk_token}

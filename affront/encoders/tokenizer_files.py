@@ -62,9 +62,9 @@ def tokenizer_from(files: TokenizerFiles) -> Any:
         return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
 
 
-def require_same_ids(tokenizer: Any, reloaded: Any) -> None:
+def require_same_ids(tokenizer: Any, reloaded: Any, limit: int = _PROBE_TOKENS) -> None:
     """Refuse to save a model that would read other tokens than it was trained on."""
-    if encode(reloaded, _PROBES, _PROBE_TOKENS) != encode(tokenizer, _PROBES, _PROBE_TOKENS):
+    if encode(reloaded, _PROBES, limit) != encode(tokenizer, _PROBES, limit):
         raise AffrontError(
             f"This checkpoint's {type(tokenizer).__name__} gives other tokens once it is saved and "
             "loaded, so the model would predict wrongly. "

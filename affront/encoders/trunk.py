@@ -45,14 +45,27 @@ class Trunk:
     def bytes_per_token(self) -> int:
         return hub.load_config(self.checkpoint).hidden_size * np.dtype(np.float16).itemsize
 
+    @property
+    def tokenizer(self) -> Any:
+        return _tokenizer(self)
+
     def encode(
         self, texts: Sequence[str], max_tokens: int, contexts: Sequence[str] | None = None
     ) -> list[Ids]:
-        tokenizer = _tokenizer(self)
+        tokenizer = self.tokenizer
         limit = token_limit(hub.load_config(self.checkpoint), tokenizer, max_tokens)
         if contexts is None:
             return encode(tokenizer, texts, limit)
         return encode_pairs(tokenizer, texts, contexts, limit)
+
+    def body(self) -> Any:
+        import torch
+
+        # Loading draws the weights that a checkpoint lacks, which must not move a fit's generator.
+        with torch.random.fork_rng(devices=[]):
+            body = load_encoder(self.checkpoint)
+        keep_lower(body, self.layers)
+        return body.eval()
 
     @contextmanager
     def loaded(self) -> Iterator[RunTrunk]:
@@ -61,11 +74,7 @@ class Trunk:
         from affront.encoders.kernels import fast_kernels
 
         device = best_device()
-        # Loading draws the weights that a checkpoint lacks, which must not move a fit's generator.
-        with torch.random.fork_rng(devices=[]):
-            body = load_encoder(self.checkpoint)
-        keep_lower(body, self.layers)
-        body.eval().to(device)
+        body = self.body().to(device)
 
         def run(rows: Sequence[Ids]) -> list[np.ndarray]:
             found: dict[int, np.ndarray] = {}

@@ -17,9 +17,9 @@ from affront.ensemble.decider import Decider
 from affront.inference.model import TrainedMember, TrainedModel
 from affront.lexicons.lexicon import Lexicon
 from affront.models.blueprint import Blueprint
-from affront.models.registry import KINDS, find_plugin, member_type
+from affront.models.registry import SAVED_KINDS, find_plugin, member_type
 
-MODEL_FORMAT = 5
+MODEL_FORMAT = 6
 _MANIFEST = "model.json"
 
 
@@ -121,7 +121,7 @@ def _provenance(blueprint: Blueprint) -> dict[str, Any]:
 def _blueprint(entry: dict[str, Any], tasks: tuple[Task, ...], lexicon: Lexicon) -> Blueprint:
     kind = entry["kind"]
     if "plugin" not in entry:
-        if kind not in KINDS:
+        if kind not in SAVED_KINDS:
             raise ValueError("the kind is unknown")
         settings = member_type(kind).settings_type.model_validate(entry["settings"])
         return Blueprint(kind, settings, tasks, lexicon)

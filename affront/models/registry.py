@@ -35,6 +35,9 @@ KINDS = {
     "mSVM": "affront.models.multiview:MultiViewSVM",
     "view": "affront.models.view:View",
 }
+# Only saved models have this kind. With its space, no member from outside can have the name.
+EXPORTED = "exported encoder"
+SAVED_KINDS = KINDS | {EXPORTED: "affront.models.exported:Exported"}
 # The keys of a recipe's member that are no settings.
 ENTRY_KEYS = ("notation", "name", "tasks", "regime", "regimes", "folds", "seed", "ignore")
 
@@ -60,8 +63,8 @@ _loading: ContextVar[_Loading | None] = ContextVar("loading", default=None)
 
 
 def member_type(kind: str) -> type[Member[Any]]:
-    if kind in KINDS:
-        module, name = KINDS[kind].split(":")
+    if kind in SAVED_KINDS:
+        module, name = SAVED_KINDS[kind].split(":")
         return getattr(import_module(module), name)
     if plugin := find_plugin(kind):
         return plugin.member_type

@@ -63,6 +63,10 @@ _HEADINGS |= {
 }
 _HEADINGS |= {"cost_low": "low", "cost_high": "high", "absent_classes": "absent from the gold"}
 _HEADINGS |= {"gap_low": "low", "gap_high": "high"}
+_HEADINGS |= {
+    key: key.replace("_", " ")
+    for key in ("changed_labels", "mean_difference", "largest_difference")
+}
 _HEADINGS |= {"sd": "SD over folds", "seed_sd": "SD over seeds", "class_f1": "the class's F1"}
 _HEADINGS |= {"cross_entropy": "cross-entropy", "cross_entropy_p": "p"}
 _HEADINGS |= {"cross_entropy_low": "low", "cross_entropy_high": "high", "held_out": "held out"}

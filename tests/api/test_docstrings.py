@@ -53,7 +53,7 @@ SPEC |= {"tests": True, "settings": {"C": [0.1, 1]}, "folds": 2}
 RESULTS = {
     "ablate": affront.ablate,
     "annotate": lambda _: affront.annotate({"p": [0, 1, 1], "q": [0, 1, 0]}, raters=["p", "q"]),
-    "audit": lambda run: affront.audit(run, hatecheck=SUITE),
+    "audit": lambda run: affront.audit(run, hatecheck=SUITE, dialects=[["y'all"], ["you"]]),
     "check": lambda _: affront.check(POSTS),
     "compare": affront.compare,
     "explain": lambda run: affront.explain("you idiot", run),

@@ -110,4 +110,4 @@ class Classifier(Network):
         inputs = model_inputs(self.body.config, rows, device)
         with fast_kernels(device):
             states = self.body(**inputs).last_hidden_state
-        return self._pooled(states, [span_of(row) for row in rows])
+        return self._pooled_within(states, [span_of(row) for row in rows])

@@ -70,14 +70,19 @@ class Network(nn.Module):
         for tensor in self.state_dict(keep_vars=True).values():
             tensor.data = _halved(tensor.data).to(tensor.dtype)
 
-    def _pooled(self, states: torch.Tensor, spans: Sequence[tuple[int, int]]) -> torch.Tensor:
-        """`spans` say where each text's own tokens are."""
+    def pooled(self, states: torch.Tensor, own: torch.Tensor) -> torch.Tensor:
+        """For a network that `reads_first`, or takes the mean. `own` marks each text's tokens."""
         if self.pooling == "mean":
-            own = within(spans, states.shape[1], states.device)
             return (states * own[:, :, None]).sum(1) / own.sum(1, keepdim=True)
-        if self.reads_first:
-            return states[:, 0]
-        return states[range(len(spans)), [end - 1 for _, end in spans]]
+        return states[:, 0]
+
+    def _pooled_within(
+        self, states: torch.Tensor, spans: Sequence[tuple[int, int]]
+    ) -> torch.Tensor:
+        """`spans` say where each text's own tokens are."""
+        if self.pooling == "token" and not self.reads_first:
+            return states[range(len(spans)), [end - 1 for _, end in spans]]
+        return self.pooled(states, within(spans, states.shape[1], states.device))
 
 
 def new_heads(body: Any, n_classes: Sequence[int]) -> nn.ModuleList:

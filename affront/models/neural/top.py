@@ -44,4 +44,4 @@ class Top(Network):
         }
         with fast_kernels(device):
             states = self.body(**inputs).last_hidden_state
-        return self._pooled(states, [row.span for row in rows])
+        return self._pooled_within(states, [row.span for row in rows])

@@ -1,0 +1,67 @@
+"""A graph with its matrices in int8, which makes it a quarter of the size and faster."""
+
+import numpy as np
+
+from affront._base.state import State
+from affront.encoders.graphs import INT8_PRODUCT, node
+
+# With more levels, sums overflow on processors that lack VNNI, and scores would differ by machine.
+_LEVELS_IN_PRODUCTS = 63
+_LEVELS_IN_TABLES = 127
+_TINY = np.float32(1e-12)
+_CONSTANTS = {"int8/last_axis": np.array([-1]), "int8/tiny": np.array(_TINY)}
+# ONNX's number for the type.
+_FLOAT32 = 1
+
+
+def in_int8(graph: State) -> State:
+    weights, nodes = graph["weights"] | _CONSTANTS, []
+    for each in graph["nodes"].values():
+        if each["op"] == "MatMul" and _is_matrix(weights.get(name := each["inputs"][1])):
+            weights |= _rounded(f"{name}/columns", weights[name], 0, _LEVELS_IN_PRODUCTS)
+            nodes += _product(each["inputs"][0], f"{name}/columns", *each["outputs"])
+        elif _looks_up_rows(each) and _is_matrix(weights.get(name := each["inputs"][0])):
+            weights |= _rounded(f"{name}/rows", weights[name], 1, _LEVELS_IN_TABLES)
+            nodes += _lookup(f"{name}/rows", each["inputs"][1], *each["outputs"])
+        else:
+            nodes.append(each)
+    read = {name for each in nodes for name in each["inputs"]}
+    return graph | {
+        "nodes": {str(place): each for place, each in enumerate(nodes)},
+        "weights": {name: own for name, own in weights.items() if name in read},
+    }
+
+
+def _is_matrix(array: np.ndarray | None) -> bool:
+    return array is not None and array.ndim == 2 and array.dtype == np.float32
+
+
+def _looks_up_rows(each: State) -> bool:
+    return each["op"] == "Gather" and each["attributes"].get("axis", 0) == 0
+
+
+def _rounded(name: str, matrix: np.ndarray, axis: int, levels: int) -> dict[str, np.ndarray]:
+    scales = np.maximum(abs(matrix).max(axis, keepdims=True), _TINY) / levels
+    integers = np.round(matrix / scales).astype(np.int8)
+    return {name: integers, f"{name}/scales": scales[0] if axis == 0 else scales}
+
+
+def _product(states: str, matrix: str, out: str) -> list[State]:
+    """Each token is scaled by its own peak, or the few with huge ones would set the step."""
+    return [
+        node("Abs", [states], f"{out}/sizes"),
+        node("ReduceMax", [f"{out}/sizes", "int8/last_axis"], f"{out}/largest"),
+        node("Add", [f"{out}/largest", "int8/tiny"], f"{out}/peaks"),
+        node("Div", [states, f"{out}/peaks"], f"{out}/even"),
+        node(INT8_PRODUCT, [f"{out}/even", matrix, f"{matrix}/scales"], f"{out}/product"),
+        node("Mul", [f"{out}/product", f"{out}/peaks"], out),
+    ]
+
+
+def _lookup(table: str, rows: str, out: str) -> list[State]:
+    return [
+        node("Gather", [table, rows], f"{out}/integers"),
+        node("Cast", [f"{out}/integers"], f"{out}/floats", to=_FLOAT32),
+        node("Gather", [f"{table}/scales", rows], f"{out}/scales"),
+        node("Mul", [f"{out}/floats", f"{out}/scales"], out),
+    ]
