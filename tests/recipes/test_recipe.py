@@ -74,6 +74,7 @@ def test_a_wrong_recipe_is_refused_with_its_cause(tmp_path, toml, message):
     [
         "quick",
         "best",
+        "best-large",
         "best-multilingual",
         "best-hateval",
         "nlpr",
