@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, unknown
 from affront._base.flags import names_arguments
 from affront._base.folders import check_replaceable
 from affront._base.progress import log
@@ -199,6 +199,7 @@ def distill(
     unlabelled: TableLike = None,
     *,
     member: str | None = None,
+    student: str = "linear",
     extra: TableLike = None,
     settings: Mapping[str, Any] | None = None,
     store: PathLike | None = None,
@@ -217,6 +218,8 @@ def distill(
         Texts for the teacher to label.
     member : str, optional
         Learn from this member alone, which is faster.
+    student : {"linear", "encoder"}
+        A linear model over n-grams, or a small fine-tuned encoder, which is slower.
     extra : table, or list of tables, optional
         Rows that keep their own labels.
     settings : dict, optional
@@ -246,11 +249,13 @@ def distill(
         check_replaceable(Path(out).expanduser(), "run")
     if isinstance(run, Run):
         run._trained()
-    student = override(distillation.STUDENT, settings, extra=as_sources(extra, "extra"))
+    if student not in distillation.STUDENTS:
+        raise unknown("student", student, distillation.STUDENTS)
+    recipe = override(distillation.STUDENTS[student], settings, extra=as_sources(extra, "extra"))
     options = read_options(text, encoding=encoding, columns=columns)
     files = map(located_file, as_sources(unlabelled, "unlabelled", may_be_texts=True))
     texts = [load_texts(file, options) for file in files]
-    finished = distillation.distill(source, texts, Store(store), member, student, name)
+    finished = distillation.distill(source, texts, Store(store), member, recipe, name)
     return _held(finished, f"student-{name}", out)
 
 

@@ -25,6 +25,7 @@ def distill(
     member: Annotated[
         str | None, Option(metavar="NAME", help="Learn from this member alone, which is faster.")
     ] = None,
+    student: Annotated[str, Option(metavar="KIND", help="linear, or encoder.")] = "linear",
     extra: Annotated[list[str] | None, repeated("SOURCE", "Rows that keep their labels.")] = None,
     setting: Annotated[
         list[str] | None, repeated("KEY=VALUE", "A setting of the student.", "--set")
@@ -41,6 +42,7 @@ def distill(
         run,
         unlabelled,
         member=member,
+        student=student,
         extra=extra,
         settings=stated_settings(setting),
         store=store,

@@ -9,6 +9,7 @@ import numpy as np
 from affront._base.progress import log
 from affront.corpora.loading import load_extra
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task, concatenate
+from affront.embeddings.choice import MINILM
 from affront.inference.saving import load_model
 from affront.recipes.plan import make_plan
 from affront.recipes.recipe import Recipe
@@ -20,7 +21,14 @@ from affront.training.splits import Splits
 from affront.training.store import Store
 from affront.training.teacher import Teacher, deciders_from
 
-STUDENT = Recipe.model_validate({"members": [{"notation": "Student", "folds": 1}], "regime": "unb"})
+_MEMBERS: dict[str, dict[str, object]] = {
+    "linear": {"notation": "Student"},
+    "encoder": {"notation": "MT", "checkpoint": MINILM, "learning_rate": 1.2e-4, "max_tokens": 128},
+}
+STUDENTS = {
+    name: Recipe.model_validate({"members": [member | {"folds": 1}], "regime": "unb"})
+    for name, member in _MEMBERS.items()
+}
 # A training row's target is this much its own label, and the rest the teacher's.
 _GOLD_SHARE = 0.5
 
@@ -30,7 +38,7 @@ def distill(
     unlabelled: Sequence[Dataset],
     store: Store,
     member: str | None = None,
-    student: Recipe = STUDENT,
+    student: Recipe = STUDENTS["linear"],
     name: str = "",
 ) -> FinishedRun:
     """Neither teacher nor student learns from the first fold's rows, which judge the student.

@@ -48,6 +48,17 @@ def test_a_student_is_an_ordinary_run(affront, toy_folder):
     assert affront("compare", toy_folder, "runs/student-toy").status == 0
 
 
+def test_an_encoder_can_be_the_student(affront, toy_folder, bert):
+    Path("more.txt").write_text("".join(f"stupid idiot {n}\nnice good {n}\n" for n in range(40)))
+    options = ["--student", "encoder", "--set", f"checkpoint={bert}", "--set", "learning_rate=3e-3"]
+    done = affront("distill", toy_folder, "--unlabelled", "more.txt", *options)
+    assert done.status == 0, done.err
+    assert [m.blueprint.kind for m in load_model(Path("runs/student-toy")).members] == ["MT"]
+    answers = predict(["stupid idiot 77", "nice good 77"], "runs/student-toy")
+    assert [row["a"] for row in answers] == ["OFF", "NOT"]
+    assert "linear, encoder" in affront("distill", toy_folder, "--student", "forest").err
+
+
 def test_no_held_out_or_test_text_teaches(toy_run, toy_folder, store, monkeypatch):
     jobs, complete = [], running.complete
     monkeypatch.setattr(
