@@ -38,7 +38,7 @@ def distill(
 ) -> None:
     """Train a small, fast model on a run's soft labels."""
     out = out or Path("runs", f"student-{run.resolve().name}")
-    student = affront.distill(
+    taught = affront.distill(
         run,
         unlabelled,
         member=member,
@@ -51,4 +51,4 @@ def distill(
         encoding=encoding,
         columns=columns,
     )
-    publish_run(student.scores, out)
+    publish_run(taught.scores, out)
