@@ -46,6 +46,9 @@ class MultiTaskSettings(PretrainedSettings):
         drawing = {"first_stage_rows", "auxiliary_rows"}
         return super().unread | drawing | unless((self.common_share < 1, "common_share"))
 
+    def epochs_for(self, steps_per_epoch: int) -> int:
+        return self.epochs or max(_EPOCHS, math.ceil(_MIN_STEPS / steps_per_epoch))
+
 
 class MultiTask(Pretrained[MultiTaskSettings]):
     """It sets no rows aside and keeps its last weights. Given a state, it trains on from there."""
@@ -88,7 +91,7 @@ class MultiTask(Pretrained[MultiTaskSettings]):
             return torch.stack(losses).sum() / len(batch)
 
         steps = math.ceil((len(taught) - len(common) + drawn) / self.settings.batch_size)
-        epochs = self.settings.epochs or max(_EPOCHS, math.ceil(_MIN_STEPS / steps))
+        epochs = self.settings.epochs_for(steps)
         self.notes_ = train(
             trained,
             lengths_of(rows),
