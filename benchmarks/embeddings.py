@@ -4,13 +4,12 @@ python benchmarks/embeddings.py olid-training-v1.0.tsv CO --vectors en_core_web_
 """
 
 import argparse
-import resource
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from memory import peak_gigabytes
 
 from affront._base.state import save_state
 from affront.corpora.loading import load_texts
@@ -55,18 +54,13 @@ def main() -> None:
         wall, cpu = time.perf_counter(), time.process_time()
         step()
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-        print(f"{name}: {wall:.1f} s, {cpu:.1f} s of CPU, peak so far {peak_megabytes():.0f} MB")
+        megabytes = 1000 * peak_gigabytes()
+        print(f"{name}: {wall:.1f} s, {cpu:.1f} s of CPU, peak so far {megabytes:.0f} MB")
     with tempfile.TemporaryDirectory() as folder:
         save_state(embedding.get_state(), Path(folder))
         print(f"state: {sum(file.stat().st_size for file in Path(folder).iterdir()) / 1e6:.1f} MB")
     for name, share in embedding.notes().items():
         print(f"{name}: {share:.3f}")
-
-
-def peak_megabytes() -> float:
-    # macOS counts bytes, and Linux kibibytes.
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 if __name__ == "__main__":

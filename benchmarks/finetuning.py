@@ -27,16 +27,16 @@ from affront.models.finetuned import BERT, BERTSettings
 def systems(settings: BERTSettings, train: Dataset) -> dict[str, Callable[[], Predict]]:
     """The baseline comes first, and the expert's Trainer second."""
     trainer = partial(fit_trainer, settings, train)
+    member = partial(fit_member, BERT, train=train)
+    tuned = "Trainer, length grouping and bf16" if HAS_BF16 else "Trainer, length grouping"
     found = {
         "Trainer, defaults": trainer,
-        "Trainer, length grouping" + " and bf16" * HAS_BF16: partial(trainer, **TUNED),
-        "affront, no bf16": partial(
-            fit_member, BERT, settings.model_copy(update={"bf16": False}), train
-        ),
+        tuned: partial(trainer, **TUNED),
+        "affront, no bf16": partial(member, settings.model_copy(update={"bf16": False})),
     }
-    return (
-        found | {"affront, bf16": partial(fit_member, BERT, settings, train)} if HAS_BF16 else found
-    )
+    if HAS_BF16:
+        found["affront, bf16"] = partial(member, settings)
+    return found
 
 
 def main() -> None:
@@ -44,7 +44,7 @@ def main() -> None:
     parser.add_argument("olid", type=Path, help="OLID's folder")
     parser.add_argument("--model", default="distilbert/distilroberta-base")
     parser.add_argument("--rows", type=int, default=1600, help="tweets to train on")
-    parser.add_argument("--batch-size", type=int, default=32)
+    parser.add_argument("--batch-size", type=int, default=BERTSettings().batch_size)
     parser.add_argument("--epochs", type=int, default=1)
     given = parser.parse_args()
 

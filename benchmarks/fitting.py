@@ -1,7 +1,6 @@
 """One fit of one task by a member of ours or by Hugging Face's Trainer, for the scripts here."""
 
 import multiprocessing
-import resource
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -14,6 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import torch
+from memory import peak_gigabytes
 from transformers import AutoModelForSequenceClassification, Trainer, TrainingArguments, set_seed
 
 from affront.data.dataset import Dataset
@@ -121,11 +121,6 @@ def measure(fit: Callable[[], Predict], held_out: Sequence[str] = ()) -> Measure
     predict = fit()
     seconds = time.perf_counter() - started
     return Measured(seconds, predict(list(held_out)) if held_out else np.empty(0), peak_gigabytes())
-
-
-def peak_gigabytes() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def in_a_fresh_process(function: Callable[..., T], *arguments: object) -> T:

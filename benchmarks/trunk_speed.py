@@ -19,7 +19,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from fitting import HAS_BF16, fit_member, fit_trainer, in_a_fresh_process, peak_gigabytes
+from fitting import HAS_BF16, fit_member, fit_trainer, in_a_fresh_process
+from memory import peak_gigabytes
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from affront.corpora.loading import load_corpus
