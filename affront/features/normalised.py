@@ -21,7 +21,7 @@ class Normaliser:
     @property
     def reads(self) -> str | None:
         """As much of the lexicon as shapes the normalised text, for the store's keys."""
-        return {"nlpr": self.lexicon.digest, "guir": self.lexicon.language}.get(self.preset)
+        return {"nlpr": self.lexicon.key, "guir": self.lexicon.language}.get(self.preset)
 
     def __call__(self, texts: Texts) -> list[str]:
         return texts.each(self, lambda pool: [self._normalise(text) for text in pool])

@@ -15,11 +15,17 @@ _JOINED_WORDS = re.compile(r"[a-z][_&-][a-z]")
 _ONE_MASKED_STRETCH = re.compile(r"([a-z]+)(\*{2,})([a-z]{2,})")
 # Amounts, decades, ordinals and sizes: $5, 45s, 55th, 4x4.
 _NUMBER = re.compile(r"[^a-z\d]*+\d[^a-z]*+|[$€£]?\d{2,}+[a-z]{0,3}|\d++[a-z]\d*")
+# Roads, seats and products: A55, B00B.
+_CODE = re.compile(r"[A-Z]{1,2}\d{2,}[A-Z]?")
 _SELDOM_DOUBLED = "ahijkquvwxy"
 
 
 def is_number(word: str) -> bool:
     return _NUMBER.fullmatch(word) is not None
+
+
+def is_code(word: str) -> bool:
+    return _CODE.fullmatch(word) is not None
 
 
 def without_leetspeak(word: str) -> Iterator[str]:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from functools import lru_cache
 from itertools import chain, pairwise
 
-from affront.lexicons.disguises import without_leetspeak
+from affront.lexicons.disguises import is_code, without_leetspeak
 from affront.lexicons.entries import Entry
 from affront.lexicons.lexicon import Lexicon
 from affront.text.characters import LETTER, latinise
@@ -34,6 +34,7 @@ _LEETSPEAK = re.compile(r"[a-z$][a-z0134578@$!]*[0134578@$!][a-z]+")
 _EXCLAIMED = re.compile(r"![a-zA-Z]\S{2}")
 _HASHTAG = re.compile(rf"(?<![\w*])#({LETTER}(?:{LETTER}|_)*+)")
 _PLACEHOLDERS = {"@USER": (USER,), "@user": (USER,), "URL": ()}
+_PUNCTUATION = '"().,:;?!'
 _ENDINGS = ("s", "es", "ed", "ing", "in", "'s")
 # A shorter word lies inside too many hashtags by chance.
 _STEM = 4
@@ -65,6 +66,8 @@ class Unmasker:
     def _fold_chunk(self, chunk: str) -> tuple[str, ...]:
         if chunk in _PLACEHOLDERS:
             return _PLACEHOLDERS[chunk]
+        if is_code(chunk.strip(_PUNCTUATION)):
+            return tuple(_TOKEN.findall(chunk.lower()))
         if "#" in chunk and (split := _HASHTAG.sub(self._hashtag, chunk)) != chunk:
             return tuple(chain.from_iterable(map(self._fold, split.split())))
         if _EXCLAIMED.match(chunk) and any(

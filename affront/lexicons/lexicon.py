@@ -10,7 +10,8 @@ from affront._base.errors import AffrontError
 from affront._base.files import digest
 from affront.lexicons.entries import Entry, Hit
 from affront.lexicons.lists import DATA, read_entries, read_spellings, read_terms, tier_of
-from affront.lexicons.matcher import Matcher
+from affront.lexicons.matcher import MATCHER_VERSION, Matcher
+from affront.lexicons.tokens import Token
 from affront.text.hashtags import ENGLISH
 
 
@@ -27,6 +28,10 @@ class Lexicon:
     def find(self, text: str) -> list[Hit]:
         """The hits in order. They never overlap: the longest phrase wins."""
         return self._matcher.find(text)
+
+    def readings(self, text: str) -> list[Token]:
+        """The words of those hits, with their disguises undone."""
+        return self._matcher.readings(text)
 
     def respell(self, word: str) -> str:
         """The canonical form of a variant or a disguised entry, still inflected; else `word`."""
@@ -55,6 +60,11 @@ class Lexicon:
     def digest(self) -> str:
         return digest(self.to_json())
 
+    @property
+    def key(self) -> str:
+        """For the store: the lists, and the code that matches them."""
+        return f"{self.digest}/{MATCHER_VERSION}"
+
     @cached_property
     def _matcher(self) -> Matcher:
         return _shared_matcher(self)
@@ -75,7 +85,7 @@ class Lexicon:
 @lru_cache(maxsize=8)
 def _shared_matcher(lexicon: Lexicon) -> Matcher:
     """A worker receives a fresh copy of the lexicon with each job, and indexes only the first."""
-    return Matcher(lexicon.entries, lexicon.allowed, lexicon.spellings)
+    return Matcher(lexicon.entries, lexicon.allowed, lexicon.spellings, lexicon.language == ENGLISH)
 
 
 def load_lexicon(

@@ -3,12 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from affront.lexicons.entries import Entry, Hit, Words, words_of
 from affront.lexicons.tokens import Token, Tokeniser
 from affront.lexicons.vocabulary import Vocabulary
 
+# Raise this when the same lists would give other hits: it voids the fits that read them.
+MATCHER_VERSION = 2
+
+_START = attrgetter("start")
 # What may stand between the words of a phrase. A comma or a full stop ends it.
 _PHRASE_GAP = re.compile(r"(?:['’]s?)?[\s_#*\u200b-]*|[./]")
 
@@ -44,7 +49,11 @@ class Matcher:
     """The indexes and caches behind a `Lexicon`."""
 
     def __init__(
-        self, entries: Sequence[Entry], allowed: Sequence[str], spellings: Sequence[tuple[str, str]]
+        self,
+        entries: Sequence[Entry],
+        allowed: Sequence[str],
+        spellings: Sequence[tuple[str, str]],
+        reads_english: bool,
     ) -> None:
         by_term = {entry.term: entry for entry in entries}
         # A variant of several words is one more way into its entry: "half wit".
@@ -56,7 +65,7 @@ class Matcher:
         harmless = [words_of(term) for term in allowed]
 
         self.vocabulary = Vocabulary(terms, harmless, spellings)
-        self._tokenise = Tokeniser(self.vocabulary)
+        self._tokenise = Tokeniser(self.vocabulary, reads_english)
         self._root = _Node()
         for words, entry in terms.items():
             self._node(words).entry = entry
@@ -64,17 +73,23 @@ class Matcher:
             self._node(words).allowed = True
 
     def find(self, text: str) -> list[Hit]:
+        return sorted(Hit(own[0].start, own[-1].end, *entry) for entry, own in self._hits(text))
+
+    def readings(self, text: str) -> list[Token]:
+        """The words of the hits in order, as they are read. An abbreviation's share a span."""
+        return sorted((token for _, own in self._hits(text) for token in own), key=_START)
+
+    def _hits(self, text: str) -> Iterator[tuple[Entry, list[Token]]]:
         tokens = self._tokenise(text)
-        hits = []
         taken: set[int] = set()
         for match in sorted(self._matches(text, tokens), key=_Match.rank):
+            own = tokens[match.first : match.last + 1]
             # By start, not by index, since the words of an abbreviation share a span.
-            starts = [token.start for token in tokens[match.first : match.last + 1]]
+            starts = [token.start for token in own]
             if taken.isdisjoint(starts):
                 taken.update(starts)
                 if match.node.entry and not match.node.allowed:
-                    hits.append(Hit(starts[0], tokens[match.last].end, *match.node.entry))
-        return sorted(hits)
+                    yield match.node.entry, own
 
     def _node(self, words: Words) -> _Node:
         node = self._root

@@ -6,7 +6,9 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from affront.lexicons.disguises import is_code
 from affront.lexicons.entries import PICTOGRAPH
+from affront.lexicons.hidden import hidden_in, split_in_two
 from affront.lexicons.vocabulary import Vocabulary
 from affront.text.characters import LETTER, latinise, plain
 from affront.text.english import is_common, split_letters
@@ -32,18 +34,30 @@ class Token(NamedTuple):
 class Tokeniser:
     """Yields only the words that the vocabulary knows."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, reads_english: bool) -> None:
         self._vocabulary = vocabulary
+        self._reads_english = reads_english
         self._in_chunk = lru_cache(maxsize=2**17)(self._tokenise_chunk)
 
     def __call__(self, text: str) -> list[Token]:
         tokens: list[Token] = []
         position = 0
+        for start, end, own in sorted(self._across_spaces(text)):
+            if start >= position:
+                tokens += *self._between(text, position, start), *own
+                position = end
+        tokens += self._between(text, position, len(text))
+        if text.isupper():  # Where all is in capitals, they mark no code.
+            return tokens
+        return [token for token in tokens if not is_code(text[token.start : token.end])]
+
+    def _across_spaces(self, text: str) -> Iterator[tuple[int, int, list[Token]]]:
         for run in _SPELT_OUT.finditer(text):
             if spelt := self._spelt_out(run):
-                tokens += *self._between(text, position, run.start()), *spelt
-                position = run.end()
-        return tokens + self._between(text, position, len(text))
+                yield *run.span(), spelt
+        if self._reads_english:
+            for start, end, reading in split_in_two(text, self._vocabulary):
+                yield start, end, _tokens(start, end, reading)
 
     def _between(self, text: str, start: int, end: int) -> list[Token]:
         return [
@@ -74,10 +88,13 @@ class Tokeniser:
         stem, apostrophe, ending = word.replace("’", "'").rpartition("'")
         if apostrophe and ending.lower() in ("s", "d", "ll", "ve", "re", "ed", "ing"):
             return _tokens(start, start + len(stem), self._vocabulary.read(stem))
-        if parts := _WORD_AND_NUMBER.fullmatch(word):
-            reading = self._vocabulary.read(parts[1])
-            return _tokens(start + parts.start(1), start + parts.end(1), reading)
-        return []
+        if not (parts := _WORD_AND_NUMBER.fullmatch(word)):
+            return []
+        word, start = parts[1], start + parts.start(1)
+        if (reading := self._vocabulary.read(word)) or not self._reads_english:
+            return _tokens(start, start + len(word), reading)
+        hidden = hidden_in(word, self._vocabulary)
+        return [token for at, end, own in hidden for token in _tokens(start + at, start + end, own)]
 
     def _hashtag(self, tag: str, offset: int) -> list[Token]:
         if reading := self._vocabulary.read(tag):

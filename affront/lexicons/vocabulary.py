@@ -14,6 +14,7 @@ from affront.text.words import SEPARATORS
 # Added to a word's cost. The counts come from the web, which overrates sexual terms.
 _MASKED_LESS = {"profanity": 0.0, "sexual": 2.0}
 _MILD_TIER = "offensive in context"
+_STEM = 4
 _WITHOUT_SEPARATORS = str.maketrans("", "", SEPARATORS)
 
 
@@ -67,6 +68,7 @@ class Vocabulary:
             for word in (*self.bases, *self._variants, *self._guesses)
             if len(word) > 3 and word not in self._standard
         }
+        self._stems = {word[:_STEM] for word in (*self._blacklisted, *map("".join, terms))}
         self._elongations = Elongations([*self.bases, *self._variants, *self._guesses])
         self._masks = Masks(self._blacklisted)
         self.read = lru_cache(maxsize=2**17)(self._read)
@@ -74,6 +76,17 @@ class Vocabulary:
     def is_offensive(self, reading: str) -> bool:
         """Whether it is a whole entry, and not merely one word of a phrase."""
         return reading in self._blacklisted or " " in reading
+
+    def is_entry(self, word: str) -> bool:
+        """Whether it is an entry as listed, or the plural of one."""
+        return word in self._blacklisted and self._blacklisted[word].term in (word, word[:-1])
+
+    def is_mild(self, reading: str) -> bool:
+        return reading in self._blacklisted and self._blacklisted[reading].tier == _MILD_TIER
+
+    def may_hold(self, letters: str) -> bool:
+        """A quick test that spares most words the search for an entry inside them."""
+        return not self._stems.isdisjoint(letters[at : at + _STEM] for at in range(len(letters)))
 
     def respell(self, word: str) -> str:
         reading = self.read(word)

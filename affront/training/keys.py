@@ -19,7 +19,7 @@ def member_inputs(blueprint: Blueprint) -> dict[str, Any]:
         "settings": settings.model_dump(
             mode="json", exclude={*settings.locations, *settings.unread}
         ),
-        "lexicon": blueprint.lexicon.digest if member.reads_lexicon else member.normaliser.reads,
+        "lexicon": blueprint.lexicon.key if member.reads_lexicon else member.normaliser.reads,
     }
 
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -38,6 +39,8 @@ def found(text):
         *((typed, "clown") for typed in ["c-l-o-w-n", "c_l_o_w_n", "C L 0 W N", "c. l. o. w. n"]),
         *((typed, "clown") for typed in ["cl.own", "klown", "klowns", "kl0wwwn"]),
         *((typed, "ass") for typed in ["asses", "a$$", "@ss", "a55", "asssss"]),
+        *((typed, "clown") for typed in ["cllown", "cloown", "xclown", "clownx", "clo wn"]),
+        ("lo sers", "loser"),
         ("tw!t", "twit"),
         ("dummies", "dummy"),
         ("dum my", "dummy"),
@@ -69,6 +72,10 @@ def test_sees_through_a_disguise(typed, term):
         ("#sorelosers #BBCTwit #big_rat", ["losers", "Twit", "rat"]),
         ("#WhatAWasteOfSpace", ["WasteOfSpace"]),
         ("#pleaseshutupnow", ["shutup"]),
+        ("thatclownagain", ["clown"]),
+        ("shutuploser7", ["shutup", "loser"]),
+        ("Twittwittwit", ["Twit", "twit", "twit"]),
+        ("KISS MY A55", ["A55"]),
         ("a clown car", ["clown car"]),
         ("a clown. Car next", ["clown"]),
         ("clown in a car", ["clown"]),
@@ -94,10 +101,23 @@ def test_spans_point_into_the_original(text, spans):
         "she just died",
         "he ratted",
         "рат",
+        "Take the A55 to seat A55.",
+        "Ms Twitlow and Mr Sclown",
+        "closer snobol hello",
+        "a lo Ser Davos",
     ],
 )
 def test_leaves_harmless_text_alone(text):
     assert found(text) == []
+
+
+def test_two_everyday_words_are_not_one_split_word():
+    assert Lexicon(("rude",), (Entry("deadbeat", "rude", ""),)).find("dead beat") == []
+
+
+def test_another_language_is_not_searched_by_english_word_counts():
+    german = replace(LEXICON, language="de")
+    assert [len(german.find(text)) for text in ["cl0wn", "clo wn", "xclown"]] == [1, 0, 0]
 
 
 def test_a_hit_carries_its_entry():
