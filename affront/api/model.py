@@ -65,6 +65,7 @@ class Model:
         precision: float | None = None,
         recall: float | None = None,
         class_name: str | None = None,
+        spans: bool = False,
         predictions: TableLike = None,
         text: str | None = None,
         id: str | None = None,
@@ -84,6 +85,9 @@ class Model:
             model's held-out rows. By default, the labels serve macro-F1.
         class_name : str, optional
             The class that `precision` or `recall` is for, as `CLASS` or `TASK.CLASS`.
+        spans : bool
+            Add `spans`: the start and the end of each stretch of words that makes the text
+            offensive. A text that is labelled harmless has none.
         predictions : table, or dict of tables by member, optional
             What the model's `File` members say about these rows, by id.
         text, id, context : str, optional
@@ -105,6 +109,8 @@ class Model:
         >>> model = affront.load()
         >>> model.predict("you stupid idiot")["a"]
         'OFF'
+        >>> model.predict("Have a nice day, idiot", spans=True)["spans"]
+        [[17, 22]]
         >>> table = {"id": [7, 8], "text": ["Good morning", "you stupid idiot"]}
         >>> [(row["id"], row["a"]) for row in model.predict(table)]
         [('7', 'NOT'), ('8', 'OFF')]
@@ -124,7 +130,7 @@ class Model:
             rows, ids = _as_rows(posts), {} if posts.id_column is None else {"id": posts.ids}
         self._warn_of_language(rows.texts)
         given = _given(trained, rows, self.tasks, predictions)
-        found = ids | answers(trained, rows.texts, threshold, given, rows.contexts)
+        found = ids | answers(trained, rows.texts, threshold, given, rows.contexts, spans)
         each = [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
         return each[0] if isinstance(texts, str) else each
 
@@ -299,6 +305,7 @@ def answer_in_parts(
     options: ReadOptions,
     rule: tuple[str | None, float | None, float | None],
     predictions: Any,
+    spans: bool = False,
 ) -> Iterator[tuple[Posts, dict[str, list[Any]]]]:
     """`Model.predict` for a file of any size. `rule` is the class, the precision and the recall."""
     trained = model._trained().ready() if file is FOLLOWED_INPUT else model._trained()
@@ -315,7 +322,7 @@ def answer_in_parts(
         recent = [*recent[-_RECENT_TEXTS:], *posts.texts]
         warned = warned or model._warn_of_language(recent)
         given = _given(trained, _as_rows(posts), trained.tasks, predictions)
-        yield posts, answers(trained, posts.texts, threshold, given, posts.contexts)
+        yield posts, answers(trained, posts.texts, threshold, given, posts.contexts, spans)
 
 
 def prediction_files(trained: TrainedModel, predictions: Any) -> dict[str, Source]:

@@ -19,7 +19,9 @@ def adapt(
     checkpoint: Annotated[
         str, Option(metavar="NAME", help="On Hugging Face, or a folder.")
     ] = "google-bert/bert-base-uncased",
-    normaliser: Annotated[Literal["none", "guir", "nlpr"], Option(help="Applied first.")] = "none",
+    normaliser: Annotated[
+        Literal["none", "guir", "nlpr", "plain"], Option(help="Applied first.")
+    ] = "none",
     epochs: Annotated[int, Option(metavar="N")] = 1,
     max_texts: Annotated[int | None, Option(metavar="N", help="Draw this many at random.")] = None,
     learning_rate: Annotated[float, Option(metavar="RATE")] = 2e-5,

@@ -27,6 +27,9 @@ def predict(
     out: Annotated[Path | None, Option(metavar="FILE", help="By default, standard output.")] = None,
     keep: Annotated[bool, Option("--keep", help="Keep the input's columns.")] = False,
     jsonl: Annotated[bool, Option("--jsonl", help="Write JSON Lines.")] = False,
+    spans: Annotated[
+        bool, Option("--spans", help="Add the places of the words that make a text offensive.")
+    ] = False,
     follow: Annotated[
         bool, Option("--follow", help="Answer each line of standard input as it arrives.")
     ] = False,
@@ -62,7 +65,8 @@ def predict(
     options = read_options(
         text_column, id_column, None, encoding, columns, context_column=context_column
     )
-    parts = answer_in_parts(as_model(model), path, options, (class_name, precision, recall), given)
+    rule = (class_name, precision, recall)
+    parts = answer_in_parts(as_model(model), path, options, rule, given, spans)
     on_screen = out is None and sys.stdout.isatty()
     blocks = as_json_lines(parts, keep) if jsonl else as_csv(parts, keep, on_screen)
     if out is None:

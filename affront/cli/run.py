@@ -60,7 +60,7 @@ def run(
         ),
     ] = None,
     normaliser: Annotated[
-        str | None, Option(metavar="NAME", help="For all members: nlpr, guir or none.")
+        str | None, Option(metavar="NAME", help="For all members: nlpr, guir, plain or none.")
     ] = None,
     combiner: Annotated[
         str | None, Option(metavar="NAME", help="For all tasks: vote, mSVM-L1, mSVM-L2 or greedy.")

@@ -21,7 +21,7 @@ INPUTS = ("ids", "own")
 # The one operation that we use beyond the standard's.
 INT8_PRODUCT = "DynamicQuantizeMatMul"
 
-# Takes rows of ids, and gives each output with a row for each.
+# Takes rows of ids, and gives each output with the results of all rows, one under another.
 RunGraph = Callable[[Sequence[Sequence[int]]], list[np.ndarray]]
 
 _EXTENSIONS = "com.microsoft"

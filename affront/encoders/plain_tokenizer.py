@@ -13,7 +13,7 @@ _NAMED_TOKENS = [f"{role}_token" for role in (*SPECIAL_ROLES, "unk")]
 
 
 class PlainTokenizer:
-    """It has as much of a transformers tokenizer as `encode` and `encode_pairs` use."""
+    """It has as much of a transformers tokenizer as `tokenising.py` uses."""
 
     def __init__(self, state: State) -> None:
         from tokenizers import Tokenizer
@@ -34,13 +34,17 @@ class PlainTokenizer:
         self.unk_token_id = None if unknown is None else self._tokenizer.token_to_id(unknown)
 
     def __call__(
-        self, texts: str | Sequence[str], pair: str | None = None, **_: Any
+        self, texts: str | Sequence[str], pair: str | None = None, **options: bool
     ) -> dict[str, Any]:
         if isinstance(texts, str):
             one = self._tokenizer.encode(texts, pair)
             return {"input_ids": one.ids, "special_tokens_mask": one.special_tokens_mask}
-        rows = self._tokenizer.encode_batch_fast(texts)
-        return {
+        if options.get("return_offsets_mapping"):
+            rows = self._tokenizer.encode_batch(texts)
+            places = {"offset_mapping": [row.offsets for row in rows]}
+        else:
+            rows, places = self._tokenizer.encode_batch_fast(texts), {}
+        return places | {
             "input_ids": [row.ids for row in rows],
             "special_tokens_mask": [row.special_tokens_mask for row in rows],
         }

@@ -16,22 +16,31 @@ def encode(tokenizer: Any, texts: Sequence[str], max_tokens: int) -> list[list[i
     """
     if not texts:
         return []
-    # The tokenizers library refuses lone surrogates, which truncated emoji leave in JSON.
-    encodable = [text.encode(errors="replace").decode() for text in texts]
-    if getattr(tokenizer, "normalization", False):
-        encodable = [_LONG_RUN.sub(r"\g<0> ", text) for text in encodable]
-    encoded = tokenizer(
-        encodable,
-        split_special_tokens=True,
-        return_special_tokens_mask=True,
-        truncation=False,
-        padding=False,
-        verbose=False,
+    encoded, spellings = _tokenised(tokenizer, texts), _spellings_of_specials(tokenizer)
+    rows = (
+        [piece for own in _spelt(ids, mask, spellings) for piece in own]
+        for ids, mask in zip(encoded["input_ids"], encoded["special_tokens_mask"], strict=True)
     )
-    rows = _spell_typed_specials(tokenizer, encoded["input_ids"], encoded["special_tokens_mask"])
     limit = min(max_tokens, tokenizer.model_max_length)
     nothing = tokenizer.unk_token_id or 0
     return [start_and_end(ids, limit) or [nothing] for ids in rows]
+
+
+def token_places(
+    tokenizer: Any, texts: Sequence[str], max_tokens: int
+) -> list[list[tuple[int, int]]]:
+    """Where each of `encode`'s tokens starts and ends in its text. An added one has no length."""
+    if not texts:
+        return []
+    encoded = _tokenised(tokenizer, texts, return_offsets_mapping=True)
+    columns = (encoded[key] for key in ("input_ids", "special_tokens_mask", "offset_mapping"))
+    spellings = _spellings_of_specials(tokenizer)
+    rows = (
+        [at for at, own in zip(places, _spelt(ids, mask, spellings), strict=True) for _ in own]
+        for ids, mask, places in zip(*columns, strict=True)
+    )
+    limit = min(max_tokens, tokenizer.model_max_length)
+    return [start_and_end(places, limit) or [(0, 0)] for places in rows]
 
 
 class PairIds(list[int]):
@@ -115,23 +124,38 @@ def start_and_end(tokens: list[Any], limit: int) -> list[Any]:
     return tokens[: limit - limit // 2] + tokens[len(tokens) - limit // 2 :]
 
 
-def _spell_typed_specials(
-    tokenizer: Any, rows: list[list[int]], were_added: list[list[int]]
-) -> list[list[int]]:
-    """Put its characters in place of each special token that came from the text itself.
+def _tokenised(tokenizer: Any, texts: Sequence[str], **options: bool) -> Any:
+    # The tokenizers library refuses lone surrogates, which truncated emoji leave in JSON.
+    encodable = [text.encode(errors="replace").decode() for text in texts]
+    if getattr(tokenizer, "normalization", False):
+        encodable = [_LONG_RUN.sub(r"\g<0> ", text) for text in encodable]
+    return tokenizer(
+        encodable,
+        split_special_tokens=True,
+        return_special_tokens_mask=True,
+        truncation=False,
+        padding=False,
+        verbose=False,
+        **options,
+    )
 
-    A SentencePiece vocabulary lists them among its pieces, which `split_special_tokens` ignores.
-    """
+
+def _spellings_of_specials(tokenizer: Any) -> dict[int, list[int]]:
     specials = {getattr(tokenizer, f"{role}_token") for role in SPECIAL_ROLES}
-    spellings = {
+    return {
         tokenizer.convert_tokens_to_ids(token): tokenizer.convert_tokens_to_ids(list(token))
         for token in specials - {None, tokenizer.unk_token}
     }
+
+
+def _spelt(
+    ids: list[int], were_added: list[int], spellings: dict[int, list[int]]
+) -> list[list[int]]:
+    """Each token, or its characters if it is a special one that came from the text itself.
+
+    A SentencePiece vocabulary lists those among its pieces, which `split_special_tokens` ignores.
+    """
     return [
-        [
-            piece
-            for token, added in zip(ids, mask, strict=True)
-            for piece in ([token] if added else spellings.get(token, [token]))
-        ]
-        for ids, mask in zip(rows, were_added, strict=True)
+        [token] if added else spellings.get(token, [token])
+        for token, added in zip(ids, were_added, strict=True)
     ]

@@ -5,10 +5,14 @@ from typing import Literal
 
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import Lexicon
+from affront.lexicons.rewriting import rewrite
 from affront.text.guir import normalise_guir
 from affront.text.nlpr import normalise_nlpr
+from affront.text.rewritten import Rewritten
 
-Preset = Literal["nlpr", "guir", "none"]
+Preset = Literal["nlpr", "guir", "plain", "none"]
+# Those whose output can be traced back to the original's characters.
+TRACEABLE = ("plain", "none")
 
 
 @dataclass(frozen=True)
@@ -21,12 +25,22 @@ class Normaliser:
     @property
     def reads(self) -> str | None:
         """As much of the lexicon as shapes the normalised text, for the store's keys."""
-        return {"nlpr": self.lexicon.key, "guir": self.lexicon.language}.get(self.preset)
+        if self.preset in ("nlpr", "plain"):
+            return self.lexicon.key
+        return self.lexicon.language if self.preset == "guir" else None
 
     def __call__(self, texts: Texts) -> list[str]:
         return texts.each(self, lambda pool: [self._normalise(text) for text in pool])
 
+    def traced(self, text: str) -> Rewritten:
+        assert self.preset in TRACEABLE
+        if self.preset == "plain":
+            return rewrite(text, self.lexicon)
+        return Rewritten([(0, len(text), text)])
+
     def _normalise(self, text: str) -> str:
+        if self.preset == "plain":
+            return rewrite(text, self.lexicon).text
         if self.preset == "nlpr":
             return normalise_nlpr(text, self.lexicon.respell)
         return normalise_guir(text, self.lexicon.language) if self.preset == "guir" else text

@@ -12,7 +12,7 @@ from affront._base.state import save_state
 from affront.data.dataset import Dataset
 from affront.encoders.int8 import in_int8
 from affront.inference.model import TrainedMember, TrainedModel, applicable_labels
-from affront.models.base import Settings
+from affront.models.exported import ExportedSettings
 from affront.models.registry import EXPORTED
 
 _ENCODERS = ("MT", "BERT")
@@ -51,7 +51,12 @@ def _exported(member: TrainedMember, int8: bool, scratch: Path) -> TrainedMember
     for place, state in enumerate(exported_states(member.folds(), member.name)):
         folders.append(scratch / str(place))
         save_state(state | {"graph": in_int8(state["graph"])} if int8 else state, folders[-1])
-    settings = Settings(normaliser=member.blueprint.settings.normaliser)
+    own = member.blueprint.settings.model_dump()
+    settings = ExportedSettings(
+        normaliser=own["normaliser"],
+        passage_length=own.get("passage_length"),
+        token_head=bool(own.get("spans")),
+    )
     blueprint = replace(member.blueprint, kind=EXPORTED, settings=settings)
     return TrainedMember(member.name, blueprint, folders, {})
 

@@ -13,6 +13,7 @@ from affront.files.frames import Source
 from affront.inference.decision_rules import TaskThreshold
 from affront.inference.model import GivenVotes, TrainedModel, applicable_labels
 from affront.inference.saving import load_model
+from affront.inference.spans import check_spans, offending_spans
 
 BUNDLED = Path(__file__).with_name("bundled")
 
@@ -32,17 +33,24 @@ def answers(
     threshold: TaskThreshold | None = None,
     given: GivenVotes | None = None,
     contexts: Sequence[str] | None = None,
+    spans: bool = False,
 ) -> dict[str, list[Any]]:
     """By column. Probabilities are given even where the parent task leaves a label out."""
+    if spans:
+        check_spans(model)
     decisions = model.decide(texts, given=given, contexts=contexts)
     if threshold:
         decisions = threshold.apply(decisions, model.tasks)
-    labels, columns = applicable_labels(model.tasks, decisions), {}
+    labels = applicable_labels(model.tasks, decisions)
+    columns: dict[str, list[Any]] = {}
     for task in model.tasks:
         names = {ABSENT: None} | dict(enumerate(task.classes))
         columns[task.name] = [names[label] for label in labels[task.name].tolist()]
         for name, column in zip(task.classes, decisions[task.name].probabilities.T, strict=True):
             columns[f"{task.name}_{name}"] = column.tolist()
+    if spans:
+        by_text = offending_spans(model, texts, contexts, labels)
+        columns["spans"] = [[list(span) for span in own] for own in by_text]
     return columns
 
 

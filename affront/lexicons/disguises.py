@@ -2,35 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import groupby
 
 from affront.text.english import is_common
+from affront.text.words import without_leetspeak
 
-_LEETSPEAK = [
-    str.maketrans("0345789@$+€¢£1!|", "oeastbgastecl" + upright) for upright in ("iii", "lil")
-]
 _MASK = re.compile(r"[*#%@$!&_-]")
 _JOINED_WORDS = re.compile(r"[a-z][_&-][a-z]")
 _ONE_MASKED_STRETCH = re.compile(r"([a-z]+)(\*{2,})([a-z]{2,})")
-# Amounts, decades, ordinals and sizes: $5, 45s, 55th, 4x4.
-_NUMBER = re.compile(r"[^a-z\d]*+\d[^a-z]*+|[$€£]?\d{2,}+[a-z]{0,3}|\d++[a-z]\d*")
-# Roads, seats and products: A55, B00B.
-_CODE = re.compile(r"[A-Z]{1,2}\d{2,}[A-Z]?")
 _SELDOM_DOUBLED = "ahijkquvwxy"
-
-
-def is_number(word: str) -> bool:
-    return _NUMBER.fullmatch(word) is not None
-
-
-def is_code(word: str) -> bool:
-    return _CODE.fullmatch(word) is not None
-
-
-def without_leetspeak(word: str) -> Iterator[str]:
-    """The word with letters for digits and symbols. A 1 may be an i or an l."""
-    return (word.translate(table) for table in _LEETSPEAK)
 
 
 class Elongations:
@@ -80,7 +61,7 @@ class Masks:
     def candidates(self, word: str) -> list[str]:
         if not _is_masked(word):
             return []
-        pattern = ".".join(re.escape(part.translate(_LEETSPEAK[0])) for part in _MASK.split(word))
+        pattern = ".".join(re.escape(next(without_leetspeak(part))) for part in _MASK.split(word))
         found = self._matching(pattern, word[0], len(word))
         if not found and (parts := _ONE_MASKED_STRETCH.fullmatch(word)):  # Stars miscounted.
             for length in (len(word) + 1, len(word) - 1):

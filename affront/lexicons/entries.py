@@ -4,10 +4,8 @@ import re
 from typing import NamedTuple
 
 from affront.text.characters import plain
-from affront.text.words import WORD
+from affront.text.words import PICTOGRAPH, WORD
 
-# Emoji and other pictographs, which a list may name like words.
-PICTOGRAPH = "[\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff]"
 _WORD_OR_PICTOGRAPH = re.compile(f"{WORD}|{PICTOGRAPH}")
 
 Words = tuple[str, ...]

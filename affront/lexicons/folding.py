@@ -9,13 +9,12 @@ from collections import defaultdict
 from functools import lru_cache
 from itertools import chain, pairwise
 
-from affront.lexicons.disguises import is_code, without_leetspeak
 from affront.lexicons.entries import Entry
 from affront.lexicons.lexicon import Lexicon
 from affront.text.characters import LETTER, latinise
 from affront.text.hashtags import marked_words
 from affront.text.nlpr import USER, normalise_nlpr
-from affront.text.words import SEPARATORS
+from affront.text.words import SEPARATORS, is_code, without_leetspeak
 
 _TOKEN = re.compile(r"[a-z]+(?:'[a-z]+)*|\d+|\.{2,}|[^\s\ufe0f]")
 # What a disguise, a link or a user name needs: an odd character by a letter, a lone letter before

@@ -6,14 +6,20 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from affront.lexicons.disguises import is_code
-from affront.lexicons.entries import PICTOGRAPH
 from affront.lexicons.hidden import hidden_in, split_in_two
 from affront.lexicons.vocabulary import Vocabulary
 from affront.text.characters import LETTER, latinise, plain
 from affront.text.english import is_common, split_letters
 from affront.text.hashtags import marked_words
-from affront.text.words import LINK, USER_NAME, WORD, disguised_words, spelt_word_starts
+from affront.text.words import (
+    LINK,
+    PICTOGRAPH,
+    USER_NAME,
+    WORD,
+    disguised_words,
+    is_code,
+    spelt_word_starts,
+)
 
 _CHUNK = re.compile(r"\S+")
 _NOT_PROSE = re.compile(rf"{LINK}|&#?\w{{2,8}};")

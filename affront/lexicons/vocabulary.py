@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from affront.lexicons.disguises import Elongations, Masks, is_number, without_leetspeak
+from affront.lexicons.disguises import Elongations, Masks
 from affront.lexicons.entries import Entry, Words
 from affront.lexicons.inflection import SLANG_ENDINGS, inflections
 from affront.text.characters import latinise, plain
 from affront.text.english import cost, is_common
-from affront.text.words import SEPARATORS
+from affront.text.words import SEPARATORS, is_number, without_leetspeak
 
 # Added to a word's cost. The counts come from the web, which overrates sexual terms.
 _MASKED_LESS = {"profanity": 0.0, "sexual": 2.0}

@@ -14,6 +14,7 @@ from affront.data.resampling import Sample
 from affront.features.normalised import Normaliser, Preset
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import Lexicon
+from affront.text.rewritten import Span
 
 
 class Settings(BaseModel):
@@ -23,7 +24,7 @@ class Settings(BaseModel):
 
     Parameters
     ----------
-    normaliser : {"nlpr", "guir", "none"}
+    normaliser : {"nlpr", "guir", "plain", "none"}
         What `Member.normaliser` does to the texts.
 
     Examples
@@ -66,10 +67,14 @@ def unless(*uses: tuple[bool, *tuple[str, ...]]) -> set[str]:
 
 @dataclass(frozen=True, eq=False)
 class OtherCorpus:
-    """Rows with tasks of their own. `targets` has a rows × classes array for each of those."""
+    """Rows with tasks of their own. `targets` has a rows × classes array for each of those.
+
+    Rows for a token head have no tasks, but `spans`: where each text offends.
+    """
 
     texts: Texts
     targets: Sequence[np.ndarray]
+    spans: Sequence[Sequence[Span]] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +103,7 @@ class Training:
         The raters' shares or a teacher's probabilities, rows × classes, with NaN in the rows that
         have none.
     auxiliary
-        The corpora of `MT`'s auxiliary heads. Other members get none.
+        The corpora of `MT`'s auxiliary heads and of its token head. Other members get none.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """An `MT` or a `BERT` after `affront export`. It predicts without torch, and cannot train."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from affront._base.errors import AffrontError
@@ -9,23 +11,53 @@ from affront.encoders.plain_tokenizer import PlainTokenizer
 from affront.encoders.tokenising import encode, encode_pairs
 from affront.features.context import contexts_of
 from affront.features.texts import Texts
-from affront.models.base import Member
+from affront.models.base import Member, Settings
+from affront.models.long_texts import PassageLength, by_passages
+from affront.models.word_scores import TokenReader, WordScores
 
 
-class Exported(Member):
-    """Its state has a `tokenizer`, and a `graph` with an output for each task."""
+class ExportedSettings(Settings):
+    passage_length: PassageLength = None
+    token_head: bool = False
+
+
+class Exported(Member[ExportedSettings]):
+    """Its state has a `tokenizer`, and a `graph` with outputs for the tasks and any token head."""
+
+    settings_type = ExportedSettings
+
+    @property
+    def has_token_head(self) -> bool:
+        return self.settings.token_head
 
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
+        return by_passages(self._of_tasks, texts, self.settings.passage_length, self.tasks)
+
+    def word_scores(self, texts: Sequence[str]) -> list[WordScores]:
+        reader = TokenReader(self.normaliser, self._tokenizer, self._tokenizer.model_max_length)
+        return reader.word_scores(texts, self.settings.passage_length, self._of_tokens)
+
+    def _of_tasks(self, texts: Texts) -> dict[str, np.ndarray]:
+        outputs = self._outputs(self._encode(texts))
+        return {task.name: outputs[at].astype(float) for at, task in enumerate(self.tasks)}
+
+    def _of_tokens(self, texts: Texts) -> list[np.ndarray]:
+        rows = self._encode(texts)
+        return np.split(self._outputs(rows)[-1][:, 0], np.cumsum([*map(len, rows)])[:-1])
+
+    def _encode(self, texts: Texts) -> list[list[int]]:
         strings, limit = self.normaliser(texts), self._tokenizer.model_max_length
-        if self.with_context:
-            contexts = self.normaliser(contexts_of(texts))
-            rows = encode_pairs(self._tokenizer, strings, contexts, limit)
-        else:
-            rows = encode(self._tokenizer, strings, limit)
-        by_task = self._run(rows)
-        if [own.shape for own in by_task] != [(len(rows), len(t.classes)) for t in self.tasks]:
+        if not self.with_context:
+            return encode(self._tokenizer, strings, limit)
+        return encode_pairs(self._tokenizer, strings, self.normaliser(contexts_of(texts)), limit)
+
+    def _outputs(self, rows: list[list[int]]) -> list[np.ndarray]:
+        outputs = self._run(rows)
+        shapes = [(len(rows), len(task.classes)) for task in self.tasks]
+        shapes += [(sum(map(len, rows)), 1)] * self.has_token_head
+        if [own.shape for own in outputs] != shapes:
             raise AffrontError("This exported model is damaged. Export its run again.")
-        return {task.name: own.astype(float) for task, own in zip(self.tasks, by_task, strict=True)}
+        return outputs
 
     def set_state(self, state: State) -> None:
         self._tokenizer = PlainTokenizer(state["tokenizer"])

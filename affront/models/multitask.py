@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from affront._base.errors import require_extra
+from affront._base.errors import AffrontError, require_extra
 from affront.data.dataset import ABSENT
 from affront.encoders.devices import best_device
-from affront.features.normalised import Preset
+from affront.features.normalised import TRACEABLE, Preset
+from affront.features.texts import Texts
 from affront.files.frames import Sources
-from affront.models.base import Training, unless
+from affront.models.base import OtherCorpus, Training, unless
+from affront.models.long_texts import PassageLength, by_passages
 from affront.models.pretrained import Pretrained, PretrainedSettings
+from affront.models.word_scores import WordScores
 
 _EPOCHS = 2
 # On a few hundred rows, two epochs end before the heads have learned anything.
@@ -25,6 +28,7 @@ class MultiTaskSettings(PretrainedSettings):
         *PretrainedSettings.locations,
         "first_stage",
         "auxiliary",
+        "spans",
     )
 
     checkpoint: str = "distilbert/distilroberta-base"
@@ -39,12 +43,26 @@ class MultiTaskSettings(PretrainedSettings):
     auxiliary_rows: PositiveInt | None = None
     # Each epoch takes a fresh share of the rows with the commonest labels, and all the others.
     common_share: float = Field(1.0, gt=0, le=1)
+    # Tables in which the offending words are marked. A token head learns from them.
+    spans: Sources = ()
+    # In predicting, a text of more characters is read in passages, and the worst one answers.
+    passage_length: PassageLength = None
+
+    @model_validator(mode="after")
+    def _spans_can_be_traced(self) -> Self:
+        if self.spans and self.normaliser not in TRACEABLE:
+            raise ValueError(f"spans needs the normaliser {' or '.join(TRACEABLE)}")
+        return self
 
     @property
     def unread(self) -> set[str]:
         # The rows that these two draw are in the key themselves.
         drawing = {"first_stage_rows", "auxiliary_rows"}
-        return super().unread | drawing | unless((self.common_share < 1, "common_share"))
+        unused = unless(
+            (self.common_share < 1, "common_share"),
+            (self.passage_length is not None, "passage_length"),
+        )
+        return super().unread | drawing | unused
 
     def epochs_for(self, steps_per_epoch: int) -> int:
         return self.epochs or max(_EPOCHS, math.ceil(_MIN_STEPS / steps_per_epoch))
@@ -57,13 +75,26 @@ class MultiTask(Pretrained[MultiTaskSettings]):
     multi_task = True
     pooling = "mean"
 
+    @property
+    def has_token_head(self) -> bool:
+        return bool(self.settings.spans)
+
+    def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
+        return by_passages(super().predict_proba, texts, self.settings.passage_length, self.tasks)
+
+    def word_scores(self, texts: Sequence[str]) -> list[WordScores]:
+        def of_tokens(parts: Texts) -> list[np.ndarray]:
+            return self.network_.token_probabilities(self._encode(parts))
+
+        return self.token_reader().word_scores(texts, self.settings.passage_length, of_tokens)
+
     def fit(self, training: Training) -> None:
         require_extra("neural", "MT")
         import torch
 
         from affront.models.neural.batching import lengths_of
         from affront.models.neural.loop import seeded, train
-        from affront.models.neural.network import new_heads
+        from affront.models.neural.network import new_heads, token_loss
 
         network, device = self._trainable(training.seed), best_device()
         weighted = [training.weighted_targets(task) for task in self.tasks]
@@ -71,8 +102,12 @@ class MultiTask(Pretrained[MultiTaskSettings]):
         # Every task counts alike, however few of the rows it applies to.
         own = [each[taught] * len(taught) / (each.sum() or 1) for each in weighted]
         rows = self._encode(training.texts.take(taught))
-        rows += [row for other in training.auxiliary for row in self._encode(other.texts)]
-        by_head = _side_by_side([own, *(other.targets for other in training.auxiliary)])
+        others = [other for other in training.auxiliary if other.spans is None]
+        rows += [row for other in others for row in self._encode(other.texts)]
+        by_head = _side_by_side([own, *(other.targets for other in others)])
+        marked = [other for other in training.auxiliary if other.spans is not None]
+        of_tokens = self._token_targets(marked, training.texts.take(taught), rows, training.seed)
+        by_head = [np.pad(each, ((0, len(rows) - len(each)), (0, 0))) for each in by_head]
 
         common, drawn = _common_rows(own, self.settings.common_share)
         for each in by_head:
@@ -84,10 +119,13 @@ class MultiTask(Pretrained[MultiTaskSettings]):
         trained = torch.nn.ModuleDict({"network": network, "heads": heads.to(device)})
 
         def loss(batch: np.ndarray) -> torch.Tensor:
-            by_task = zip(network([rows[at] for at in batch], heads), targets, strict=True)
+            found = network([rows[at] for at in batch], heads)
+            by_task = zip(found[: len(targets)], targets, strict=True)
             losses = [
                 -(own[batch] * logits.float().log_softmax(1)).sum() for logits, own in by_task
             ]
+            if of_tokens:
+                losses.append(token_loss(found[-1], [of_tokens.get(at) for at in batch]))
             return torch.stack(losses).sum() / len(batch)
 
         steps = math.ceil((len(taught) - len(common) + drawn) / self.settings.batch_size)
@@ -104,6 +142,31 @@ class MultiTask(Pretrained[MultiTaskSettings]):
             epochs=_rows_by_epoch(len(rows), common, drawn, epochs, training.seed),
         )
         network.round_as_saved()
+
+    def _token_targets(
+        self, marked: Sequence[OtherCorpus], taught: Texts, rows: list[Any], seed: int
+    ) -> dict[int, np.ndarray]:
+        """By position in `rows`. A marked text that is not `taught` anyway is added to those."""
+        if not marked:
+            return {}
+        from affront.models.neural.loop import seeded
+
+        reader = self.token_reader()
+        if not (self.network_.reads_first and hasattr(reader.tokenizer, "backend_tokenizer")):
+            raise AffrontError(
+                f"`spans` needs an encoder whose tokenizer knows each token's place, and "
+                f"{self.settings.checkpoint} has a {type(reader.tokenizer).__name__}."
+            )
+        with seeded(seed + 2):
+            self.network_.add_token_head()
+        positions, found = {text: at for at, text in enumerate(taught)}, {}
+        for other in marked:
+            targets = reader.targets(list(other.texts), other.spans or ())
+            for text, row, own in zip(other.texts, self._encode(other.texts), targets, strict=True):
+                if positions.setdefault(text, len(rows)) == len(rows):
+                    rows.append(row)
+                found[positions[text]] = own
+        return found
 
 
 def _side_by_side(corpora: Sequence[Sequence[np.ndarray]]) -> list[np.ndarray]:

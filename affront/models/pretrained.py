@@ -11,11 +11,13 @@ from affront._base.state import State
 from affront.encoders.devices import best_device, has_bf16
 from affront.encoders.hub import checkpoint_digest, load_config
 from affront.encoders.layers import require_layers
+from affront.encoders.tokenising import token_limit
 from affront.encoders.trunk import Ids, Trunk
 from affront.features.context import contexts_of
 from affront.features.texts import Texts
 from affront.models.base import Member, Settings, unless
 from affront.models.trunk_states import trunk_ids, trunk_rows
+from affront.models.word_scores import TokenReader
 
 if TYPE_CHECKING:
     from affront.models.neural.classifier import Classifier
@@ -91,6 +93,12 @@ class Pretrained(Member[S]):
         if self.trunk:
             return trunk_ids(self.trunk, texts, strings, contexts, max_tokens)
         return self.network_.encode(strings, max_tokens, contexts)
+
+    def token_reader(self) -> TokenReader:
+        """Once it has a network."""
+        tokenizer = self.trunk.tokenizer if self.trunk else self.network_.tokenizer
+        limit = token_limit(self.network_.body.config, tokenizer, self.settings.max_tokens)
+        return TokenReader(self.normaliser, tokenizer, limit)
 
     def prepare(self, texts: Texts) -> None:
         self.normaliser(texts)

@@ -8,13 +8,13 @@ from pydantic import PositiveFloat, PositiveInt
 
 from affront._base.progress import progress
 from affront._base.state import State
-from affront.data.tasks import harmless_class
 from affront.features.hashed import Cells, Hashed, hash_features
 from affront.features.normalised import Preset
 from affront.features.texts import Texts
 from affront.lexicons.folding import unmasker_for
 from affront.metrics.calibration import safe_log, softmax
 from affront.models.base import Member, Settings, Training
+from affront.models.long_texts import of_worst_parts
 
 _MIN_TEXTS = 2
 _MIN_WINDOW = 64
@@ -53,7 +53,6 @@ class Student(Member[StudentSettings]):
         self.weights_, self.intercepts_ = weights[:-1].astype(np.float16), weights[-1]
 
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
-        """A long text is as offensive as its worst stretch, where a class is known as harmless."""
         by_text = [_windows(words, self.window_) for words in self._words(texts)]
         windows = [window for own in by_text for window in own]
         counts = np.array([len(own) for own in by_text], np.intp)
@@ -63,13 +62,8 @@ class Student(Member[StudentSettings]):
             scores[part] = self._scores(windows[part])
         ends = np.cumsum([len(task.classes) - 1 for task in self.tasks])
         by_task = [_probabilities(own) for own in np.hsplit(scores, ends[:-1])]
-        first, harmless = np.cumsum(counts) - counts, harmless_class(self.tasks[0])
-        if harmless is None:
-            by_task = [np.add.reduceat(own, first) / counts[:, None] for own in by_task]
-        else:
-            order = np.lexsort((by_task[0][:, harmless], np.repeat(first, counts)))
-            by_task = [own[order[first]] for own in by_task]
-        return {task.name: own for task, own in zip(self.tasks, by_task, strict=True)}
+        found = {task.name: own for task, own in zip(self.tasks, by_task, strict=True)}
+        return of_worst_parts(found, counts, self.tasks)
 
     def notes(self) -> dict[str, float]:
         return {"features": len(self.keys_)}

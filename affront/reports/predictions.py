@@ -76,6 +76,8 @@ def _of_input(posts: Posts, answers: AnswerColumns, keep: bool) -> dict[str, lis
 def _shown(cells: list[Any]) -> Iterable[str]:
     if _are_numbers(cells):
         return map(f"{{:.{_DIGITS}f}}".format, cells)
+    if cells and isinstance(cells[0], list):
+        return map(json.dumps, cells)
     return map({label: as_id(label or "") for label in set(cells)}.__getitem__, cells)
 
 

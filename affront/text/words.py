@@ -11,6 +11,8 @@ LINK_OR_PLACEHOLDER = rf"{LINK}|<URL>|(?<![\w#@])URL\b"
 USER_NAME = r"@USER|<USER>|(?<![\w*$])@\w++"
 WORD = rf"{LETTER}++(?:['’]{LETTER}++)*+"
 SEPARATORS = "._-/~·•"
+# Emoji and other pictographs, which a list may name like words.
+PICTOGRAPH = "[\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff]"
 
 _SYMBOL = r"[@$*#%!|+&€¢£]"
 _SEPARATOR = f"[{re.escape(SEPARATORS)}]"
@@ -18,6 +20,26 @@ _SEPARATOR = f"[{re.escape(SEPARATORS)}]"
 _PART = rf"(?:{LETTER}|[@$])(?:{LETTER}|[*$]|(?:{_SYMBOL}{{1,12}}+|['’])(?={LETTER})|[@#%&])*+"
 _PARTS = re.compile(_PART)
 _SEPARATED_PARTS = re.compile(rf"{_PART}(?:{_SEPARATOR}{{1,4}}+{_PART})*+")
+_LEETSPEAK = [
+    str.maketrans("0345789@$+€¢£1!|", "oeastbgastecl" + upright) for upright in ("iii", "lil")
+]
+# Amounts, decades, ordinals and sizes: $5, 45s, 55th, 4x4.
+_NUMBER = re.compile(r"[^a-z\d]*+\d[^a-z]*+|[$€£]?\d{2,}+[a-z]{0,3}|\d++[a-z]\d*")
+# Roads, seats and products: A55, B00B.
+_CODE = re.compile(r"[A-Z]{1,2}\d{2,}[A-Z]?")
+
+
+def is_number(word: str) -> bool:
+    return _NUMBER.fullmatch(word) is not None
+
+
+def is_code(word: str) -> bool:
+    return _CODE.fullmatch(word) is not None
+
+
+def without_leetspeak(word: str) -> Iterator[str]:
+    """The word with letters for digits and symbols. A 1 may be an i or an l."""
+    return (word.translate(table) for table in _LEETSPEAK)
 
 
 def disguised_words(

@@ -1,6 +1,6 @@
-"""The corpora that teach MT's auxiliary heads their own labels."""
+"""The corpora that teach MT's auxiliary heads their own labels, and those of its token head."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,10 +9,15 @@ from affront._base.errors import AffrontError
 from affront._base.files import digest
 from affront._base.progress import log
 from affront.corpora.declared import declared_auxiliary
+from affront.corpora.marked_texts import load_marked_texts
 from affront.data.dataset import ABSENT, Corpus, Dataset
+from affront.data.duplicates import duplicate_key
 from affront.data.resampling import resample
 from affront.data.tasks import with_classes
+from affront.features.texts import Texts
+from affront.files.frames import located_file
 from affront.models.base import OtherCorpus, Settings
+from affront.models.blueprint import Blueprint
 from affront.models.multitask import MultiTaskSettings
 from affront.training.extra_rows import texts_of, unseen_rows
 
@@ -59,6 +64,32 @@ def as_taught(rows: Dataset, with_context: bool) -> OtherCorpus:
     return OtherCorpus(texts_of(rows, with_context), [own / len(targets) for own in targets])
 
 
+def marked_texts(blueprint: Blueprint) -> OtherCorpus | None:
+    """All the rows of a member's `spans`."""
+    settings = blueprint.settings
+    if not (isinstance(settings, MultiTaskSettings) and settings.spans):
+        return None
+    if blueprint.with_context:
+        raise AffrontError(
+            'The texts of `spans` have no second text. Give that member ignore = ["context"].'
+        )
+    read = [load_marked_texts(located_file(source)) for source in settings.spans]
+    spans = [own for _, by_text in read for own in by_text]
+    if not any(spans):
+        raise AffrontError("No text of `spans` has a span, so a token head could learn nothing.")
+    log.info("Read %d texts with spans.", len(spans))
+    return OtherCorpus(Texts(text for texts, _ in read for text in texts), (), spans)
+
+
+def unseen_marks(marked: OtherCorpus, allowed: np.ndarray, scored: Iterable[Texts]) -> OtherCorpus:
+    """The `allowed` rows, but for duplicates of the texts on which a fit is `scored`."""
+    barred = {duplicate_key(text) for texts in scored for text in texts}
+    keys = marked.texts.each("duplicates", lambda pool: [*map(duplicate_key, pool)])
+    rows = np.array([row for row in allowed if keys[row] not in barred], np.intp)
+    spans = marked.spans or ()
+    return OtherCorpus(marked.texts.take(rows), (), [spans[row] for row in rows])
+
+
 def digest_of(corpora: Sequence[OtherCorpus]) -> str:
     return digest(
         [
@@ -66,6 +97,7 @@ def digest_of(corpora: Sequence[OtherCorpus]) -> str:
                 list(each.texts),
                 list(each.texts.contexts or ()),
                 [own.round(6).tolist() for own in each.targets],
+                *(each.spans or ()),
             ]
             for each in corpora
         ]

@@ -18,7 +18,13 @@ from affront.models.given import File, Given
 from affront.models.multitask import MultiTaskSettings
 from affront.models.registry import find_plugin, member_type
 from affront.recipes.plan import MemberPlan
-from affront.training.auxiliary import as_taught, auxiliary_rows, digest_of
+from affront.training.auxiliary import (
+    as_taught,
+    auxiliary_rows,
+    digest_of,
+    marked_texts,
+    unseen_marks,
+)
 from affront.training.extra_rows import new_rows, texts_of
 from affront.training.jobs import Job
 from affront.training.keys import fit_inputs
@@ -158,12 +164,16 @@ def _with_auxiliary(
     jobs: list[Job], blueprint: Blueprint, corpus: Corpus, splits: Splits
 ) -> list[Job]:
     """Each fold does without the rows that hold its keywords."""
-    if not (corpora := auxiliary_rows(blueprint.settings, corpus)):
+    corpora, marked = auxiliary_rows(blueprint.settings, corpus), marked_texts(blueprint)
+    if not (corpora or marked):
         return jobs
     found = []
     for fold, job in enumerate(jobs):
         allowed = (rows.take(splits.folds.allowed(rows.texts, fold)) for rows in corpora)
         own = [as_taught(rows, blueprint.with_context) for rows in allowed]
+        if marked:
+            positions = splits.folds.allowed(list(marked.texts), fold)
+            own.append(unseen_marks(marked, positions, job.targets.values()))
         found.append(replace(job, key=digest([job.key, digest_of(own)]), auxiliary=own))
     return found
 

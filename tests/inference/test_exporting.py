@@ -109,6 +109,20 @@ def test_other_networks_are_sent_to_distill(tmp_path, notation, make, message):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["checkpoint", "run", "store"]
 
 
+def test_an_export_keeps_its_token_head_and_its_passages(tmp_path):
+    marks = toy.write_rows(tmp_path / "marks.csv", [["text", "spans"], ["a fool", "[[2, 6]]"]])
+    settings = {"normaliser": "plain", "passage_length": 300, "spans": [str(marks)]}
+    member = encoder("MT", tiny.tiny_bert(tmp_path / "checkpoint"), **settings)
+    run, out = trained(tmp_path, member, tasks=["a"]), tmp_path / "out"
+    export(run, out)
+    assert votes(out) == pytest.approx(votes(run), abs=1e-5)
+    found, expected = (
+        next(load_model(f).members[0].folds()).word_scores(TEXTS) for f in (out, run)
+    )
+    assert [len(own) for own in found] == [3, 0, 5, 401]
+    assert found == [pytest.approx(own, abs=1e-5) for own in expected]
+
+
 def test_a_classical_run_has_nothing_to_export(affront, toy_folder):
     result = affront("export", toy_folder)
     assert (result.status, "use it as it is" in result.err) == (2, True)

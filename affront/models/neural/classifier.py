@@ -104,10 +104,10 @@ class Classifier(Network):
             for own, other in pairs
         ]
 
-    def vectors(self, rows: Sequence[Sequence[int]]) -> torch.Tensor:
+    def states(self, rows: Sequence[Sequence[int]]) -> tuple[torch.Tensor, list[tuple[int, int]]]:
         """For a batch of what `encode` gave."""
         device = self.body.device
         inputs = model_inputs(self.body.config, rows, device)
         with fast_kernels(device):
             states = self.body(**inputs).last_hidden_state
-        return self._pooled_within(states, [span_of(row) for row in rows])
+        return states, [span_of(row) for row in rows]

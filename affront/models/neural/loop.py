@@ -37,7 +37,8 @@ class Schedule:
     Training stops after `patience` epochs without a better development score; epochs that end
     within the warm-up or the first `min_steps` do not count. `bf16` takes effect only where the
     hardware has it. A batch of more than `tokens_at_once`, padding included, is computed in parts,
-    which bounds the memory that long texts take. `head_learning_rate` is for modules named `heads`.
+    which bounds the memory that long texts take. `head_learning_rate` is for the modules named
+    `heads` and `token_head`.
     """
 
     epochs: int
@@ -165,7 +166,8 @@ def _adamw(network: torch.nn.Module, schedule: Schedule) -> torch.optim.AdamW:
     # Those that decay come first: the order of a sum shows in its last digits.
     for name, parameter in sorted(network.named_parameters(), key=lambda each: each[1].ndim <= 1):
         if parameter.requires_grad:
-            own = schedule.head_learning_rate if "heads" in name.split(".") else None
+            is_head = not {"heads", "token_head"}.isdisjoint(name.split("."))
+            own = schedule.head_learning_rate if is_head else None
             decay = schedule.weight_decay if parameter.ndim > 1 else 0.0
             groups.setdefault((own or schedule.learning_rate, decay), []).append(parameter)
     return torch.optim.AdamW(

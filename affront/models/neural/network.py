@@ -10,17 +10,20 @@ from transformers.activations import NewGELUActivation
 
 from affront.encoders.layers import layers_of
 from affront.encoders.tokenising import within
-from affront.models.neural.batching import lengths_of, probabilities
+from affront.models.neural.batching import lengths_of, probabilities, sorted_batches
 
 # Both as in BERT's and GPT's own fine-tuning.
 _HEAD_DROPOUT = 0.1
 _HEAD_DEVIATION = 0.02
+_ROWS_AT_ONCE = 32
+# So many marked tokens weigh as much in the loss as a row's label.
+_TOKENS_PER_LABEL = 8
 
 Pooling = Literal["token", "mean"]
 
 
 class Network(nn.Module):
-    """A subclass says what a row is, and how `body` turns a batch of them into a vector each.
+    """A subclass says what a row is, and how `body` turns a batch of them into states.
 
     With `mean` pooling, the heads read the mean of the text's tokens, without its context's.
     """
@@ -35,34 +38,56 @@ class Network(nn.Module):
         self.reads_first = reads_first
         self.dropout = nn.Dropout(_HEAD_DROPOUT)
         self.heads = new_heads(body, n_classes)
+        self.token_head: nn.Module | None = None
         if hasattr(body, "pooler"):
             body.pooler = None
         _fuse_activations(body)
         if reads_first and pooling == "token":
             _narrow_last_layer(body)
 
-    def vectors(self, rows: Sequence[Any]) -> torch.Tensor:
+    def states(self, rows: Sequence[Any]) -> tuple[torch.Tensor, list[tuple[int, int]]]:
+        """The last layer's, and where each text's own tokens lie among them."""
         raise NotImplementedError
+
+    def add_token_head(self) -> None:
+        """It says of each token whether it offends."""
+        if self.token_head is None:
+            self.token_head = new_heads(self.body, [1])[0].to(self.body.device)
 
     def forward(
         self, rows: Sequence[Any], more_heads: Iterable[nn.Module] = ()
     ) -> list[torch.Tensor]:
-        """Each head's logits for a batch."""
-        vectors = self.vectors(rows)
-        return [head(self.dropout(vectors)) for head in (*self.heads, *more_heads)]
+        """Each head's logits for a batch. A token head's come last, as rows × tokens."""
+        states, spans = self.states(rows)
+        vectors = self._pooled_within(states, spans)
+        logits = [head(self.dropout(vectors)) for head in (*self.heads, *more_heads)]
+        if self.token_head is not None:
+            logits.append(self.token_head(self.dropout(states))[:, :, 0])
+        return logits
 
     def probabilities(self, rows: Sequence[Any]) -> list[np.ndarray]:
         """Each task's, from one pass."""
 
         def logits(batch: np.ndarray) -> list[torch.Tensor]:
-            return self([rows[position] for position in batch])
+            return self([rows[position] for position in batch])[: len(self.heads)]
 
         return probabilities(logits, lengths_of(rows), self.n_classes)
+
+    def token_probabilities(self, rows: Sequence[Any]) -> list[np.ndarray]:
+        """The token head's, for each row."""
+        found: dict[int, np.ndarray] = {}
+        with torch.no_grad():
+            for batch in sorted_batches(lengths_of(rows), _ROWS_AT_ONCE):
+                logits = self([rows[position] for position in batch])[-1]
+                found.update(zip(batch, logits.cpu().double().sigmoid().numpy(), strict=True))
+        return [found[position][: len(row)] for position, row in enumerate(rows)]
 
     def saved_weights(self) -> dict[str, np.ndarray]:
         return {name: _halved(own).cpu().numpy() for name, own in self.state_dict().items()}
 
     def load_weights(self, weights: Mapping[str, np.ndarray]) -> None:
+        if "token_head.weight" in weights:
+            self.add_token_head()
         self.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
         self.eval()
 
@@ -93,6 +118,19 @@ def new_heads(body: Any, n_classes: Sequence[int]) -> nn.ModuleList:
         nn.init.zeros_(head.bias)
         heads.append(head)
     return heads
+
+
+def token_loss(logits: torch.Tensor, targets: Sequence[np.ndarray | None]) -> torch.Tensor:
+    """Summed over a batch. A row may have no targets, and a token's may be NaN."""
+    wanted = np.full(logits.shape, np.nan, np.float32)
+    for row, own in zip(wanted, targets, strict=True):
+        if own is not None:
+            row[: len(own)] = own
+    known = torch.from_numpy(wanted).to(logits.device)
+    losses = nn.functional.binary_cross_entropy_with_logits(
+        logits.float(), known.nan_to_num(), ~known.isnan(), reduction="sum"
+    )
+    return losses / _TOKENS_PER_LABEL
 
 
 def _halved(tensor: torch.Tensor) -> torch.Tensor:

@@ -32,7 +32,7 @@ class Top(Network):
     def get_state(self) -> State:
         return {"config": pretrained.config_state(self.body), "weights": self.saved_weights()}
 
-    def vectors(self, rows: Sequence[TrunkRow]) -> torch.Tensor:
+    def states(self, rows: Sequence[TrunkRow]) -> tuple[torch.Tensor, list[tuple[int, int]]]:
         device = self.body.device
         given = np.zeros((len(rows), max(map(len, rows)), self.body.config.hidden_size), np.float16)
         for place, row in zip(given, rows, strict=True):
@@ -44,4 +44,4 @@ class Top(Network):
         }
         with fast_kernels(device):
             states = self.body(**inputs).last_hidden_state
-        return self._pooled_within(states, [row.span for row in rows])
+        return states, [row.span for row in rows]

@@ -15,7 +15,7 @@ from affront._base.errors import AffrontError
 from affront._base.state import State
 from affront.encoders.graphs import INPUTS, inputs_for, node, runner
 from affront.encoders.plain_tokenizer import PlainTokenizer, plain_state
-from affront.encoders.tokenising import PairIds, token_limit
+from affront.encoders.tokenising import PairIds
 from affront.encoders.tokenizer_files import require_same_ids
 from affront.models.neural.network import Network
 from affront.models.pretrained import Pretrained
@@ -26,7 +26,10 @@ _FLOAT_NOISE = 1e-3
 
 
 class _OneText(nn.Module):
-    """Each task's probabilities, as the mean over `networks`, which share any `trunk`."""
+    """Each task's probabilities, as the mean over `networks`, which share any `trunk`.
+
+    A token head's come last, as a column.
+    """
 
     def __init__(self, networks: Sequence[Network], trunk: Any, with_context: bool) -> None:
         super().__init__()
@@ -41,8 +44,11 @@ class _OneText(nn.Module):
             inputs = {"inputs_embeds": self.trunk(**inputs).last_hidden_state}
         by_network = []
         for network in self.networks:
-            vector = network.pooled(network.body(**inputs).last_hidden_state, own)
+            states = network.body(**inputs).last_hidden_state
+            vector = network.pooled(states, own)
             by_network.append([head(vector).softmax(1) for head in network.heads])
+            if network.token_head is not None:
+                by_network[-1].append(network.token_head(states[0]).sigmoid())
         return [torch.stack(by_task).mean(0) for by_task in zip(*by_network, strict=True)]
 
 
@@ -55,10 +61,9 @@ def exported_states(folds: Iterable[Any], name: str) -> Iterator[State]:
 
 def _state(folds: Sequence[Pretrained[Any]], name: str) -> State:
     first, trunk = folds[0], folds[0].trunk
-    tokenizer = trunk.tokenizer if trunk else first.network_.tokenizer
+    tokenizer, limit = first.token_reader().tokenizer, first.token_reader().limit
     if not (first.network_.reads_first and hasattr(tokenizer, "backend_tokenizer")):
         raise _not_exportable(name, f"it reads its texts with a {type(tokenizer).__name__}")
-    limit = token_limit(first.network_.body.config, tokenizer, first.settings.max_tokens)
     plain = plain_state(tokenizer, limit)
     require_same_ids(tokenizer, PlainTokenizer(plain), limit)
     networks = [fold.network_ for fold in folds]
@@ -109,8 +114,9 @@ def _largest_difference(graph: State, module: _OneText, limit: int) -> float:
     """A trace follows one length, so a model that branches on the length shows it at the ends."""
     rows = [_probe(module, tokens) for tokens in (2, limit)]
     with torch.no_grad():
-        expected = np.vstack([torch.hstack(module(*_as_arguments(ids))) for ids in rows])
-    return np.nan_to_num(abs(np.hstack(runner(graph)(rows)) - expected), nan=1).max()
+        by_row = [module(*_as_arguments(ids)) for ids in rows]
+    pairs = zip(runner(graph)(rows), map(np.vstack, zip(*by_row, strict=True)), strict=True)
+    return max(np.nan_to_num(abs(found - expected), nan=1).max() for found, expected in pairs)
 
 
 def _probe(module: _OneText, tokens: int) -> PairIds:

@@ -1,0 +1,54 @@
+"""Texts in which the offending characters are marked, as in Toxic Spans."""
+
+import json
+from typing import Any
+
+from affront._base.errors import AffrontError
+from affront.corpora.posts import read_posts
+from affront.files.frames import Source, place
+from affront.files.tables import ReadOptions
+from affront.text.rewritten import Span
+
+SPANS = "spans"
+
+
+def load_marked_texts(file: Source) -> tuple[list[str], list[list[Span]]]:
+    """The column `spans` lists each marked character's place, or pairs of a start and an end."""
+    posts = read_posts(file, ReadOptions(likely_columns=(SPANS,)))
+    if (column := posts.table.find(SPANS)) is None:
+        raise AffrontError(
+            f"{file} has no column named {SPANS}. It needs one with lists such as [[4, 9]], which "
+            "say where each text offends."
+        )
+    cells = zip(posts.table.column(column), posts.texts, posts.table.lines, strict=True)
+    return posts.texts, [_spans(cell, text, place(file, line)) for cell, text, line in cells]
+
+
+def _spans(cell: str, text: str, where: str) -> list[Span]:
+    try:
+        # A JSON file's numbers reach us as strings.
+        listed = json.loads(cell.replace('"', ""))
+    except (ValueError, RecursionError):
+        listed = None
+    if not isinstance(listed, list) or not all(map(_is_place_or_pair, listed)):
+        raise AffrontError(
+            f"{where}: {cell!r:.60} is no list of spans. Write [[4, 9]] or [4, 5, 6, 7, 8] for "
+            "the fifth to the ninth character, and [] for a text in which nothing offends."
+        )
+    spans: list[Span] = []
+    for start, end in sorted((own, own + 1) if type(own) is int else tuple(own) for own in listed):
+        if not 0 <= start < end <= len(text):
+            raise AffrontError(
+                f"{where}: the span from {start} to {end} does not lie within the text, which has "
+                f"{len(text)} characters. Places count from 0, and a span stops before its end."
+            )
+        if spans and start <= spans[-1][1]:
+            spans[-1] = spans[-1][0], max(end, spans[-1][1])
+        else:
+            spans.append((start, end))
+    return spans
+
+
+def _is_place_or_pair(value: Any) -> bool:
+    is_pair = isinstance(value, list) and len(value) == 2
+    return all(type(own) is int for own in (value if is_pair else [value]))

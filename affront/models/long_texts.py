@@ -1,0 +1,54 @@
+"""A long text is as offensive as its worst passage."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from affront.data.dataset import Task
+from affront.data.tasks import harmless_class
+from affront.features.texts import Texts
+from affront.text.passages import passages
+
+ByTask = dict[str, np.ndarray]
+PassageLength = Annotated[int | None, Field(ge=20)]
+
+
+def by_passages(
+    predict: Callable[[Texts], ByTask], texts: Texts, most: int | None, tasks: Sequence[Task]
+) -> ByTask:
+    """What `predict` says of the texts, which it reads at most `most` characters at a time."""
+    if most is None or all(len(text) <= most for text in texts):
+        return predict(texts)
+    by_text = [[text[start:end] for start, end in passages(text, most)] for text in texts]
+    counts = np.array([len(own) for own in by_text], np.intp)
+    contexts = None
+    if texts.contexts is not None:
+        contexts = texts.contexts.take(np.repeat(np.arange(len(texts)), counts))
+    found = predict(Texts((passage for own in by_text for passage in own), contexts))
+    return of_worst_parts(found, counts, tasks)
+
+
+def of_worst_parts(found: ByTask, counts: np.ndarray, tasks: Sequence[Task]) -> ByTask:
+    """From rows for each text's parts, which are `counts` in number, to a row for each text.
+
+    A task below another takes the part that the top one chose, so that the answers belong together.
+    Where no class is known as harmless, the parts are averaged.
+    """
+    first, by_text = np.cumsum(counts) - counts, {}
+    for task in tasks:
+        for leader in (_top_of(task, tasks), tasks[0]):
+            if (harmless := harmless_class(leader)) is not None:
+                order = np.lexsort((found[leader.name][:, harmless], np.repeat(first, counts)))
+                by_text[task.name] = found[task.name][order[first]]
+                break
+        else:
+            by_text[task.name] = np.add.reduceat(found[task.name], first) / counts[:, None]
+    return by_text
+
+
+def _top_of(task: Task, tasks: Sequence[Task]) -> Task:
+    link = task.parent or task.refines
+    above = [own for own in tasks if link and own.name == link[0]]
+    return _top_of(above[0], tasks) if above else task
