@@ -168,6 +168,16 @@ def test_an_export_in_int8_answers_as_the_run_that_it_came_from():
     assert found.probabilities == pytest.approx(tested.ensemble.probabilities, abs=0.03)
 
 
+def test_a_token_head_marks_the_word_that_it_marked():
+    tested = load_predictions(FORMAT_6 / "run").predictions[-1]
+    found = load_model(FORMAT_6 / "run").decide(tested.rows.texts)["a"]
+    assert found.probabilities == pytest.approx(tested.ensemble.probabilities, abs=2e-3)
+    answer = load(FORMAT_6 / "run").predict("so is 1d10t day are stupid weather", spans=True)
+    assert answer["spans"] == [[6, 11]]
+    (member,) = make_plan(load_recipe(FORMAT_6 / "recipe.toml"), OLID_TASKS).members
+    assert (member.settings.passage_length, len(member.settings.spans)) == (44, 1)
+
+
 def test_a_recipe_and_a_spec_with_a_trunk_mean_what_they_meant():
     (member,) = make_plan(load_recipe(FORMAT_5 / "recipe.toml"), OLID_TASKS).members
     (saved,) = load_model(FORMAT_5 / "run").members

@@ -7,12 +7,14 @@ from affront._base.errors import AffrontError
 from affront.corpora.posts import read_posts
 from affront.files.frames import Source, place
 from affront.files.tables import ReadOptions
-from affront.text.rewritten import Span
 
 SPANS = "spans"
 
+# Where each marked stretch of a text starts and ends.
+Marks = list[tuple[int, int]]
 
-def load_marked_texts(file: Source) -> tuple[list[str], list[list[Span]]]:
+
+def load_marked_texts(file: Source) -> tuple[list[str], list[Marks]]:
     """The column `spans` lists each marked character's place, or pairs of a start and an end."""
     posts = read_posts(file, ReadOptions(likely_columns=(SPANS,)))
     if (column := posts.table.find(SPANS)) is None:
@@ -24,7 +26,7 @@ def load_marked_texts(file: Source) -> tuple[list[str], list[list[Span]]]:
     return posts.texts, [_spans(cell, text, place(file, line)) for cell, text, line in cells]
 
 
-def _spans(cell: str, text: str, where: str) -> list[Span]:
+def _spans(cell: str, text: str, where: str) -> Marks:
     try:
         # A JSON file's numbers reach us as strings.
         listed = json.loads(cell.replace('"', ""))
@@ -35,7 +37,7 @@ def _spans(cell: str, text: str, where: str) -> list[Span]:
             f"{where}: {cell!r:.60} is no list of spans. Write [[4, 9]] or [4, 5, 6, 7, 8] for "
             "the fifth to the ninth character, and [] for a text in which nothing offends."
         )
-    spans: list[Span] = []
+    spans: Marks = []
     for start, end in sorted((own, own + 1) if type(own) is int else tuple(own) for own in listed):
         if not 0 <= start < end <= len(text):
             raise AffrontError(

@@ -11,13 +11,16 @@ from affront.data.tasks import harmless_class
 from affront.features.texts import Texts
 from affront.text.passages import passages
 
-ByTask = dict[str, np.ndarray]
+TaskProbabilities = dict[str, np.ndarray]
 PassageLength = Annotated[int | None, Field(ge=20)]
 
 
 def by_passages(
-    predict: Callable[[Texts], ByTask], texts: Texts, most: int | None, tasks: Sequence[Task]
-) -> ByTask:
+    predict: Callable[[Texts], TaskProbabilities],
+    texts: Texts,
+    most: int | None,
+    tasks: Sequence[Task],
+) -> TaskProbabilities:
     """What `predict` says of the texts, which it reads at most `most` characters at a time."""
     if most is None or all(len(text) <= most for text in texts):
         return predict(texts)
@@ -30,7 +33,9 @@ def by_passages(
     return of_worst_parts(found, counts, tasks)
 
 
-def of_worst_parts(found: ByTask, counts: np.ndarray, tasks: Sequence[Task]) -> ByTask:
+def of_worst_parts(
+    found: TaskProbabilities, counts: np.ndarray, tasks: Sequence[Task]
+) -> TaskProbabilities:
     """From rows for each text's parts, which are `counts` in number, to a row for each text.
 
     A task below another takes the part that the top one chose, so that the answers belong together.

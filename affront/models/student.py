@@ -34,6 +34,7 @@ class Student(Member[StudentSettings]):
 
     settings_type = StudentSettings
     multi_task = True
+    version = 2
 
     def prepare(self, texts: Texts) -> None:
         self.normaliser(texts)

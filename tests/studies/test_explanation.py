@@ -24,7 +24,7 @@ def test_another_class_turns_the_shifts_around(toy_run):
 
 
 def test_a_long_text_is_cut_into_stretches_that_cover_it(toy_run, monkeypatch):
-    monkeypatch.setattr("affront.studies.explanation._MOST_SPANS", 5)
+    monkeypatch.setattr("affront.inference.influences._MOST_SPANS", 5)
     found = explain(" ".join(f"w{n}" for n in range(50)), toy_run.model)
     spans = sorted(each.spans[0] for each in found.influences)
     assert len(spans) == 5
