@@ -41,6 +41,11 @@ class FrozenEncoder(Embedding):
         """All that the output depends on, besides the text and the normaliser."""
         raise NotImplementedError
 
+    @property
+    def stored_by(self) -> list[Any]:
+        """The settings that tell its stored encodings apart."""
+        return [getattr(self, "max_tokens", None)]
+
     def encode(self, strings: list[str]) -> np.ndarray | list[np.ndarray]:
         """A row or an array for each of these distinct, normalised texts."""
         raise NotImplementedError
@@ -56,7 +61,7 @@ class FrozenEncoder(Embedding):
     def _encoded(self, strings: list[str], shelf: Shelf | None) -> np.ndarray | list[np.ndarray]:
         if shelf is None:
             return self.encode(strings)
-        reads = [self.version, self.frozen_resources(), getattr(self, "max_tokens", None)]
+        reads = [self.version, self.frozen_resources(), *self.stored_by]
         items = shelf([type(self).__name__, *reads], strings, self.encode, self.texts_at_once)
         return np.stack(items) if items[0].ndim == 1 else items
 

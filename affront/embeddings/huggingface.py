@@ -3,6 +3,7 @@
 import json
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -84,16 +85,21 @@ class ClassifierOutputs(FrozenEncoder):
     checkpoint: str
     normaliser: Normaliser
     max_tokens: int
+    bf16: bool = False
 
     @property
     def key(self) -> Hashable:
-        return self.checkpoint, self.max_tokens
+        return self.checkpoint, self.max_tokens, self.bf16
+
+    @property
+    def stored_by(self) -> list[Any]:
+        return [*super().stored_by, *(["bfloat16"] if self.bf16 else [])]
 
     def frozen_resources(self) -> dict[str, str]:
         return {"checkpoint": hub.checkpoint_digest(self.checkpoint)}
 
     def encode(self, strings: list[str]) -> np.ndarray:
-        return np.stack(class_logits(self.checkpoint, strings, self.max_tokens))
+        return np.stack(class_logits(self.checkpoint, strings, self.max_tokens, self.bf16))
 
 
 def _pooling(checkpoint: str) -> Reduce:

@@ -31,15 +31,22 @@ def last_layer(
     )
 
 
-def class_logits(checkpoint: str, strings: list[str], max_tokens: int) -> list[np.ndarray]:
+def class_logits(
+    checkpoint: str, strings: list[str], max_tokens: int, bf16: bool = False
+) -> list[np.ndarray]:
     """What a trained classifier gives for each string, before any softmax or sigmoid."""
-    return _run(checkpoint, _load_classifier, strings, max_tokens, "logits", lambda own, _: own)
+    return _run(
+        checkpoint, _load_classifier, strings, max_tokens, "logits", lambda own, _: own, bf16
+    )
 
 
 def batches_by_length(
-    lengths: Sequence[int], description: str, tokens: int = _TOKENS_PER_BATCH
+    lengths: Sequence[int],
+    description: str,
+    tokens: int = _TOKENS_PER_BATCH,
+    unpadded: bool = False,
 ) -> Iterator[list[int]]:
-    """Positions in batches that waste little on padding, with a progress bar.
+    """Positions in batches that need little padding, or none at all, with a progress bar.
 
     The longest come first, so that memory peaks at the start or never.
     """
@@ -49,9 +56,11 @@ def batches_by_length(
         while start < len(order):
             size = max(1, tokens // max(1, lengths[order[start]]))
             batch = order[start : start + size]
+            if unpadded:
+                batch = [position for position in batch if lengths[position] == lengths[batch[0]]]
             yield batch
             advance(sum(lengths[position] for position in batch))
-            start += size
+            start += len(batch)
 
 
 def _run(
@@ -61,11 +70,13 @@ def _run(
     max_tokens: int,
     output: str,
     keep: Callable[[np.ndarray, int], np.ndarray],
+    bf16: bool = False,
 ) -> list[np.ndarray]:
     """`keep` takes a text's row of the model's `output`, and its number of tokens."""
     import torch
     from torch.nn.utils.rnn import pad_sequence
 
+    from affront.encoders.bf16 import multiply_in_bf16
     from affront.encoders.kernels import fast_kernels
 
     device = best_device()
@@ -73,6 +84,7 @@ def _run(
     # Loading draws the weights that a checkpoint lacks, which must not move a member's generator.
     with torch.random.fork_rng(devices=[]):
         model = load(checkpoint).eval().to(device)
+    in_bf16 = bf16 and multiply_in_bf16(model, device)
     ids = encode(tokenizer, strings, token_limit(model.config, tokenizer, max_tokens))
     # A decoder's classifier reads the last token that is not this one, whatever the mask says.
     known = (tokenizer.pad_token_id, tokenizer.eos_token_id, tokenizer.unk_token_id, 0)
@@ -81,7 +93,7 @@ def _run(
     kept = {}
     with torch.inference_mode(), fast_kernels(device):
         description = f"Encoding {len(ids):,} texts with {checkpoint}"
-        for batch in batches_by_length([len(row) for row in ids], description):
+        for batch in batches_by_length([len(row) for row in ids], description, unpadded=in_bf16):
             rows = [torch.tensor(ids[position]) for position in batch]
             padded = pad_sequence(rows, True, padding)
             mask = pad_sequence([torch.ones_like(row) for row in rows], True)

@@ -30,13 +30,14 @@ class Trunk:
     digest: str
     layers: int
     checkpoint: str = field(compare=False)
+    bf16: bool = False
 
     # Raise this when the same weights would give other states: it voids the stored ones.
     version: ClassVar[int] = 1
 
     @classmethod
-    def of(cls, checkpoint: str, layers: int) -> "Trunk":
-        return cls(hub.checkpoint_digest(checkpoint), layers, checkpoint)
+    def of(cls, checkpoint: str, layers: int, bf16: bool = False) -> "Trunk":
+        return cls(hub.checkpoint_digest(checkpoint), layers, checkpoint, bf16)
 
     def __str__(self) -> str:
         return f"the first {self.layers} layers of {self.checkpoint}"
@@ -71,17 +72,19 @@ class Trunk:
     def loaded(self) -> Iterator[RunTrunk]:
         import torch
 
+        from affront.encoders.bf16 import multiply_in_bf16
         from affront.encoders.kernels import fast_kernels
 
         device = best_device()
         body = self.body().to(device)
+        in_bf16 = self.bf16 and multiply_in_bf16(body, device)
 
         def run(rows: Sequence[Ids]) -> list[np.ndarray]:
             found: dict[int, np.ndarray] = {}
             lengths = [len(ids) for ids in rows]
             description = f"Running {self} on {len(rows):,} texts"
             with torch.inference_mode(), fast_kernels(device):
-                for batch in batches_by_length(lengths, description, _TOKENS_PER_BATCH):
+                for batch in batches_by_length(lengths, description, _TOKENS_PER_BATCH, in_bf16):
                     inputs = model_inputs(body.config, [rows[at] for at in batch], device)
                     states = body(**inputs).last_hidden_state
                     halves = states.clamp(-_LARGEST_HALF, _LARGEST_HALF).half().cpu().numpy()

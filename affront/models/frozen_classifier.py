@@ -12,7 +12,7 @@ from affront.features.context import contexts_of
 from affront.features.normalised import Preset
 from affront.features.texts import Texts
 from affront.metrics.calibration import softmax
-from affront.models.base import Member, Settings, Training
+from affront.models.base import Member, Settings, Training, unless
 
 
 class FrozenClassifierSettings(Settings):
@@ -22,6 +22,12 @@ class FrozenClassifierSettings(Settings):
     normaliser: Preset = "none"
     max_tokens: int = Field(256, ge=4)
     C: PositiveFloat = 1.0
+    # Takes effect only on a CPU that has it.
+    frozen_bf16: bool = False
+
+    @property
+    def unread(self) -> set[str]:
+        return unless((self.frozen_bf16, "frozen_bf16"))
 
 
 class FrozenClassifier(Member[FrozenClassifierSettings]):
@@ -35,7 +41,9 @@ class FrozenClassifier(Member[FrozenClassifierSettings]):
     def outputs(self) -> ClassifierOutputs:
         require_extra("neural", "HF")
         settings = self.settings
-        return ClassifierOutputs(settings.checkpoint, self.normaliser, settings.max_tokens)
+        return ClassifierOutputs(
+            settings.checkpoint, self.normaliser, settings.max_tokens, settings.frozen_bf16
+        )
 
     def resources(self) -> dict[str, str]:
         return self.frozen_resources()

@@ -49,12 +49,15 @@ class PretrainedSettings(Settings):
     freeze_embeddings: bool = True
     # Takes effect only where the hardware has it.
     bf16: bool = True
+    # The same for the trunk's pass, on a CPU.
+    frozen_bf16: bool = False
 
     @property
     def unread(self) -> set[str]:
         return unless(
             (not self.adapted, "checkpoint"),
             (self.frozen_layers > 0, "frozen_layers"),
+            (self.frozen_layers > 0 and self.frozen_bf16, "frozen_bf16"),
             (self.frozen_layers == 0, "freeze_embeddings"),
             (self.trained_layers is not None, "trained_layers"),
             (self.head_learning_rate is not None, "head_learning_rate"),
@@ -85,7 +88,7 @@ class Pretrained(Member[S]):
         if not self.settings.frozen_layers:
             return None
         require_extra("neural", type(self).__name__)
-        return Trunk.of(self._source, self.settings.frozen_layers)
+        return Trunk.of(self._source, self.settings.frozen_layers, self.settings.frozen_bf16)
 
     def token_ids(self, texts: Texts) -> list[Ids]:
         contexts = self.normaliser(contexts_of(texts)) if self.with_context else None

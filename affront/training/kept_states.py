@@ -61,7 +61,8 @@ def compute(store: Store, trunk: Trunk, rows: Mapping[str, Ids]) -> dict[str, Ke
 
 
 def _prefix(trunk: Trunk) -> str:
-    return digest([trunk.version, trunk.digest, trunk.layers])[:32]
+    precision = ["bfloat16"] if trunk.bf16 else []
+    return digest([trunk.version, trunk.digest, trunk.layers, *precision])[:32]
 
 
 def _new_lots(rows: Mapping[str, Ids]) -> Iterator[list[str]]:
