@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from affront._base.errors import AffrontError
-from affront._base.progress import progress
 from affront._base.state import State
 from affront.encoders.tokenising import span_of
 
@@ -50,11 +49,8 @@ def runner(graph: State) -> RunGraph:
         return _or_error(session.run, None, inputs_for(ids))
 
     def run(rows: Sequence[Sequence[int]]) -> list[np.ndarray]:
-        found = []
-        with ThreadPoolExecutor(threads) as pool, progress("Reading texts", len(rows)) as advance:
-            for outputs in pool.map(run_one, rows):
-                found.append(outputs)
-                advance(1)
+        with ThreadPoolExecutor(threads) as pool:
+            found = list(pool.map(run_one, rows))
         return [np.vstack(output) for output in zip(*found, strict=True)]
 
     return run

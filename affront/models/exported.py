@@ -1,10 +1,11 @@
 """An `MT` or a `BERT` after `affront export`. It predicts without torch, and cannot train."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from affront._base.errors import AffrontError
+from affront._base.progress import progress
 from affront._base.state import State
 from affront.encoders.graphs import runner
 from affront.encoders.plain_tokenizer import PlainTokenizer
@@ -14,6 +15,9 @@ from affront.features.texts import Texts
 from affront.models.base import Member, Settings
 from affront.models.long_texts import PassageLength, by_passages
 from affront.models.word_scores import TokenReader, WordScores
+
+# A text's tokens and its call take far more memory than its answers.
+_TEXTS_AT_ONCE = 1024
 
 
 class ExportedSettings(Settings):
@@ -38,12 +42,28 @@ class Exported(Member[ExportedSettings]):
         return reader.word_scores(texts, self.settings.passage_length, self._of_tokens)
 
     def _of_tasks(self, texts: Texts) -> dict[str, np.ndarray]:
-        outputs = self._outputs(self._encode(texts))
-        return {task.name: outputs[at].astype(float) for at, task in enumerate(self.tasks)}
+        pairs = np.column_stack([texts.rows, (texts.contexts or texts).rows])
+        _, distinct, copies = np.unique(pairs, axis=0, return_index=True, return_inverse=True)
+        by_part = [self._outputs(rows) for rows in self._in_parts(texts.take(distinct))]
+        return {
+            task.name: np.vstack([own[at] for own in by_part]).astype(float)[copies.ravel()]
+            for at, task in enumerate(self.tasks)
+        }
 
     def _of_tokens(self, texts: Texts) -> list[np.ndarray]:
-        rows = self._encode(texts)
-        return np.split(self._outputs(rows)[-1][:, 0], np.cumsum([*map(len, rows)])[:-1])
+        return [
+            own
+            for rows in self._in_parts(texts)
+            for own in np.split(self._outputs(rows)[-1][:, 0], np.cumsum([*map(len, rows)])[:-1])
+        ]
+
+    def _in_parts(self, texts: Texts) -> Iterator[list[list[int]]]:
+        with progress("Reading texts", len(texts)) as advance:
+            for start in range(0, len(texts), _TEXTS_AT_ONCE):
+                part = texts.take(slice(start, start + _TEXTS_AT_ONCE))
+                # A pool of its own, or the normaliser would do all the texts at once.
+                yield self._encode(Texts(part, part.contexts))
+                advance(len(part))
 
     def _encode(self, texts: Texts) -> list[list[int]]:
         strings, limit = self.normaliser(texts), self._tokenizer.model_max_length

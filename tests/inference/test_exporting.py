@@ -75,6 +75,17 @@ def test_a_text_scores_the_same_alone(on_a_trunk):
         assert model.predict(text) == pytest.approx(row, abs=1e-12)
 
 
+def test_many_texts_run_in_parts_and_a_repeated_one_runs_once(on_a_trunk, monkeypatch):
+    member = next(load_model(on_a_trunk[0]).members[0].folds())
+    expected = member.predict_proba(Texts(TEXTS))["a"]
+    sizes, run = [], member._run
+    monkeypatch.setattr("affront.models.exported._TEXTS_AT_ONCE", 3)
+    monkeypatch.setattr(member, "_run", lambda rows: sizes.append(len(rows)) or run(rows))
+    order = [3, 0, 0, 2, 1, 3, 2]
+    found = member.predict_proba(Texts(TEXTS).take(order))["a"]
+    assert (sizes, found.tolist()) == ([3, 1], expected[order].tolist())
+
+
 def test_it_needs_no_torch_and_leaves_nothing_behind(on_a_trunk, tmp_path):
     code = """
 import sys, affront
