@@ -25,6 +25,8 @@ from affront.files.tables import (
 )
 
 MAX_TEXT_LENGTH = 1_000_000
+# A piece of a file may hold a million short rows, whose answers take far more memory than they do.
+_ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,18 @@ def stream_posts(
     """In parts of bounded size."""
     if path is FOLLOWED_INPUT:
         return _posts(follow_lines(options.encoding), ReadOptions("text"), NO_OPTIONS)
-    return _posts(stream_table(path, _knowing(options, usual)), options, usual)
+    parts = _posts(stream_table(path, _knowing(options, usual)), options, usual)
+    return (
+        _rows_of(posts, slice(start, start + _ROWS_AT_ONCE))
+        for posts in parts
+        for start in range(0, len(posts.ids) or 1, _ROWS_AT_ONCE)
+    )
+
+
+def _rows_of(posts: Posts, rows: slice) -> Posts:
+    table = replace(posts.table, rows=posts.table.rows[rows], lines=posts.table.lines[rows])
+    contexts = None if posts.contexts is None else posts.contexts[rows]
+    return Posts(posts.ids[rows], posts.texts[rows], table, posts.id_column, contexts)
 
 
 def _knowing(options: ReadOptions, usual: ReadOptions) -> ReadOptions:

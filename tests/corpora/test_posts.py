@@ -36,6 +36,15 @@ def rows_of(posts):
     return list(zip(posts.ids, posts.texts, posts.table.lines, strict=True))
 
 
+def test_many_short_rows_come_in_several_parts(tmp_path, monkeypatch):
+    monkeypatch.setattr("affront.corpora.posts._ROWS_AT_ONCE", 2)
+    (path := tmp_path / "a.csv").write_text("text,parent\na,v\nb,w\nc,x\nd,y\ne,z\n")
+    parts = list(stream_posts(path, ReadOptions(context_column="parent")))
+    assert [own.contexts for own in parts] == [["v", "w"], ["x", "y"], ["z"]]
+    assert [own.table.column(0) for own in parts] == [["a", "b"], ["c", "d"], ["e"]]
+    assert rows_of(parts[2]) == [("5", "e", 6)]
+
+
 @reuses_file
 @given(texts, st.sampled_from(",;\t"), st.sampled_from(["utf-8", "utf-16"]), st.booleans())
 def test_a_streamed_table_has_the_rows_of_the_whole(
