@@ -47,6 +47,9 @@ def distill(
     """
     model = load_model(run) if isinstance(run, Path) else run.model
     corpus, folds = load_corpus_and_folds(run)
+    # Only an official development set makes a single fold.
+    if folds.of_rows.max() == 0:
+        student = student.model_copy(update={"hold_out": "dev"})
     plan = make_plan(student, corpus.train.tasks)
     tasks, taught = plan.tasks, folds.training_rows(0)
     own_texts = corpus.train.take(taught).texts

@@ -70,6 +70,11 @@ def test_a_declaration_brings_its_protocol_to_another_recipe():
     assert scored(run, "rude")["held_out"] == "dev"
 
 
+def test_a_student_is_scored_on_its_teachers_development_set(levels):
+    student = api.distill(levels / "run")
+    assert scored(student, "rude")["held_out"] == "dev"
+
+
 def test_holding_out_dev_needs_one():
     with pytest.raises(AffrontError, match="sample has no development rows"):
         api.run("SVM", hold_out="dev")
