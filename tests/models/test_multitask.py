@@ -90,9 +90,9 @@ def test_solid_loses_the_2020_test_texts_even_in_a_run_without_that_test(
 
 
 def test_the_commonest_rows_take_turns_and_keep_their_weight(member, store, monkeypatch):
-    rows, seen, vectors = toy.no_signal(300, 0.1), [], Classifier.vectors
+    rows, seen, states = toy.no_signal(300, 0.1), [], Classifier.states
     monkeypatch.setattr(
-        Classifier, "vectors", lambda net, own: seen.extend(own * net.training) or vectors(net, own)
+        Classifier, "states", lambda net, own: seen.extend(own * net.training) or states(net, own)
     )
     rates = {"learning_rate": 1e-9, "head_learning_rate": 0.02}
     entry = member | {"folds": 1, "epochs": 4, "common_share": 0.25} | rates

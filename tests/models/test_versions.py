@@ -17,6 +17,7 @@ import pytest
 from affront.data.dataset import Corpus
 from affront.data.resampling import Regime
 from affront.features.texts import Texts
+from affront.lexicons.matcher import MATCHER_VERSION
 from affront.recipes.notation import parse_notation
 from affront.training.experiment import set_up
 from affront.training.jobs import run_job
@@ -69,6 +70,8 @@ def test_output_changes_only_with_the_version(
     output = outcome.predictions["probe"]["a"][:, 1]
 
     code, recorded = member_inputs(job.blueprint)["code"], json.loads(RECORDED.read_text())
+    if job.blueprint.build().reads_lexicon:
+        code.append(MATCHER_VERSION)
     name = f"{member}, {regime}"
     if os.environ.get("RECORD_OUTPUTS") and recorded.get(name, {}).get("code") != code:
         recorded[name] = {"code": code, "output": np.round(output.astype(float), 6).tolist()}
@@ -76,6 +79,6 @@ def test_output_changes_only_with_the_version(
         RECORDED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     assert recorded.get(name, {}).get("code") == code, "Record the new version's output; see above."
     assert output == pytest.approx(recorded[name]["output"], abs=5e-4), (
-        "The output has changed, so stored fits are stale. Raise the member's `version`, or "
-        "SHARED_CODE_VERSION in training/keys.py."
+        "The output has changed, so stored fits are stale. Raise the member's `version`, "
+        "MATCHER_VERSION, or SHARED_CODE_VERSION in training/keys.py."
     )
