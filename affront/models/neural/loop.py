@@ -58,7 +58,9 @@ class Schedule:
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed torch within the block, and leave the caller's random numbers as they were."""
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+    kind = "mps" if torch.backends.mps.is_available() else "cuda"
+    devices = range(getattr(torch, kind).device_count())
+    with torch.random.fork_rng(devices, device_type=kind):
         torch.manual_seed(seed)
         yield
 

@@ -73,6 +73,18 @@ def test_the_seed_decides_the_result_and_spares_the_callers_generator(tmp_path):
     assert torch.equal(before, torch.get_rng_state())
 
 
+def test_the_callers_generator_on_an_apple_gpu_is_spared_too(monkeypatch):
+    generator = {"state": "the caller's"}
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch.mps, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.mps, "manual_seed", lambda seed: generator.update(state=seed))
+    monkeypatch.setattr(torch.mps, "get_rng_state", lambda _: generator["state"])
+    monkeypatch.setattr(torch.mps, "set_rng_state", lambda state, _: generator.update(state=state))
+    with seeded(7):
+        assert generator["state"] == 7
+    assert generator["state"] == "the caller's"
+
+
 def test_keeps_the_best_epoch_and_runs_out_of_patience(tmp_path):
     toy, seen = Toy(tmp_path), []
 
