@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 from affront.cli.app import main
+from affront.encoders.snapshots import snapshot
 from affront.features.normalised import Normaliser
 from affront.lexicons.lexicon import load_lexicon
 from affront.models.registry import own_registrations
@@ -16,6 +17,7 @@ from affront.reports.run_folder import write_run
 from affront.training.experiment import run_recipe
 from affront.training.store import Store
 from tests import toy
+from tests.fake_hub import FakeHub
 from tests.tiny import tiny_bert
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -23,6 +25,11 @@ settings.load_profile("seeded")
 
 # Public corpora are not part of the project. Tests that need them look here.
 SHARED = Path(os.environ.get("AFFRONT_SHARED", Path(__file__).parents[2] / "shared"))
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("there is no CUDA device")
 
 
 @pytest.fixture(scope="session")
@@ -99,6 +106,26 @@ def as_typed():
 @pytest.fixture(scope="session")
 def bert(tmp_path_factory):
     return str(tiny_bert(tmp_path_factory.mktemp("bert")))
+
+
+@pytest.fixture
+def remote(tmp_path, monkeypatch):
+    from huggingface_hub import constants, hf_api
+
+    with FakeHub() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", server.url)
+        monkeypatch.setattr(hf_api.api, "endpoint", server.url)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+        snapshot.cache_clear()
+        yield server
+        snapshot.cache_clear()
+        server.shutdown()
 
 
 @pytest.fixture

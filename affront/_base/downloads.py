@@ -19,6 +19,10 @@ def places(name: str) -> list[Path]:
     return [Path(own).expanduser() / name, downloaded] if own else [downloaded]
 
 
+def is_on_disk(name: str) -> bool:
+    return any(place.exists() for place in places(name))
+
+
 def fetch(url: str, name: str, sha256: str | None = None) -> Path:
     """The file at the relative path `name`, downloaded from `url` unless it is on disk."""
     *own, cached = places(name)

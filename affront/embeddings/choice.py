@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field, PositiveInt
 from affront._base.errors import require_extra
 from affront.embeddings.base import Embedding
 from affront.embeddings.custom import CustomSource
-from affront.embeddings.elmo import Elmo
+from affront.embeddings.elmo import Elmo, elmo_to_fetch
 from affront.embeddings.huggingface import SentenceEncoder, TokenEncoder
-from affront.embeddings.pretrained import OFFICIAL, PretrainedSource
-from affront.embeddings.use import OFFICIAL_USE, UniversalSentenceEncoder
+from affront.embeddings.pretrained import OFFICIAL, PretrainedSource, vectors_to_fetch
+from affront.embeddings.use import OFFICIAL_USE, UniversalSentenceEncoder, use_to_fetch
 from affront.embeddings.words import WordEmbedding
-from affront.encoders.hub import checkpoint_as_recorded
+from affront.encoders.hub import checkpoint_as_recorded, checkpoint_to_fetch
 from affront.features.normalised import Normaliser
 from affront.files.frames import Sources
 
@@ -61,6 +61,26 @@ def as_trained(options: Options, frozen: Mapping[str, str]) -> Options:
             require_extra("neural", part)
             encoders[role] = checkpoint_as_recorded(getattr(options, role), frozen[role])
     return options.model_copy(update=encoders)
+
+
+def embeddings_to_fetch(options: BaseModel) -> dict[str, int]:
+    """The size in bytes of each of the chosen embeddings' weights that are not on disk."""
+    found: dict[str, int] = {}
+    if isinstance(options, SentenceOptions) and options.sentence == "U":
+        require_extra("use", "+U")
+        found |= use_to_fetch(options.use_model)
+    if isinstance(options, SentenceOptions) and options.sentence == "S":
+        require_extra("neural", "+S")
+        found |= checkpoint_to_fetch(options.sentence_encoder)
+    if not isinstance(options, TokenOptions):
+        return found
+    require_extra("neural", f"+{options.tokens}")
+    if options.tokens == "CTX":
+        return found | checkpoint_to_fetch(options.token_encoder)
+    if options.tokens == "EL":
+        return found | elmo_to_fetch(options.elmo)
+    default = OFFICIAL if options.tokens == "CO" else None
+    return found | vectors_to_fetch(options.vectors or default)
 
 
 def sentence_embedding(options: SentenceOptions, normaliser: Normaliser) -> Embedding | None:

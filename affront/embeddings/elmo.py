@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from affront._base.downloads import fetch
+from affront._base.downloads import fetch, is_on_disk
 from affront._base.errors import AffrontError
 from affront._base.files import digest, path_digest
 from affront.embeddings.base import FrozenEncoder, kept_words
@@ -16,6 +16,8 @@ from affront.features.normalised import Normaliser
 _MODEL = "2x4096_512_2048cnn_2xhighway"
 OFFICIAL_URL = f"https://allennlp.s3.amazonaws.com/models/elmo/{_MODEL}"
 _ENDINGS = ("options.json", "weights.hdf5")
+_OFFICIAL_FILES = [f"elmo_{_MODEL}_{ending}" for ending in _ENDINGS]
+_OFFICIAL_BYTES = 374_434_792
 
 
 @dataclass
@@ -45,8 +47,7 @@ class Elmo(FrozenEncoder):
 
     def _files(self) -> list[Path]:
         if self.folder is None:
-            names = [f"elmo_{_MODEL}_{ending}" for ending in _ENDINGS]
-            return [fetch(f"{OFFICIAL_URL}/{name}", f"elmo/{name}") for name in names]
+            return [fetch(f"{OFFICIAL_URL}/{name}", f"elmo/{name}") for name in _OFFICIAL_FILES]
         found = [list(Path(self.folder).expanduser().glob(f"*{ending}")) for ending in _ENDINGS]
         if any(len(files) != 1 for files in found):
             raise AffrontError(
@@ -54,3 +55,8 @@ class Elmo(FrozenEncoder):
                 "one *options.json and one *weights.hdf5."
             )
         return [files[0] for files in found]
+
+
+def elmo_to_fetch(folder: str | None) -> dict[str, int]:
+    awaited = folder is None and not is_on_disk(f"elmo/{_OFFICIAL_FILES[-1]}")
+    return {"ELMo": _OFFICIAL_BYTES} if awaited else {}

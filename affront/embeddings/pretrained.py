@@ -16,7 +16,7 @@ from typing import IO, TypeVar
 
 import numpy as np
 
-from affront._base.downloads import fetch
+from affront._base.downloads import fetch, is_on_disk
 from affront._base.errors import AffrontError
 from affront._base.files import digest, path_digest
 from affront._base.progress import progress
@@ -27,6 +27,8 @@ from affront.features.texts import Texts
 
 OFFICIAL = "official"
 OFFICIAL_URL = "https://dl.fbaipublicfiles.com/fasttext/vectors-english/wiki-news-300d-1M.vec.zip"
+_OFFICIAL_FILE = "fasttext/wiki-news-300d-1M.vec.zip"
+_OFFICIAL_BYTES = 681_808_098
 
 _BYTES_PER_READ = 1 << 22
 _BIN_MAGIC = 793712314
@@ -83,7 +85,7 @@ class PretrainedSource:
 
     def _file(self) -> Path:
         if self.location == OFFICIAL:
-            return fetch(OFFICIAL_URL, "fasttext/wiki-news-300d-1M.vec.zip")
+            return fetch(OFFICIAL_URL, _OFFICIAL_FILE)
         path = Path(self.location).expanduser()
         if not path.is_file():
             raise AffrontError(
@@ -91,6 +93,11 @@ class PretrainedSource:
                 f"Set `vectors` to a .vec, .vec.zip or .bin file, or to {OFFICIAL!r}."
             )
         return path
+
+
+def vectors_to_fetch(location: str | None) -> dict[str, int]:
+    awaited = location == OFFICIAL and not is_on_disk(_OFFICIAL_FILE)
+    return {"fastText 1M": _OFFICIAL_BYTES} if awaited else {}
 
 
 def read_vectors(path: Path, words: set[str]) -> PretrainedVectors:

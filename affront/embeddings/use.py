@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from affront._base.archives import unpack_tar
-from affront._base.downloads import fetch
+from affront._base.downloads import fetch, is_on_disk
 from affront._base.errors import AffrontError
 from affront._base.files import cache_folder, digest, path_digest, whole_folder
 from affront._base.progress import progress
@@ -25,6 +25,7 @@ from affront.embeddings.base import FrozenEncoder, kept_words
 from affront.features.normalised import Normaliser
 
 OFFICIAL_USE = "https://tfhub.dev/google/universal-sentence-encoder/4"
+_OFFICIAL_BYTES = 10**9  # Roughly.
 
 _SCRIPT = Path(__file__).with_name("use_process.py")
 _MAX_WORDS = 256
@@ -74,6 +75,12 @@ def saved_model_folder(location: str) -> Path:
     return folder
 
 
+def use_to_fetch(location: str) -> dict[str, int]:
+    folder = _unpacked_folder(OFFICIAL_USE)
+    awaited = location == OFFICIAL_USE and not (folder.is_dir() or is_on_disk(_archive(folder)))
+    return {"the Universal Sentence Encoder": _OFFICIAL_BYTES} if awaited else {}
+
+
 def refuse_foreign_program(location: str, model_folder: Path) -> None:
     """A SavedModel is a program, so a saved model may neither bring its own nor fetch a new one."""
     path = Path(location).expanduser()
@@ -97,13 +104,17 @@ def _unpacked_folder(address: str) -> Path:
     return cache_folder() / "unpacked" / "use" / name
 
 
+def _archive(unpacked: Path) -> str:
+    return f"use/{unpacked.name}.tar.gz"
+
+
 def _unpacked(address: str) -> Path:
     folder = _unpacked_folder(address)
     if folder.is_dir():
         return folder
     # This is how TensorFlow Hub's protocol asks for the model instead of its web page.
     query = f"{'&' if '?' in address else '?'}tf-hub-format=compressed"
-    archive = fetch(address + query, f"use/{folder.name}.tar.gz")
+    archive = fetch(address + query, _archive(folder))
     try:
         with whole_folder(folder) as draft:
             unpack_tar(archive, draft)

@@ -9,7 +9,7 @@ from typing import Any
 from affront._base.errors import AffrontError, require_extra
 from affront._base.files import cache_folder, digest, path_digest, whole_folder
 from affront.encoders.checkpoint_files import CONFIG, POOLING, absent_weights, wanted_in_folder
-from affront.encoders.snapshots import snapshot
+from affront.encoders.snapshots import bytes_to_fetch, snapshot
 from affront.encoders.tokenizer_files import BPE_CODES, has_merges, own_files, tokenizer_from
 
 # In a lower precision, a text's scores would vary with the batch that it fell into.
@@ -39,6 +39,12 @@ def checkpoint_folder(name: str) -> Path:
             f"{name} has only a part of its weights: it lacks {absent[0]}. Copy it again, whole."
         )
     return folder
+
+
+def checkpoint_to_fetch(name: str) -> dict[str, int]:
+    """Its size in bytes under its name, if it has yet to be downloaded."""
+    size = 0 if _is_folder(name) else bytes_to_fetch(name)
+    return {name: size} if size else {}
 
 
 def checkpoint_revision(name: str) -> str | None:

@@ -55,6 +55,21 @@ def snapshot(name: str) -> Snapshot:
         raise _not_supplied(name, error) from error
 
 
+def bytes_to_fetch(name: str) -> int:
+    """Of a checkpoint that the cache has nothing of. For any other, the Hub is not asked."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    repository, revision = _parts(name)
+    if _cached_folder(repository, revision):
+        return 0
+    try:
+        commit, files = _listing(repository, revision)
+        urls = (hf_hub_url(repository, file, revision=commit) for file in files)
+        return sum(get_hf_file_metadata(url, timeout=_TIMEOUT_SECONDS).size or 0 for url in urls)
+    except Exception as error:
+        raise _not_supplied(name, error) from error
+
+
 def _parts(name: str) -> tuple[str, str]:
     from huggingface_hub.errors import HFValidationError
     from huggingface_hub.utils import validate_repo_id

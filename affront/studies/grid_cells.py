@@ -20,6 +20,7 @@ from affront.training.extra_rows import extra_rows
 from affront.training.fold_jobs import Fits, plan_fits
 from affront.training.splits import Splits, check_sizes, shared_folds
 from affront.training.store import Store
+from affront.training.weights_to_fetch import announce_downloads
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,7 @@ def plan_cells(cells: list[Cell], store: Store, with_tests: bool = False) -> lis
         unsaid = tuple(test for test in corpus.tests if with_tests and test.reading not in said)
         Corpus(corpus.train, unsaid).say_what_was_read()
         said |= {test.reading for test in unsaid}
+    announce_downloads(member for cell in cells for member in cell.plan.members)
     pools: dict[tuple[Any, ...], Splits] = {}
     variants: dict[tuple[Any, ...], Splits] = {}
     planned = []

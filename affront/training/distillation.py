@@ -20,6 +20,7 @@ from affront.training.saved_predictions import RunSource, load_corpus_and_folds,
 from affront.training.splits import Splits
 from affront.training.store import Store
 from affront.training.teacher import Teacher, deciders_from
+from affront.training.weights_to_fetch import announce_downloads
 
 _MEMBERS: dict[str, dict[str, object]] = {
     "linear": {"notation": "Student"},
@@ -51,6 +52,7 @@ def distill(
     if folds.of_rows.max() == 0:
         student = student.model_copy(update={"hold_out": "dev"})
     plan = make_plan(student, corpus.train.tasks)
+    announce_downloads(plan.members)
     tasks, taught = plan.tasks, folds.training_rows(0)
     own_texts = corpus.train.take(taught).texts
     deciders = None if member else deciders_from(load_predictions(run), set(own_texts))

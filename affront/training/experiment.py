@@ -25,6 +25,7 @@ from affront.training.provenance import changed_files, file_digests
 from affront.training.results import LabelsResult, Result, score_all
 from affront.training.splits import Folds, Splits, check_sizes, shared_folds
 from affront.training.store import Store
+from affront.training.weights_to_fetch import announce_downloads
 from affront.training.workers import complete, on_this_machine
 
 
@@ -96,6 +97,7 @@ def set_up(
     findings += tuning_findings(plan) + of_extra_rows
     assigned = shared_folds(train, recipe) if folds is None else Folds(folds)
     splits = Splits(train, assigned, tests, extra, recipe.seed)
+    announce_downloads(plan.members)
     # Planning fetches every member's weights or reports them missing, which must not wait.
     fits = plan_fits(plan.members, corpus, splits, lexicon)
     stages = [job.first_stage.train for each in fits for job in each.jobs if job.first_stage]

@@ -1,13 +1,12 @@
 """Checkpoints by name, through Hugging Face's real client and a local stand-in for its server."""
 
 import json
-import threading
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from huggingface_hub import constants, hf_api, hf_hub_download
+from huggingface_hub import constants, hf_hub_download
 from transformers import AutoModel
 
 from affront._base.errors import AffrontError
@@ -25,28 +24,10 @@ from affront.features.texts import Texts
 from affront.reports.run_folder import write_run
 from affront.training.experiment import run_recipe
 from tests import toy
-from tests.fake_hub import NAME, FakeHub, files_of
+from tests.fake_hub import NAME, files_of
 
 POOLING = "1_Pooling/config.json"
 CONVERTER = "SFconvertbot"
-
-
-@pytest.fixture
-def remote(tmp_path, monkeypatch):
-    with FakeHub() as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(constants, "ENDPOINT", server.url)
-        monkeypatch.setattr(hf_api.api, "endpoint", server.url)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
-        snapshot.cache_clear()
-        yield server
-        snapshot.cache_clear()
-        server.shutdown()
 
 
 @pytest.fixture
