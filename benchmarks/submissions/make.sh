@@ -13,6 +13,12 @@ for task in a b c; do
         --out "$out/offenseval2020_$task.csv"
 done
 
+# A run answers the rows that have a gold label, which for B and C are the sexist ones.
+affront run best-large --train edos --hold-out dev
+for pair in a:sexist b:category c:vector; do
+    cp "runs/best-large-edos/submissions/edos_test_${pair#*:}.csv" "$out/edos_${pair%:*}.csv"
+done
+
 affront run best-hateval --train tweeteval-hate --match-shares
 texts=$AFFRONT_DATA/tweeteval/hate/test_text.txt
 options=(--model runs/best-hateval-tweeteval-hate --task hs --format tweeteval)
