@@ -1,6 +1,6 @@
 import os
 import threading
-from functools import partial
+from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -106,6 +106,11 @@ def as_typed():
 @pytest.fixture(scope="session")
 def bert(tmp_path_factory):
     return str(tiny_bert(tmp_path_factory.mktemp("bert")))
+
+
+@pytest.fixture(scope="module")
+def weights(tmp_path_factory):
+    return cache(lambda build: str(build(tmp_path_factory.mktemp("weights"))))
 
 
 @pytest.fixture

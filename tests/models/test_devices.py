@@ -3,7 +3,6 @@
 The same checks run on the CPU, so that a failure on a GPU is the GPU's.
 """
 
-from functools import cache
 from itertools import count
 
 import pytest
@@ -33,11 +32,6 @@ TEXTS = ["you stupid idiot he", "", "nice good day " * 40]
 
 class Killed(BaseException):
     pass
-
-
-@pytest.fixture(scope="module")
-def weights(tmp_path_factory):
-    return cache(lambda build: str(build(tmp_path_factory.mktemp("weights"))))
 
 
 @pytest.fixture(params=DEVICES)

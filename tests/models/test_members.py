@@ -1,7 +1,6 @@
 """One suite for every kind of member, and for every part that the notation can add."""
 
 from dataclasses import replace
-from functools import cache
 from importlib.util import find_spec
 
 import numpy as np
@@ -45,11 +44,6 @@ AWKWARD = [
     "nice day " * 300,
     "you idiot",
 ]
-
-
-@pytest.fixture(scope="module")
-def weights(tmp_path_factory):
-    return cache(lambda build: str(build(tmp_path_factory.mktemp("weights"))))
 
 
 @pytest.fixture(scope="module", params=MEMBERS)

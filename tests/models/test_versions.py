@@ -6,7 +6,6 @@ After raising a version, record the new output: `RECORD_OUTPUTS=1 pytest` on thi
 import json
 import os
 from dataclasses import replace
-from functools import cache
 from itertools import cycle
 from pathlib import Path
 from typing import get_args
@@ -42,11 +41,6 @@ SETTINGS |= {"RF": {"trees": 10}}
 STEADY = [member for member in MEMBERS if member != "SVM+U"]
 STEADY[STEADY.index("RF+S")] = "SVM+S"
 CASES = list(zip(STEADY, cycle(get_args(Regime))))
-
-
-@pytest.fixture(scope="module")
-def weights(tmp_path_factory):
-    return cache(lambda build: str(build(tmp_path_factory.mktemp("weights"))))
 
 
 @pytest.mark.parametrize(("member", "regime"), CASES)
