@@ -4,22 +4,30 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from affront._base.errors import AffrontError, unknown
+from affront._base.errors import AffrontError
 from affront._base.files import check_output, path_digest
 from affront._base.flags import names_arguments
 from affront._base.folders import check_replaceable, output_folder
 from affront._base.progress import log
 from affront._base.state import STATE_FILES
 from affront.api.arguments import Names, PathLike, TableLike
+from affront.api.model_input import (
+    as_in_training,
+    as_rows,
+    holds_only_texts,
+    prediction_files,
+    read_texts,
+    stated_votes,
+)
 from affront.corpora.posts import Posts, as_texts, read_posts, stream_posts
-from affront.data.dataset import Dataset, Task
+from affront.data.dataset import Dataset
 from affront.data.hierarchy import with_coarser
-from affront.files.frames import Source, as_file, is_table
+from affront.files.frames import as_file
 from affront.files.labelled_rows import numbered
 from affront.files.sources import FOLLOWED_INPUT
 from affront.files.tables import ReadOptions, read_options
 from affront.inference import decision_rules
-from affront.inference.model import GivenVotes, TrainedModel
+from affront.inference.model import TrainedModel
 from affront.inference.predicting import answers, given_votes, open_model
 from affront.inference.saving import save_model
 from affront.text.language import mostly_not_english
@@ -118,18 +126,18 @@ class Model:
         trained, ids = self._trained(), {}
         threshold = decision_rules.choose_threshold(trained, class_name, precision, recall)
         listed = [texts] if isinstance(texts, str) else texts
-        if _holds_only_texts(listed) and not (text or id or context) and predictions is None:
+        if holds_only_texts(listed) and not (text or id or context) and predictions is None:
             own = as_texts(listed, "texts")
             rows = Dataset("texts", numbered(len(own)), own)
         else:
-            posts = _read_texts(
+            posts = read_texts(
                 listed,
                 read_options(text, id, None, encoding, columns, context_column=context),
                 trained,
             )
-            rows, ids = _as_rows(posts), {} if posts.id_column is None else {"id": posts.ids}
+            rows, ids = as_rows(posts), {} if posts.id_column is None else {"id": posts.ids}
         self._warn_of_language(rows.texts)
-        given = _given(trained, rows, self.tasks, predictions)
+        given = stated_votes(trained, rows, self.tasks, predictions)
         found = ids | answers(trained, rows.texts, threshold, given, rows.contexts, spans)
         each = [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
         return each[0] if isinstance(texts, str) else each
@@ -209,7 +217,7 @@ class Model:
         for path in outputs:
             check_output(path, file, submission.sample, submission.description, *files.values())
         options = read_options(text, id, None, encoding, columns, context_column=context)
-        rows = _as_rows(read_posts(file, options, _as_in_training(trained)))
+        rows = as_rows(read_posts(file, options, as_in_training(trained)))
         answered = {path: own.tasks(trained.tasks) for path, own in outputs.items()}
         for path, own in outputs.items():
             own.check(rows.ids, answered[path], file)
@@ -311,7 +319,7 @@ def answer_in_parts(
     trained = model._trained().ready() if file is FOLLOWED_INPUT else model._trained()
     threshold = decision_rules.choose_threshold(trained, *rule)
     # Ids can only be joined with all of them at hand.
-    usual = _as_in_training(trained)
+    usual = as_in_training(trained)
     parts = (
         [read_posts(file, options, usual)] if predictions else stream_posts(file, options, usual)
     )
@@ -321,50 +329,5 @@ def answer_in_parts(
         # A followed part may be one line, which alone says little about the input.
         recent = [*recent[-_RECENT_TEXTS:], *posts.texts]
         warned = warned or model._warn_of_language(recent)
-        given = _given(trained, _as_rows(posts), trained.tasks, predictions)
+        given = stated_votes(trained, as_rows(posts), trained.tasks, predictions)
         yield posts, answers(trained, posts.texts, threshold, given, posts.contexts, spans)
-
-
-def prediction_files(trained: TrainedModel, predictions: Any) -> dict[str, Source]:
-    """The argument `predictions` by member."""
-    if predictions is None:
-        return {}
-    names = list(dict.fromkeys(member.name for member in trained.members if member.reads_a_file))
-    if not names:
-        raise AffrontError("This model has no File member. Leave out --predictions.")
-    is_by_member = isinstance(predictions, Mapping) and (
-        predictions.keys() & set(names) or any(isinstance(p, Path) for p in predictions.values())
-    )
-    if not is_by_member and len(names) > 1:
-        raise AffrontError(f"Give --predictions for each member by its name: {', '.join(names)}.")
-    by_member = predictions if is_by_member else {names[0]: predictions}
-    if strange := [name for name in by_member if name not in names]:
-        raise unknown("File member", strange[0], names)
-    return {name: as_file(own, "predictions") for name, own in by_member.items()}
-
-
-def _given(trained: TrainedModel, rows: Dataset, tasks: Sequence[Task], files: Any) -> GivenVotes:
-    return given_votes(trained, rows, tasks, prediction_files(trained, files))
-
-
-def _holds_only_texts(texts: Any) -> bool:
-    """A DataFrame of one column is a list of texts, whatever that column is called."""
-    return not is_table(texts) or tuple(getattr(texts, "shape", ()))[1:] == (1,)
-
-
-def _as_in_training(trained: TrainedModel) -> ReadOptions:
-    names = trained.columns or {}
-    return ReadOptions(names.get("text"), names.get("id"), context_column=names.get("context"))
-
-
-def _read_texts(table: Any, options: ReadOptions, trained: TrainedModel) -> Posts:
-    try:
-        return read_posts(as_file(table, "texts"), options, _as_in_training(trained))
-    except AffrontError as error:
-        if "--text-column" not in str(error):
-            raise
-        raise AffrontError(f"{error} Or give a list of strings, or one column of them.") from None
-
-
-def _as_rows(posts: Posts) -> Dataset:
-    return Dataset(str(posts.table.path), posts.ids, posts.texts, contexts=posts.contexts)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from affront._base.downloads import fetch, places
+from affront._base.downloads import fetch, is_on_disk, places
 from affront._base.errors import AffrontError
 from affront.corpora.known import CATALOGUE
 from affront.corpora.layouts import CorpusFiles, files_by_name, files_in
@@ -39,8 +39,7 @@ def is_available(name: str | Path) -> bool:
         return name == "sample" or Path(name).exists()
     if "url" not in entry:
         return bool(_own_copy(str(name)))
-    files = (f"{entry['folders'][0]}/{file}" for file in entry["sha256"])
-    return all(any(place.is_file() for place in places(file)) for file in files)
+    return all(is_on_disk(f"{entry['folders'][0]}/{file}") for file in entry["sha256"])
 
 
 def _own_copy(name: str) -> CorpusFiles:

@@ -22,6 +22,10 @@ class Embedding(Featurizer):
     def resources(self) -> dict[str, str]:
         return self.frozen_resources()
 
+    def to_fetch(self) -> dict[str, int]:
+        """The size in bytes of each of its weights that have yet to be downloaded, by name."""
+        return {}
+
     def notes(self) -> dict[str, float]:
         """Figures about the fit for the report, by readable name."""
         return {}

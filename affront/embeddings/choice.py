@@ -8,14 +8,15 @@ from pydantic import BaseModel, Field, PositiveInt
 from affront._base.errors import require_extra
 from affront.embeddings.base import Embedding
 from affront.embeddings.custom import CustomSource
-from affront.embeddings.elmo import Elmo, elmo_to_fetch
+from affront.embeddings.elmo import Elmo
 from affront.embeddings.huggingface import SentenceEncoder, TokenEncoder
-from affront.embeddings.pretrained import OFFICIAL, PretrainedSource, vectors_to_fetch
-from affront.embeddings.use import OFFICIAL_USE, UniversalSentenceEncoder, use_to_fetch
+from affront.embeddings.pretrained import OFFICIAL, PretrainedSource
+from affront.embeddings.use import OFFICIAL_USE, UniversalSentenceEncoder
 from affront.embeddings.words import WordEmbedding
-from affront.encoders.hub import checkpoint_as_recorded, checkpoint_to_fetch
+from affront.encoders.hub import checkpoint_as_recorded
 from affront.features.normalised import Normaliser
 from affront.files.frames import Sources
+from affront.lexicons.lexicon import Lexicon
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -65,22 +66,13 @@ def as_trained(options: Options, frozen: Mapping[str, str]) -> Options:
 
 def embeddings_to_fetch(options: BaseModel) -> dict[str, int]:
     """The size in bytes of each of the chosen embeddings' weights that are not on disk."""
-    found: dict[str, int] = {}
-    if isinstance(options, SentenceOptions) and options.sentence == "U":
-        require_extra("use", "+U")
-        found |= use_to_fetch(options.use_model)
-    if isinstance(options, SentenceOptions) and options.sentence == "S":
-        require_extra("neural", "+S")
-        found |= checkpoint_to_fetch(options.sentence_encoder)
-    if not isinstance(options, TokenOptions):
-        return found
-    require_extra("neural", f"+{options.tokens}")
-    if options.tokens == "CTX":
-        return found | checkpoint_to_fetch(options.token_encoder)
-    if options.tokens == "EL":
-        return found | elmo_to_fetch(options.elmo)
-    default = OFFICIAL if options.tokens == "CO" else None
-    return found | vectors_to_fetch(options.vectors or default)
+    # The weights do not depend on the normaliser.
+    normaliser = Normaliser("none", Lexicon((), ()))
+    chosen = [
+        isinstance(options, SentenceOptions) and sentence_embedding(options, normaliser),
+        isinstance(options, TokenOptions) and token_embedding(options, normaliser, seed=0),
+    ]
+    return {name: size for each in chosen if each for name, size in each.to_fetch().items()}
 
 
 def sentence_embedding(options: SentenceOptions, normaliser: Normaliser) -> Embedding | None:

@@ -35,6 +35,10 @@ class Elmo(FrozenEncoder):
     def frozen_resources(self) -> dict[str, str]:
         return {"elmo": digest([path_digest(file) for file in self._files()])}
 
+    def to_fetch(self) -> dict[str, int]:
+        awaited = self.folder is None and not is_on_disk(f"elmo/{_OFFICIAL_FILES[-1]}")
+        return {"ELMo": _OFFICIAL_BYTES} if awaited else {}
+
     def encode(self, strings: list[str]) -> list[np.ndarray]:
         from affront.embeddings.bilm import BiLM
 
@@ -55,8 +59,3 @@ class Elmo(FrozenEncoder):
                 "one *options.json and one *weights.hdf5."
             )
         return [files[0] for files in found]
-
-
-def elmo_to_fetch(folder: str | None) -> dict[str, int]:
-    awaited = folder is None and not is_on_disk(f"elmo/{_OFFICIAL_FILES[-1]}")
-    return {"ELMo": _OFFICIAL_BYTES} if awaited else {}

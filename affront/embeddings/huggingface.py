@@ -35,11 +35,17 @@ _POOLINGS: dict[str, Reduce] = {
 
 
 @dataclass
-class SentenceEncoder(FrozenEncoder):
-    """The last layer, pooled as the checkpoint was trained to be, at unit length."""
-
+class CheckpointEncoder(FrozenEncoder):
     checkpoint: str
     normaliser: Normaliser
+
+    def to_fetch(self) -> dict[str, int]:
+        return hub.checkpoint_to_fetch(self.checkpoint)
+
+
+@dataclass
+class SentenceEncoder(CheckpointEncoder):
+    """The last layer, pooled as the checkpoint was trained to be, at unit length."""
 
     @property
     def key(self) -> Hashable:
@@ -55,11 +61,9 @@ class SentenceEncoder(FrozenEncoder):
 
 
 @dataclass
-class TokenEncoder(FrozenEncoder):
+class TokenEncoder(CheckpointEncoder):
     """The last layer at each word piece, special tokens included, kept as float16."""
 
-    checkpoint: str
-    normaliser: Normaliser
     max_tokens: int
 
     @property
@@ -79,11 +83,9 @@ class TokenEncoder(FrozenEncoder):
 
 
 @dataclass
-class ClassifierOutputs(FrozenEncoder):
+class ClassifierOutputs(CheckpointEncoder):
     """A trained classifier's logit for each of its own labels."""
 
-    checkpoint: str
-    normaliser: Normaliser
     max_tokens: int
     bf16: bool = False
 

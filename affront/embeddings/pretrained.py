@@ -75,6 +75,10 @@ class PretrainedSource:
             return {"vectors": digest([path_digest(file), "whole words"])}
         return {"vectors": path_digest(file)}
 
+    def to_fetch(self) -> dict[str, int]:
+        awaited = self.location == OFFICIAL and not is_on_disk(_OFFICIAL_FILE)
+        return {"fastText 1M": _OFFICIAL_BYTES} if awaited else {}
+
     def read(self, texts: Texts) -> PretrainedVectors:
         """The vectors of every word in the pool, in one pass over the file."""
         return texts.once(self, self._read)
@@ -93,11 +97,6 @@ class PretrainedSource:
                 f"Set `vectors` to a .vec, .vec.zip or .bin file, or to {OFFICIAL!r}."
             )
         return path
-
-
-def vectors_to_fetch(location: str | None) -> dict[str, int]:
-    awaited = location == OFFICIAL and not is_on_disk(_OFFICIAL_FILE)
-    return {"fastText 1M": _OFFICIAL_BYTES} if awaited else {}
 
 
 def read_vectors(path: Path, words: set[str]) -> PretrainedVectors:

@@ -46,6 +46,12 @@ class UniversalSentenceEncoder(FrozenEncoder):
     def frozen_resources(self) -> dict[str, str]:
         return {"use_model": path_digest(saved_model_folder(self.location))}
 
+    def to_fetch(self) -> dict[str, int]:
+        folder = _unpacked_folder(OFFICIAL_USE)
+        is_here = folder.is_dir() or is_on_disk(_archive(folder))
+        awaited = self.location == OFFICIAL_USE and not is_here
+        return {"the Universal Sentence Encoder": _OFFICIAL_BYTES} if awaited else {}
+
     def encode(self, strings: list[str]) -> np.ndarray:
         model = saved_model_folder(self.location)
         shortened = [" ".join(kept_words(string, _MAX_WORDS)) for string in strings]
@@ -73,12 +79,6 @@ def saved_model_folder(location: str) -> Path:
             "Set `use_model` to a TensorFlow Hub address, or to an unpacked model's folder."
         )
     return folder
-
-
-def use_to_fetch(location: str) -> dict[str, int]:
-    folder = _unpacked_folder(OFFICIAL_USE)
-    awaited = location == OFFICIAL_USE and not (folder.is_dir() or is_on_disk(_archive(folder)))
-    return {"the Universal Sentence Encoder": _OFFICIAL_BYTES} if awaited else {}
 
 
 def refuse_foreign_program(location: str, model_folder: Path) -> None:

@@ -33,6 +33,9 @@ class WordEmbedding(Embedding):
     def resources(self) -> dict[str, str]:
         return self.frozen_resources() | (self.custom.resources() if self.custom else {})
 
+    def to_fetch(self) -> dict[str, int]:
+        return self.pretrained.to_fetch() if self.pretrained else {}
+
     def prepare(self, texts: Texts) -> None:
         self.normaliser(texts)
         if self.pretrained:
