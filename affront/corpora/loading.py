@@ -79,9 +79,7 @@ def load_tests(
 
 def load_gold_rows(path: Source, options: ReadOptions) -> tuple[Dataset, bool]:
     """A file's declared labels, or only its marked test rows', and whether they have ids."""
-    raw = reading.read_rows(
-        path, locate(path).files, replace(options, context_column=None), training=True
-    )
+    raw = reading.read_gold_rows(path, locate(path).files, options)
     marked = raw.apart("test")[1]
     tasks = declared_tasks(raw, options)
     rows = as_declared(marked if marked.ids else raw, options, tasks)

@@ -25,6 +25,7 @@ _SUBTASK_TESTS = (
     (re.compile(r"testset-level([abc])\.tsv"), "olid", "labels-level{}.csv"),
     (re.compile(r"test_([abc])_tweets\.tsv"), "offenseval2020", "test_{}_labels.csv"),
 )
+_NO_TEXT = "(no text)"
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,21 @@ def read_rows(
             columns.options_that_apply(table, options), tasks=tasks, context_column=context
         )
     return rows_of(table, files, options, task_names, training)
+
+
+def read_gold_rows(path: Source, files: CorpusFiles, options: ReadOptions) -> LabelledRows:
+    """Labels that are published apart from their texts come with neither those nor a split."""
+    table = read_table(path, options)
+    split = columns.if_present(table, options.split_column)
+    options = replace(options, split_column=split, context_column=None)
+    try:
+        columns.text_column(table, options)
+    except AffrontError:
+        options = replace(options, text_column=_NO_TEXT)
+        rows = [["", *row] for row in table.rows]
+        short = {row: cells + 1 for row, cells in table.short.items()}
+        table = replace(table, header=[_NO_TEXT, *table.header], rows=rows, short=short)
+    return rows_of(table, files, options, (), training=True)
 
 
 def rows_of(

@@ -34,7 +34,8 @@ def load_gold(path: Source, options: ReadOptions) -> Gold:
         return Gold(load_labels(path, options))
     rows, has_ids = load_gold_rows(path, options)
     words = {t.name: [(*t.classes, "")[n] for n in rows.labels[t.name]] for t in rows.tasks}
-    file = LabelFile(rows.ids if has_ids else None, words, path, rows.texts, reading="as declared")
+    texts = rows.texts if any(rows.texts) else None
+    file = LabelFile(rows.ids if has_ids else None, words, path, texts, reading="as declared")
     return Gold(replace(file, groups=rows.together), rows.tasks)
 
 

@@ -134,6 +134,19 @@ def test_submit_writes_every_tasks_file_and_score_agrees_with_the_run(levels, af
     assert rows[0]["exact_match"] == scored(run, "rude", "test")["exact_match"]
 
 
+def test_declared_gold_labels_need_neither_their_texts_nor_a_split(levels):
+    run, posts = api.load(levels / "run"), shapes.levels()
+    answers = run.predict(posts)
+    bare = [
+        {name: cell for name, cell in row.items() if name not in ("text", "part")}
+        for row in posts
+        if row["part"] == "test"
+    ]
+    asked = [row for row in answers if row["id"] in {gold["rewire_id"] for gold in bare}]
+    for data in (shapes.LEVELS, levels / "run/recipe.toml"):
+        assert api.score(bare, asked, data=data) == api.score(posts, answers, data=data)
+
+
 def test_ablation_keeps_to_the_hierarchy_too(levels):
     rows = api.ablate(levels / "run")["combiners"]
     (vote,) = {row["second_f1"] for row in rows if row["task"] == "detail"}
