@@ -70,7 +70,13 @@ def _corpora(spec: Spec, sources: list[Any]) -> dict[Any, Corpus]:
     corpora = load_across(declarations) if spec.across else [*map(load_declared, declarations)]
     labelled = (own for c in corpora for test in c.tests for own in test.labels.values())
     if spec.scores_tests and all((labels == ABSENT).all() for labels in labelled):
-        raise AffrontError("The data has no test set with labels to score. Name one with --test.")
+        if spec.tests or spec.across:
+            raise AffrontError(
+                "The data has no test set with labels to score. Name one with --test."
+            )
+        # A shared task's declaration names its blind test for the runs that write submissions.
+        log.warning("The test set has no labels, so this study reports only held-out scores.")
+        corpora = [replace(corpus, tests=()) for corpus in corpora]
     return dict(zip(sources, corpora, strict=True))
 
 

@@ -24,6 +24,18 @@ def test_tests_are_reported_over_seeds_and_choose_nothing(spec, tmp_path):
     assert [row["member"] for row in tables["tests"] if row["chosen"]] == [best["member"]]
 
 
+def test_a_declared_blind_test_stops_only_a_study_that_asks_for_tests(spec, tmp_path, caplog):
+    (tmp_path / "blind.csv").write_text("id,text\n1,what a clown\n")
+    keys = 'tasks = ["a"]\nmembers = ["SVM"]\n'
+    without = api.study(spec(keys), workers=1)
+    tables = api.study(spec(keys + '[data]\ntest = "blind.csv"'), workers=1)
+    assert tables.keys() == without.keys()
+    assert tables["summary"][0]["macro_f1"] == without["summary"][0]["macro_f1"]
+    assert "only held-out scores" in caplog.text
+    with pytest.raises(AffrontError, match="no test set with labels"):
+        api.study(spec(keys + 'tests = true\n[data]\ntest = "blind.csv"'), workers=1)
+
+
 def test_a_spec_declares_its_data_and_holds_out_dev(affront, tmp_path):
     shapes.write(tmp_path / "posts.csv", shapes.levels(120))
     (tmp_path / "mine.toml").write_text(
