@@ -4,7 +4,7 @@ LOWEST ?= /tmp/affront-lowest
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test test-lowest lint
+.PHONY: run test test-manual test-lowest lint docs
 
 run: $(VENV)/base.installed
 	$(BIN)/affront run
@@ -12,6 +12,10 @@ run: $(VENV)/base.installed
 # Two files at a time, with a thread each: the test models are too small to gain from more.
 test: $(VENV)/all.installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Follows every page of the manual. `make test` follows only the README and the tutorial.
+test-manual: $(VENV)/all.installed
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m manual tests/test_docs.py
 
 # The tests that need no extra, with every dependency at its lower bound in setup.cfg.
 test-lowest:
@@ -29,6 +33,9 @@ lint: $(VENV)/all.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: $(VENV)/all.installed
+	$(BIN)/mkdocs build --strict
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
@@ -37,5 +44,5 @@ $(VENV)/base.installed: setup.cfg constraints.txt | $(BIN)/python
 	touch $@
 
 $(VENV)/all.installed: setup.cfg constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[neural,use,ray,dev]'
+	$(INSTALL) --editable '.[neural,use,ray,dev,docs]'
 	touch $@ $(VENV)/base.installed

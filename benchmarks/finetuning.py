@@ -5,6 +5,8 @@
 All systems train the same checkpoint on the same tweets of OLID's task a, with the same batch size
 and epochs, each in a fresh process. The clock covers loading, tokenising and training.
 trunk_quality.py compares scores. Needs the extras `neural` and `benchmarks`.
+
+The targets are three times the default Trainer's speed with bf16, and twice without.
 """
 
 import argparse

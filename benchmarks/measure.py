@@ -1,6 +1,8 @@
 """Run a command, then print its time and the peak memory of all its processes together.
 
 python benchmarks/measure.py affront run guir-lite --train olid
+
+The target for the -lite recipes is 8 GB.
 """
 
 import subprocess

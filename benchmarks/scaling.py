@@ -1,6 +1,8 @@
 """Time and memory against the size of the input, and on texts that are built to be slow.
 
 python benchmarks/scaling.py OLID_FOLDER TWEETS
+
+The target is 500 MB for predicting a million rows.
 """
 
 import argparse

@@ -5,6 +5,8 @@
 Both run in a fresh process, with the same members, settings, folds and cores. affront starts from
 an empty store and does a whole run: intervals, tests, report and submissions. The peer only fits,
 once per task. It normalises, and computes the features that learn nothing, once for all tasks.
+
+The target is twice the peer's speed.
 """
 
 import argparse

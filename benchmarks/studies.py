@@ -3,6 +3,9 @@
     python benchmarks/studies.py OLID_FOLDER
 
 Needs the extras `ray` and `benchmarks`.
+
+Targets: a bootstrap twenty times as fast as SciPy's, all subsets in a hundredth of the members'
+training time, and Ray at most 1.3 times as slow as joblib.
 """
 
 import argparse

@@ -6,6 +6,9 @@ A fit is one fold of OLID, and both systems get the rows and epochs that the mem
 runs the same few batches, spread evenly from the shortest texts to the longest, and the mean step
 is extrapolated to the whole fit. That spares Trainer nearly all padding. Loading counts once for
 each fit. Needs the extras `neural` and `benchmarks`.
+
+Targets: the pass and five fits in less than Trainer's one fit, a further fit in a seventh of it,
+and under 12 GB.
 """
 
 import argparse

@@ -15,19 +15,24 @@ from affront.cli.options import (
 
 def adapt(
     files: Annotated[list[Path], Argument(help="Unlabelled texts, one per line or in a table.")],
-    out: Annotated[Path, Option(metavar="DIR", help="For the checkpoint.")] = Path("adapted"),
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the tuned checkpoint.")] = Path(
+        "adapted"
+    ),
     checkpoint: Annotated[
-        str, Option(metavar="NAME", help="On Hugging Face, or a folder.")
+        str,
+        Option(metavar="NAME", help="The checkpoint to tune: a name on Hugging Face, or a folder."),
     ] = "google-bert/bert-base-uncased",
     normaliser: Annotated[
-        Literal["none", "guir", "nlpr", "plain"], Option(help="Applied first.")
+        Literal["none", "guir", "nlpr", "plain"], Option(help="Normalise the texts first.")
     ] = "none",
-    epochs: Annotated[int, Option(metavar="N")] = 1,
+    epochs: Annotated[int, Option(metavar="N", help="Passes over the texts.")] = 1,
     max_texts: Annotated[int | None, Option(metavar="N", help="Draw this many at random.")] = None,
-    learning_rate: Annotated[float, Option(metavar="RATE")] = 2e-5,
-    batch_size: Annotated[int, Option(metavar="N")] = 32,
-    max_tokens: Annotated[int, Option(metavar="N")] = 128,
-    seed: Annotated[int, Option(metavar="N")] = 0,
+    learning_rate: Annotated[
+        float, Option(metavar="RATE", help="The highest learning rate.")
+    ] = 2e-5,
+    batch_size: Annotated[int, Option(metavar="N", help="Texts in each step.")] = 32,
+    max_tokens: Annotated[int, Option(metavar="N", help="Longer texts are cut.")] = 128,
+    seed: Annotated[int, Option(metavar="N", help="The seed of all that is random.")] = 0,
     text_column: TextColumn = None,
     encoding: Encoding = None,
     columns: Columns = None,

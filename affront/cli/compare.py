@@ -20,11 +20,14 @@ from affront.cli.output import output_place, publish
 
 
 def compare(
-    systems: Annotated[list[str], Argument(help="Each a RUN, a RUN:MEMBER or a prediction file.")],
+    systems: Annotated[
+        list[str], Argument(help="Each is a RUN, a RUN:MEMBER or a prediction file.")
+    ],
     gold: Annotated[Path | None, Option(metavar="FILE", help="The labels, for files.")] = None,
     task: Annotated[str | None, Option(metavar="NAME", help="Compare on this task only.")] = None,
     split: Annotated[
-        Literal["oof", "test"] | None, Option(help="Of a run. By default oof, or test with --gold.")
+        Literal["oof", "test"] | None,
+        Option(help="Which rows of a run count. By default oof, or test with --gold."),
     ] = None,
     out: Out = None,
     id_column: IdColumn = None,

@@ -21,11 +21,16 @@ from affront.cli.output import publish_run
 def distill(
     run: Annotated[Path, Argument(help="The teacher: a run's folder.")],
     unlabelled: Annotated[list[Path] | None, repeated("FILE", "Texts for it to label.")] = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="By default, runs/student-RUN.")] = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="The folder to write. By default, runs/student-RUN."),
+    ] = None,
     member: Annotated[
         str | None, Option(metavar="NAME", help="Learn from this member alone, which is faster.")
     ] = None,
-    student: Annotated[str, Option(metavar="KIND", help="linear, or encoder.")] = "linear",
+    student: Annotated[
+        str, Option(metavar="KIND", help="The kind of student: linear or encoder.")
+    ] = "linear",
     extra: Annotated[list[str] | None, repeated("SOURCE", "Rows that keep their labels.")] = None,
     setting: Annotated[
         list[str] | None, repeated("KEY=VALUE", "A setting of the student.", "--set")

@@ -12,8 +12,12 @@ from affront.cli.options import Plugins
 
 def export(
     run: Annotated[Path, Argument(help="A run's folder.")],
-    out: Annotated[Path | None, Option(metavar="DIR", help="By default, runs/export-RUN.")] = None,
-    int8: Annotated[bool, Option("--int8", help="Smaller and faster, but less exact.")] = False,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The folder to write. By default, runs/export-RUN.")
+    ] = None,
+    int8: Annotated[
+        bool, Option("--int8", help="Round the weights, to be smaller and faster but less exact.")
+    ] = False,
     plugin: Plugins = None,
 ) -> None:
     """Write a run's model so that it predicts without torch."""

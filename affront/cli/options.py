@@ -60,7 +60,8 @@ PredictionColumn = Annotated[
     str | None, Option(metavar="NAME", help="The column that holds the predictions.")
 ]
 Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="For files not in UTF-8, UTF-16 or Windows-1252.")
+    str | None,
+    Option(metavar="NAME", help="The encoding, if it is not UTF-8, UTF-16 or Windows-1252."),
 ]
 ModelFolder = Annotated[Path, Option(metavar="DIR", help="A run's folder, or the model in it.")]
 ModelOrBundled = Annotated[
@@ -68,10 +69,17 @@ ModelOrBundled = Annotated[
 ]
 ClassName = Annotated[
     str | None,
-    Option("--class", metavar="[TASK.]CLASS", help="By default, the first task's offensive one."),
+    Option(
+        "--class",
+        metavar="[TASK.]CLASS",
+        help="The class that counts as flagged. By default, the first task's offensive one.",
+    ),
 ]
 Out = Annotated[
-    Path | None, Option(metavar="DIR", help="For the tables, plots and page. By default, in runs/.")
+    Path | None,
+    Option(
+        metavar="DIR", help="The folder for the tables, plots and page. By default, it is in runs/."
+    ),
 ]
 StoreFolder = Annotated[
     Path | None, Option(metavar="DIR", help="Where fits are kept. By default, in the user's cache.")

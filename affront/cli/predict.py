@@ -24,7 +24,9 @@ from affront.cli.options import (
 def predict(
     file: Annotated[str, Argument(help="A table, or one text per line. - is standard input.")],
     model: ModelOrBundled = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="By default, standard output.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="The file to write. By default, standard output.")
+    ] = None,
     keep: Annotated[bool, Option("--keep", help="Keep the input's columns.")] = False,
     jsonl: Annotated[bool, Option("--jsonl", help="Write JSON Lines.")] = False,
     spans: Annotated[

@@ -51,19 +51,25 @@ def run(
         list[str] | None, repeated("SOURCE", "Test rows, with or without labels.")
     ] = None,
     data: DataFile = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="By default, runs/RECIPE-DATA.")] = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="The folder to write. By default, runs/RECIPE-DATA."),
+    ] = None,
     task: Annotated[list[str] | None, repeated("NAME", "Train this task only.")] = None,
     regime: Annotated[
         str | None,
         Option(
-            metavar="NAME", help="For all members: balanced, full, unb, weighted, sqrt or neutral."
+            metavar="NAME",
+            help="All members' regime: balanced, full, unb, weighted, sqrt or neutral.",
         ),
     ] = None,
     normaliser: Annotated[
-        str | None, Option(metavar="NAME", help="For all members: nlpr, guir, plain or none.")
+        str | None,
+        Option(metavar="NAME", help="All members' normaliser: nlpr, guir, plain or none."),
     ] = None,
     combiner: Annotated[
-        str | None, Option(metavar="NAME", help="For all tasks: vote, mSVM-L1, mSVM-L2 or greedy.")
+        str | None,
+        Option(metavar="NAME", help="All tasks' combiner: vote, mSVM-L1, mSVM-L2 or greedy."),
     ] = None,
     setting: Annotated[
         list[str] | None, repeated("[MEMBER.]KEY=VALUE", "A setting of the members.", "--set")
@@ -75,14 +81,19 @@ def run(
         list[str] | None, repeated("FILE", "Texts to label by word lists and train on.")
     ] = None,
     unlabelled: Unlabelled = None,
-    folds: Annotated[int | None, Option(metavar="N", help="By default, the recipe's.")] = None,
+    folds: Annotated[
+        int | None, Option(metavar="N", help="The number of folds. By default, the recipe's.")
+    ] = None,
     hold_out: Annotated[
         Literal["rows", "keywords", "dev"] | None,
         Option(help="What a fold keeps from its training rows."),
     ] = None,
     match_shares: MatchShares = False,
     share: Shares = None,
-    seed: Annotated[int | None, Option(metavar="N", help="By default, the recipe's.")] = None,
+    seed: Annotated[
+        int | None,
+        Option(metavar="N", help="The seed that draws the folds. By default, the recipe's."),
+    ] = None,
     workers: Workers = None,
     store: StoreFolder = None,
     text_column: TextColumn = None,

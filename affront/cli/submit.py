@@ -32,10 +32,14 @@ def submit(
     ],
     out: Annotated[
         Path,
-        Option(metavar="FILE", help="Ending in .zip for an archive, or a folder for all tasks."),
+        Option(metavar="FILE", help="The file or .zip to write, or a folder for all tasks."),
     ],
-    task: Annotated[str | None, Option(metavar="NAME", help="By default, all.")] = None,
-    language: Annotated[Literal["en", "es"], Option(help="For HatEval's file name.")] = "en",
+    task: Annotated[
+        str | None, Option(metavar="NAME", help="The task to answer. By default, all.")
+    ] = None,
+    language: Annotated[
+        Literal["en", "es"], Option(help="The language in HatEval's file name.")
+    ] = "en",
     sample: Annotated[
         Path | None, Option(metavar="FILE", help="Kaggle's or HASOC's sample submission.")
     ] = None,

@@ -56,7 +56,7 @@ def score_files(
         if blank := np.count_nonzero(predicted[each.name][known] == ABSENT):
             log.warning(
                 "%d rows have no prediction for task %s, and count as misses. "
-                "`affront submit` labels every row, whatever the parent task says.",
+                "`affront submit --task` labels every row, whatever the parent task says.",
                 blank,
                 each.name,
             )

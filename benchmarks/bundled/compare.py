@@ -3,6 +3,9 @@
     python benchmarks/bundled/compare.py TWEETS
 
 Needs the extra `benchmarks`, Impermium under AFFRONT_DATA, and the teacher that build.py leaves.
+
+Targets: at most three times the peer's time on a large file, under half of it for one text, and a
+hundred times the teacher's speed.
 """
 
 import argparse
