@@ -179,7 +179,10 @@ def _run_answers(
                 found = _answers(each.task, each.rows, predicted, given.get(name))
                 answers.setdefault(name, []).append(found)
     if not answers:
-        raise AffrontError(f"{folder} has no test set with labels. Set --split to oof.")
+        raise AffrontError(
+            f"{folder} has no test set with labels. Set --split to oof. If its test was blind, "
+            "compare the file of its answers, from its folder submissions, under --gold."
+        )
     if whole_run and not member:
         return answers
     if member == MATCHED and member not in answers:
