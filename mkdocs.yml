@@ -4,12 +4,14 @@ site_description: Offensive-language and hate-speech research on a laptop
 theme:
   name: material
   font: false # Nothing is fetched from other sites.
-  features: [navigation.sections, navigation.footer, content.code.copy]
+  features: [navigation.sections, navigation.footer, toc.integrate, content.code.copy]
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
+
+extra_css: [wide.css]
 
 markdown_extensions:
   - tables
