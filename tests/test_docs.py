@@ -129,5 +129,6 @@ def test_links_lead_somewhere(page):
 def test_the_code_is_where_the_page_says(name):
     paths = re.findall(r"`(\w+/[\w/-]+\.(?:py|toml))`", read(DOCS / name))
     assert paths
-    homes = [ROOT / "affront", ROOT / "tests/formats"]
-    assert [path for path in paths if not any((home / path).exists() for home in homes)] == []
+    # A fixture's path begins with its version.
+    files = [ROOT / ("tests/formats" if path[0].isdigit() else "affront") / path for path in paths]
+    assert [file for file in files if not file.exists()] == []

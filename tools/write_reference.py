@@ -108,9 +108,10 @@ def _python_page() -> Iterator[str]:
     for title, is_listed in [("Functions", inspect.isroutine), ("Classes", inspect.isclass)]:
         yield f"## {title}"
         for name, own in public.items():
-            if is_listed(own):
-                yield from _entry("###", name, own)
-            for method in _METHODS.get(name, []) if is_listed(own) else []:
+            if not is_listed(own):
+                continue
+            yield from _entry("###", name, own)
+            for method in _METHODS.get(name, []):
                 yield from _entry("####", f"{name}.{method}", getattr(own, method))
 
 
