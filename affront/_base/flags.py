@@ -19,7 +19,10 @@ _USUAL = {"class": "class_name", "set": "settings", "share": "shares", "plugin":
 
 
 def names_arguments(**renamed: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """For public functions: `--hold-out` becomes `hold_out`, or whatever `renamed` calls that."""
+    """Make a public function's errors name its arguments in place of the command's flags.
+
+    `--hold-out` becomes `hold_out`, unless `renamed` gives it another name.
+    """
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
         own = inspect.signature(function).parameters

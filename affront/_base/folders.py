@@ -58,7 +58,7 @@ def _files(folder: Path) -> list[str]:
 
 
 def copy_output(source: Path, folder: Path, kind: str) -> None:
-    """Without links, which could lead to anything, since `source` may be a stranger's."""
+    """Copy an output folder without its links, which in a stranger's could lead to anything."""
     names = [n for n in _files(source) if n != _MANIFEST and not (source / n).is_symlink()]
     with output_folder(folder, kind) as draft:
         for name in names:

@@ -275,7 +275,7 @@ class Model:
         return is_foreign
 
     def _trained(self) -> TrainedModel:
-        """Fold models are read when they are needed, and by then others may lie in their place."""
+        """Its ensemble, unless the files of the fold models, which are read late, have changed."""
         if self._digests_now() != self._digests:
             raise AffrontError(
                 f"The files of {self._name} have been replaced or deleted since it was made or "
@@ -293,7 +293,7 @@ class Model:
 
 
 def as_model(model: Any) -> Model:
-    """From a `Model`, a folder, a fitted `AffrontClassifier`, or None for the bundled one."""
+    """Open a `Model`, a folder or a fitted `AffrontClassifier`. None means the bundled model."""
     if isinstance(model, Model):
         return model
     if isinstance(getattr(model, "model_", None), TrainedModel):

@@ -260,7 +260,7 @@ def distill(
 
 
 def _as_far_as_predicted(corpus: Corpus, recipe: Recipe) -> Corpus:
-    """The test sets that came with a corpus were not asked for, so they may go without a file."""
+    """Drop the test sets that came with a corpus, if a `File` member has no answers for them."""
     lacking = any(
         parse_notation(member.notation)[0].kind == "File"
         and not (member.model_extra or {}).get("test_predictions")

@@ -27,7 +27,7 @@ def annotate(
     encoding: Encoding = None,
     columns: Columns = None,
 ) -> None:
-    """From several raters' labels: the majority, the ties, and Fleiss' kappa."""
+    """Turn several raters' labels into one, with the ties and Fleiss' kappa."""
     from affront.reports.analysis_pages import annotation_page
 
     out = output_place(out, "annotation", file.stem)

@@ -126,7 +126,7 @@ def stated_predictions(written: list[str] | None) -> Path | dict[str, Path] | No
 
 
 def by_task(flag: str, form: str, written: list[str] | None) -> dict[str, Any]:
-    """For a flag whose `form` is TASK=VALUE, or TASK=TASK:CLASS."""
+    """Parse the values of a flag whose `form` is TASK=VALUE or TASK=TASK:CLASS."""
     pairs = []
     for each in written or ():
         task, _, value = each.partition("=")

@@ -15,7 +15,7 @@ K = TypeVar("K", bound=DataKeys)
 
 
 def with_sources(declaration: D, folder: Path | None = None) -> D:
-    """With each table from Python as a `Frame`, and absolute paths for what lies in `folder`.
+    """A copy in which tables from Python are `Frame`s, and paths within `folder` are absolute.
 
     Links are not followed, since a file's name and neighbours say how it is read.
     """

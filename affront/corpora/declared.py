@@ -81,7 +81,7 @@ def own_rows(declaration: Declaration) -> Corpus:
 
 
 def with_declared_tests(corpus: Corpus, declaration: Declaration) -> Corpus:
-    """With the tests of `[data]`, and cut down to `max_rows` in the classes' shares."""
+    """Add the tests of `[data]`, and cut the training rows down to `max_rows`, stratified."""
     train, tests = corpus.train, list(corpus.tests)
     for source in declaration.data.test:
         tests += declared_tests(source, train.tasks, declaration)
@@ -141,7 +141,7 @@ def _told_apart(tests: Iterable[Dataset]) -> tuple[Dataset, ...]:
 
 
 def options_for(source: Any, declaration: Declaration) -> ReadOptions:
-    """How to read it as training data."""
+    """How to read `source` as training data."""
     return _options(_keys_for(source, declaration))
 
 
@@ -150,7 +150,7 @@ def _own_name(source: Any, declaration: Declaration) -> str | None:
 
 
 def _published(source: Any) -> CorpusKeys:
-    """The keys of a corpus that only its name can tell. Others are known by their columns."""
+    """A known corpus's keys, if only its name tells them. Others are known by their columns."""
     entry = CATALOGUE.get(source, {}) if isinstance(source, str) else {}
     return keys_of(source) if "data" in entry else CorpusKeys()
 
@@ -223,7 +223,7 @@ def _serving(train: Dataset, classes: Sequence[str]) -> Dataset:
 
 
 def _answerable(train: Dataset, tests: list[Dataset]) -> list[Dataset]:
-    """Of one corpus's tests, those of the tasks that it shares. It must share one."""
+    """Those of another corpus's tests that share a task with `train`. At least one must."""
     shared = [test for test in tests if test.labels.keys() & train.labels.keys()]
     return [_in_the_terms_of(train, test) for test in shared or tests]
 
@@ -241,7 +241,7 @@ def _in_the_terms_of(train: Dataset, test: Dataset) -> Dataset:
 
 
 def _as_read(declaration: Declaration, source: Any, keys: CorpusKeys, read: Corpus) -> Declaration:
-    """With all that was found in the files or came with the corpus written out."""
+    """The declaration, completed with all that was found in the files or came with the corpus."""
     declaration = with_sources(declaration.declared(), Path.cwd())
     if _own_name(source, declaration):
         return declaration

@@ -20,7 +20,7 @@ _PUBLISHED = {
 
 
 def load_dialect_pairs(sides: Sequence[Any] | None = None) -> DialectPairs:
-    """From two files or lists of texts. By default the published pairs, if the user has them."""
+    """Read two files or lists of texts, or by default the published pairs if the user has them."""
     if sides is None:
         folder = next((place for place in places("dialect_pairs") if place.is_dir()), None)
         if folder is None:
@@ -52,7 +52,7 @@ def _texts(side: Any) -> list[str]:
 
 
 def _without_blank_pairs(pairs: DialectPairs) -> DialectPairs:
-    """One line too many or too few would pair all later texts wrongly."""
+    """Refuse sides that do not line up, since all later texts would be paired wrongly."""
     (first, own), (second, other) = pairs.items()
     if len(own) != len(other):
         raise AffrontError(

@@ -26,7 +26,7 @@ def in_one_spelling(
 
 
 def known_task(name: str, gold: Sequence[str]) -> Task | None:
-    """The one whose classes these are. It lends its name to a column of words that has none."""
+    """The known task that has these classes. A column called `label` takes that task's name."""
     task = next((task for task in KNOWN_TASKS.values() if fits(gold, task)), None)
     if task and name in KNOWN_TASKS and KNOWN_TASKS[name].classes == task.classes:
         return KNOWN_TASKS[name]

@@ -156,7 +156,7 @@ def _training_rows(
 
 
 def _development_rows(source: Located, options: ReadOptions) -> list[LabelledRows]:
-    """Those that the source marks so, or else the whole of a file."""
+    """The rows that the source marks as development rows, or else all rows of its file."""
     paths = [source.file] if source.file else layouts.development_files(source.files)
     parts = []
     for path in paths or layouts.training_files(source.files, source.given):

@@ -48,7 +48,7 @@ def read_posts(path: Source, options: ReadOptions, usual: ReadOptions = NO_OPTIO
 def stream_posts(
     path: Path, options: ReadOptions, usual: ReadOptions = NO_OPTIONS
 ) -> Iterator[Posts]:
-    """In parts of bounded size."""
+    """Read a file in parts of bounded size."""
     if path is FOLLOWED_INPUT:
         return _posts(follow_lines(options.encoding), ReadOptions("text"), NO_OPTIONS)
     parts = _posts(stream_table(path, _knowing(options, usual)), options, usual)

@@ -130,7 +130,7 @@ def rows_of(
 
 
 def _declared_columns(table: Table, options: ReadOptions) -> dict[str, int]:
-    """Those that the table has, by the names under which the declaration asks for them."""
+    """The positions of the declared columns that the table has, by their declared names."""
     found: dict[str, int] = {}
     for task, keys in options.tasks.items():
         own = {name: columns.find_column(table, name) for name in keys.named_columns}
@@ -152,7 +152,7 @@ def _require_labels(table: Table, options: ReadOptions, found: dict[str, int]) -
 
 
 def _other_columns(table: Table, options: ReadOptions, labels: Iterable[int]) -> dict[str, int]:
-    """By role: the split, the context and the group."""
+    """The positions of the table's `split`, `context` and `group` columns, where it has them."""
     found = {
         "split": split_column(table, options, labels),
         "context": columns.if_named(table, options.context_column, "--context-column"),

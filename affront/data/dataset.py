@@ -144,7 +144,7 @@ def concatenate(parts: Sequence[Dataset], tasks: tuple[Task, ...]) -> Dataset:
 
 
 def joined_contexts(parts: Sequence[Dataset]) -> list[str] | None:
-    """If any part has contexts, the rows of the others get empty ones."""
+    """All parts' contexts in order, or None if none has any. A part without gets empty ones."""
     if all(part.contexts is None for part in parts):
         return None
     return [context for part in parts for context in part.contexts or [""] * len(part)]

@@ -30,7 +30,7 @@ SOURCE_KEYS = ("train", "dev", "test")
 
 
 def example_of(key: str) -> str:
-    """To follow the message about a wrong key."""
+    """A valid example of a key, to follow the message about a wrong one."""
     return f"\nA valid example:\n{_EXAMPLES.get(key, _EXAMPLES['task'])}"
 
 
@@ -75,7 +75,7 @@ class TaskKeys(Strict):
 
     @property
     def has_several_labels(self) -> bool:
-        """With `votes`, the separator parts the votes."""
+        """Whether a row may have several labels. With `votes`, a separator only parts the votes."""
         return bool(self.columns or (self.separator and not self.votes))
 
     @property
@@ -141,7 +141,7 @@ class Declaration(Strict):
         return self
 
     def declared(self) -> "Declaration":
-        """Without the other keys of a recipe or a spec."""
+        """The declaration alone, without the other keys of a recipe or a spec."""
         return Declaration(**{key: getattr(self, key) for key in Declaration.model_fields})
 
 
@@ -149,12 +149,12 @@ K = TypeVar("K", DataKeys, TaskKeys)
 
 
 def stated(keys: Strict) -> dict[str, Any]:
-    """Those of its keys that have a value."""
+    """The keys that have a value."""
     return {key: value for key, value in vars(keys).items() if value}
 
 
 def as_written_keys(value: Any) -> Any:
-    """As plain tables, for TOML."""
+    """The stated keys as plain nested dicts, which TOML can hold."""
     if isinstance(value, Strict | Mapping):
         own = stated(value) if isinstance(value, Strict) else value
         tables = {key: as_written_keys(each) for key, each in own.items()}
@@ -177,7 +177,7 @@ def merged_tasks(
 
 
 def only_tasks(tasks: Mapping[str, TaskKeys], names: Sequence[str]) -> dict[str, TaskKeys]:
-    """Those so named, which no longer depend on the others."""
+    """The tasks with these names, without their links to any other task."""
 
     def alone(keys: TaskKeys) -> TaskKeys:
         changes: dict[str, Any] = {} if keys.refines in names else {"refines": None}
@@ -189,7 +189,7 @@ def only_tasks(tasks: Mapping[str, TaskKeys], names: Sequence[str]) -> dict[str,
 
 
 def in_order(tasks: Mapping[str, TaskKeys]) -> list[str]:
-    """The names as written, but each after those that it depends on. Refuses what cannot be."""
+    """The tasks' names as written, but each after those that it depends on. Checks their keys."""
     owners = {name: name for name, keys in tasks.items() if not keys.has_several_labels}
     for name, keys in tasks.items():
         _check_keys(name, keys)

@@ -21,9 +21,9 @@ def leaf_labels(dataset: Dataset) -> np.ndarray:
 
 
 def rarest_classes(dataset: Dataset) -> np.ndarray:
-    """Like `leaf_labels`, but leaves share a number if the rarest of their classes is the same.
+    """A number per row for the rarest of its classes on any task.
 
-    That changes nothing in a hierarchy, and merges the hundreds of leaves of independent tasks.
+    In a hierarchy this equals `leaf_labels`. It merges the hundreds of leaves of independent tasks.
     """
     labels = np.column_stack([dataset.labels[task.name] for task in dataset.tasks])
     leaves, of_rows = np.unique(labels, axis=0, return_inverse=True)

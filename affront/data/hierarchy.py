@@ -20,7 +20,7 @@ def coarser(task: Task, tasks: Sequence[Task]) -> Task | None:
 
 
 def with_coarser(chosen: Sequence[Task], tasks: Sequence[Task]) -> list[Task]:
-    """In the order of `tasks`: the chosen ones, and those whose answers theirs must keep to."""
+    """The chosen tasks and all that they refine, in the order of `tasks`."""
     needed = set(chosen)
     for task in reversed(tasks):
         if task in needed and (coarse := coarser(task, tasks)):
@@ -72,6 +72,6 @@ def families(tasks: Sequence[Task]) -> list[list[Task]]:
 
 
 def all_right(tasks: Sequence[Task], gold: Labels, predicted: Labels) -> np.ndarray:
-    """For exact match: a mask of the rows in which every gold label was predicted."""
+    """A mask of the rows in which every gold label was predicted, for the exact match."""
     right = [(gold[t.name] == ABSENT) | (gold[t.name] == predicted[t.name]) for t in tasks]
     return np.all(right, axis=0)

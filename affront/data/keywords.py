@@ -30,7 +30,7 @@ class Keyword(NamedTuple):
 
 
 def find_keywords(texts: Iterable[str], labels: np.ndarray) -> list[Keyword]:
-    """The surest first."""
+    """The words that give a label away, the surest first."""
     labelled = labels != ABSENT
     words, present = _presence(texts)
     present, labels = present[labelled], labels[labelled]

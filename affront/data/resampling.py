@@ -31,7 +31,7 @@ class Sample:
         return Sample(rows, self.labels[first], np.bincount(inverse, self.weights))
 
     def as_copies(self, seed: int) -> "Sample":
-        """For a learner that takes no weights: each row as often as its weight asks."""
+        """Repeat each row as often as its weight asks, for a learner that takes no weights."""
         # The lightest row counts once, unless that would swell the sample beyond reason.
         unit = max(self.weights.min(), self.weights.mean() / _MOST_COPIES_PER_ROW)
         # Fractions of a copy carry over to the next row of a class, so each class gets its due.

@@ -85,7 +85,7 @@ def by_declared_name(tasks: Sequence[Task]) -> dict[str, list[Task]]:
 
 
 def with_classes(tasks: Sequence[Task]) -> str:
-    """For messages."""
+    """The tasks as a message lists them, such as `a (NOT/OFF)`."""
     return ", ".join(f"{task.name} ({'/'.join(task.classes)})" for task in tasks)
 
 

@@ -16,7 +16,7 @@ _LONGEST_WORD = 100
 
 class Embedding(Featurizer):
     def frozen_resources(self) -> dict[str, str]:
-        """Those of `resources` that the state leaves out, so that predicting needs them too."""
+        """The `resources` that the state leaves out, and that predicting therefore needs too."""
         return {}
 
     def resources(self) -> dict[str, str]:

@@ -76,7 +76,7 @@ def embeddings_to_fetch(options: BaseModel) -> dict[str, int]:
 
 
 def sentence_embedding(options: SentenceOptions, normaliser: Normaliser) -> Embedding | None:
-    """Its `transform` gives a float32 (texts, width) array."""
+    """The chosen sentence embedding, whose `transform` gives a float32 (texts, width) array."""
     if options.sentence == "U":
         require_extra("use", "+U")
         return UniversalSentenceEncoder(options.use_model, normaliser)
@@ -87,7 +87,10 @@ def sentence_embedding(options: SentenceOptions, normaliser: Normaliser) -> Embe
 
 
 def token_embedding(options: TokenOptions, normaliser: Normaliser, seed: int) -> Embedding:
-    """Its `transform` gives a (tokens, layers, width) array per text, with at least one token."""
+    """The chosen token embedding.
+
+    Its `transform` gives a (tokens, layers, width) array per text, with at least one token.
+    """
     require_extra("neural", f"+{options.tokens}")
     if options.tokens == "CTX":
         return TokenEncoder(options.token_encoder, normaliser, options.max_tokens)

@@ -42,7 +42,7 @@ def checkpoint_folder(name: str) -> Path:
 
 
 def checkpoint_to_fetch(name: str) -> dict[str, int]:
-    """Its size in bytes under its name, if it has yet to be downloaded."""
+    """The checkpoint's size in bytes under its name, or nothing if it is on disk."""
     size = 0 if _is_folder(name) else bytes_to_fetch(name)
     return {name: size} if size else {}
 
@@ -134,7 +134,7 @@ def load_config(name: str) -> Any:
 
 
 def load_model(name: str, auto_class: Any, **options: Any) -> tuple[Any, set[str]]:
-    """In float32, with the names of the weights that the checkpoint lacks, which are random."""
+    """The model in float32, and the names of the weights that are random because it lacks them."""
     from safetensors import SafetensorError
 
     quiet_transformers()

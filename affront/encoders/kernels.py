@@ -49,7 +49,7 @@ def _onednn_pays() -> bool:
 
 @cache
 def _product_works() -> bool:
-    """Its operator is private, so any version of torch may drop or change it."""
+    """Whether `_product` gives right answers. torch may change its private operator at any time."""
     rows = torch.tensor([[1.0, 2.0], [3.0, 4.0]], dtype=torch.float32)
     try:
         products = [_product(rows, rows, rows[0]).tolist(), _product(rows.T, rows.T).tolist()]
@@ -81,7 +81,7 @@ def _linear(
 
 
 def _addmm(bias: torch.Tensor, rows: torch.Tensor, weight: torch.Tensor, **options: Any) -> Any:
-    """How the GPT family writes a linear layer."""
+    """Route `torch.addmm`, with which the GPT family writes a linear layer, through ours."""
     if options or bias.shape != weight.shape[1:] or torch.is_autocast_enabled("cpu"):
         return torch.addmm(bias, rows, weight, **options)
     return _linear(rows, weight.T, bias)

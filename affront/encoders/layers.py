@@ -42,7 +42,7 @@ def layers_of(body: Any) -> Any:
 
 
 def keep_lower(body: Any, count: int) -> None:
-    """Its output becomes that of layer `count`, just as the next layer would get it."""
+    """Drop all above layer `count`, so that the output is just what the next layer would get."""
     from torch import nn
 
     del layers_of(body)[count:]
@@ -53,7 +53,10 @@ def keep_lower(body: Any, count: int) -> None:
 
 
 def keep_upper(body: Any, frozen: int, trained: int | None) -> None:
-    """Above frozen layers, it takes their output as `inputs_embeds`."""
+    """Drop the `frozen` layers, so that `body` takes their output as `inputs_embeds`.
+
+    Layers above the `trained` ones are dropped too.
+    """
     from torch import nn
 
     class Given(nn.Module):

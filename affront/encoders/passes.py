@@ -108,7 +108,7 @@ def _run(
 
 
 def release_memory(device: Any) -> None:
-    """That of a model which has just been let go."""
+    """Give back the memory of a model that has just been let go."""
     import torch
 
     gc.collect()

@@ -57,7 +57,7 @@ class PlainTokenizer:
 
 
 def plain_state(tokenizer: Any, limit: int) -> State:
-    """From a transformers tokenizer that has a `backend_tokenizer`."""
+    """The state of a `PlainTokenizer`, from a transformers one that has a `backend_tokenizer`."""
     definition = np.frombuffer(tokenizer.backend_tokenizer.to_str().encode(), np.uint8)
     named = {name: getattr(tokenizer, name) for name in _NAMED_TOKENS}
     return {"definition": definition, "limit": limit, **named}

@@ -56,7 +56,7 @@ def snapshot(name: str) -> Snapshot:
 
 
 def bytes_to_fetch(name: str) -> int:
-    """Of a checkpoint that the cache has nothing of. For any other, the Hub is not asked."""
+    """The size of a checkpoint's download, or 0 without asking the Hub if any of it is cached."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     repository, revision = _parts(name)

@@ -78,7 +78,7 @@ def has_merges(codes: bytes) -> bool:
 
 
 def inert(settings: dict[str, Any]) -> dict[str, Any]:
-    """Without the keys by which a stranger's model could name code, a kernel or a file."""
+    """Drop the keys by which a stranger's model could name code, a kernel or a file."""
     return {
         key: inert(value) if isinstance(value, dict) and key.endswith("config") else value
         for key, value in settings.items()

@@ -100,7 +100,7 @@ class Trunk:
 
 
 def name_of(ids: Ids) -> str:
-    """States are kept under this, so normalisers and limits that agree on a text share them."""
+    """The name of a text's states. Normalisers and limits that give the same ids share them."""
     return digest([ids, ids.span if isinstance(ids, PairIds) else None])[:32]
 
 

@@ -116,7 +116,7 @@ class MetaSVM:
 
 
 def _flat(probabilities: np.ndarray) -> np.ndarray:
-    """Centred on indifference, which spares the penalised intercept most of its work."""
+    """The votes side by side, centred on equal odds, since the intercept is penalised."""
     return probabilities.reshape(len(probabilities), -1) - 1 / probabilities.shape[2]
 
 

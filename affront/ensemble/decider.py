@@ -64,7 +64,7 @@ class Decider:
         self.serves = serves
 
     def twin(self, combiner: CombinerName | None = None) -> "Decider":
-        """One that has learned nothing yet, with the same rule or another combiner."""
+        """An unfitted decider with the same rule, and with `combiner` if that is given."""
         return Decider(combiner or self.combiner, self.C, self.shrink, self.serves)
 
     def fit(

@@ -22,7 +22,7 @@ def decide(
 
 
 def allowed_log(probabilities: np.ndarray, allowed: np.ndarray | None) -> np.ndarray:
-    """Beyond the reach of any offset in the cells that the mask `allowed` rules out."""
+    """Log probabilities that no offset can lift in the cells that the mask `allowed` rules out."""
     return np.where(True if allowed is None else allowed, safe_log(probabilities), _RULED_OUT)
 
 

@@ -26,7 +26,7 @@ class Featurizer:
         """Learn from a fold's training rows. A label may be `ABSENT`."""
 
     def transform(self, texts: Texts) -> Any:
-        """Per text: a matrix with a row each. Per token: a (tokens, layers, width) array each."""
+        """A matrix with a row per text, or for tokens a (tokens, layers, width) array per text."""
         raise NotImplementedError
 
     def get_state(self) -> State:

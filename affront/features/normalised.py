@@ -24,7 +24,7 @@ class Normaliser:
 
     @property
     def reads(self) -> str | None:
-        """As much of the lexicon as shapes the normalised text, for the store's keys."""
+        """The part of the lexicon that shapes the normalised text, for the store's keys."""
         if self.preset in ("nlpr", "plain"):
             return self.lexicon.key
         return self.lexicon.language if self.preset == "guir" else None

@@ -75,7 +75,7 @@ def is_named_like_labels(name: str) -> bool:
 
 
 def label_like_columns(table: Table, taken: Iterable[int | None]) -> list[int]:
-    """Those of the other columns that are named like labels, or hold a few recurring values."""
+    """The columns beside `taken` that are named like labels, or hold a few recurring values."""
 
     def is_label_like(index: int) -> bool:
         cells = islice(set(table.column(index)), 10 * _MOST_CLASSES)

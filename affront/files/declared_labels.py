@@ -142,7 +142,7 @@ def _classes(keys: TaskKeys, task: Task | None, labels: list[str] | None) -> Seq
 def _votes(
     rows: LabelledRows, name: str, keys: TaskKeys, rename: Renamer, classes: Sequence[str]
 ) -> list[RowVotes]:
-    """Empty where the rows lack the raters' columns, or have nothing in them."""
+    """Each row's votes. The list is empty if the raters' columns are missing or blank."""
     if not keys.is_rated or any(
         c not in rows.columns for c in keys.named_columns if c != keys.column
     ):
@@ -192,7 +192,10 @@ def _amount(cell: str) -> float:
 
 
 def _from_one_share(cell: str, keys: TaskKeys, rename: Renamer, classes: Sequence[str]) -> RowVotes:
-    """It is the share of the class that ends the column's name, or else not of the harmless one."""
+    """Votes from a single share.
+
+    It belongs to the class that ends the column's name, or else to the one that is not harmless.
+    """
     if (share := as_share(cell)) is None:
         raise AffrontError(
             f"{keys.soft} is {cell[:40]!r}. Write a share, from 0 to 1.{example_of('soft')}"
@@ -220,7 +223,7 @@ def _class_of_share(
 
 
 def majority(votes: RowVotes) -> str:
-    """A tie is no label."""
+    """The class with the most votes, or the empty string for a tie."""
     most = max(votes.values(), default=0)
     leaders = [label for label, weight in votes.items() if weight >= most - 1e-9]
     return leaders[0] if len(leaders) == 1 else ""

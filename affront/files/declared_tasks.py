@@ -16,7 +16,7 @@ from affront.files.tables import ReadOptions
 
 
 def declared_tasks(raw: LabelledRows, options: ReadOptions) -> tuple[Task, ...]:
-    """Parents first. `raw` has the columns as they were read."""
+    """The declared tasks, parents first. `raw` has the columns as they were read."""
     tasks: dict[str, Task] = {}
     columns: dict[str, list[str]] = {}
     for name in in_order(options.tasks):
@@ -112,7 +112,10 @@ def _check_raters(
 def _refinement(
     name: str, classes: Sequence[str], coarse: Task, columns: Mapping[str, list[str]]
 ) -> tuple[str, tuple[str, ...]]:
-    """Each class lies where most of its rows do. Encoding names a row that disagrees."""
+    """The coarser task's name, and for each class the one of its own that most rows have.
+
+    A row that disagrees is reported later, when the labels are encoded.
+    """
     pairs = Counter(
         zip(*(map(label_key, columns[each]) for each in (name, coarse.name)), strict=True)
     )

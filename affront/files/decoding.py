@@ -24,7 +24,7 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
 
 
 def read_pieces(path: Path, encoding: str | None, size: int) -> Iterator[tuple[str, str]]:
-    """Likewise, in pieces of about `size` bytes that end with a line."""
+    """Read as `read_text` does, in pieces of about `size` bytes that end with a line."""
     rest, end, lines, suffix = "", "", 0, ""
     for text, suffix in _decoded(path, encoding, size):
         text = rest + text if rest or lines else text.removeprefix("\ufeff")

@@ -30,7 +30,7 @@ _NO_SEPARATOR = "\x1f"
 
 @contextmanager
 def long_cells() -> Iterator[None]:
-    """The csv module's limit, 128 KiB, is less than a long post. Being global, it is put back."""
+    """Within the block, lift the csv module's global limit, which a long post may pass."""
     before = csv.field_size_limit(2**31 - 1)
     try:
         yield

@@ -68,7 +68,7 @@ def as_source(value: Any, name: str) -> str | Source:
 
 
 def as_file(value: Any, name: str) -> Source:
-    """Likewise, where a string can only be a path."""
+    """The argument `name` as a table, where a string can only be a path."""
     return located_file(as_source(value, name))
 
 
@@ -105,7 +105,7 @@ def is_same(one: Source, other: Source) -> bool:
 
 
 def place(source: Source, line: int) -> str:
-    """For messages. The rows of a table in memory count from 1."""
+    """A row's place as a message gives it. The rows of a table in memory count from 1."""
     return f"{source}, {'row' if isinstance(source, Frame) else 'line'} {line}"
 
 
@@ -114,12 +114,12 @@ def _named_sources(value: Any, info: ValidationInfo) -> tuple[str | Frame, ...]:
 
 
 def as_written(source: str | Source) -> str | Frame:
-    """As a recipe holds it. A path stays one even if a corpus has its name."""
+    """The source as a recipe holds it. A path stays a path even if a corpus has its name."""
     return str(source.absolute()) if isinstance(source, Path) else source
 
 
 def as_file_names(value: Any) -> Any:
-    """For TOML and JSON: each table in memory gives way to the name of its file."""
+    """Replace each table in memory with the name of its file, for TOML and JSON."""
     if isinstance(value, Mapping):
         return {key: as_file_names(own) for key, own in value.items()}
     if isinstance(value, list | tuple):
@@ -128,7 +128,7 @@ def as_file_names(value: Any) -> Any:
 
 
 def frames_in(value: Any) -> list[Frame]:
-    """Those that nested dicts and lists hold."""
+    """The tables in memory that nested dicts and lists hold."""
     if isinstance(value, Mapping | list | tuple):
         items = value.values() if isinstance(value, Mapping) else value
         return [frame for item in items for frame in frames_in(item)]
@@ -176,7 +176,7 @@ def _rows_of_frame(native: Any, name: str) -> list[dict[str, Any]]:
 
 
 def _as_json(value: Any) -> Any:
-    """With every single value as the text that a file would hold, or None where it is missing."""
+    """A copy in which each single value is the text that a file would hold, or None if missing."""
     if isinstance(value, str) or value is None:
         return value
     if isinstance(value, Mapping):
@@ -187,12 +187,12 @@ def _as_json(value: Any) -> Any:
 
 
 def _is_row(item: Any) -> bool:
-    """As against a dict of columns, which is a whole table."""
+    """Whether it is one row, and not a dict of columns, which is a whole table."""
     return isinstance(item, Mapping) and not all(map(is_column, item.values()))
 
 
 def _are_texts(items: Any) -> bool:
-    """As against paths: none exists, and most have a space and no file's ending."""
+    """Whether strings are texts and not paths: none exists, and most have a space and no ending."""
     if not all(isinstance(item, str) for item in items) or any(map(os.path.exists, items)):
         return False
     return 2 * sum(" " in item and not _FILE_ENDING.search(item) for item in items) > len(items)

@@ -33,7 +33,7 @@ def shape_and_names(
 
 
 def check_plain_lines(head: str, path: Path) -> None:
-    """Before lines are read as texts, make sure that no label or id is glued to them in silence."""
+    """Refuse, or warn of, lines that seem to hold a label or an id beside their text."""
     lines = [line.strip() for line in head_lines(head) if line.strip()]
     if 2 * sum("\t" in line for line in lines) > len(lines):
         raise AffrontError(f"{path} has tabs, and no header that affront knows.\n{_ASK}")

@@ -39,7 +39,7 @@ def is_json_lines(head: str, suffix: str) -> bool:
 
 
 def line_rows(lines: Iterable[tuple[int, str]], path: Path) -> dict[int, JsonObject]:
-    """By the number of their line."""
+    """The objects of a JSON Lines file, by the number of their line."""
     rows = {}
     for number, line in lines:
         if (row := _object(line)) is not None:
@@ -55,7 +55,10 @@ def line_rows(lines: Iterable[tuple[int, str]], path: Path) -> dict[int, JsonObj
 def document_rows(
     text: str, path: Path, known: Set[str], unnamed: list[str]
 ) -> dict[int, JsonObject]:
-    """By their number. `known` are keys of column names, and `unnamed` names bare values."""
+    """The rows of a JSON document, by number.
+
+    `known` has the keys of the known column names, and `unnamed` the names for bare values.
+    """
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> JsonObject:
         if len(found := dict(pairs)) < len(pairs):
@@ -75,7 +78,7 @@ def document_rows(
 def numbered_rows(
     document: Any, path: Source, known: Set[str], unnamed: list[str]
 ) -> dict[int, JsonObject]:
-    """Likewise, for a document that is already parsed."""
+    """What `document_rows` gives, for a document that is already parsed."""
     return dict(enumerate(_rows(document, path, known, unnamed), 1))
 
 
@@ -90,7 +93,7 @@ def field(row: JsonObject, name: str) -> Any:
 
 
 def dotted_names(row: JsonObject) -> Iterator[str]:
-    """Those of the row's nested fields."""
+    """The names of the row's nested fields, such as `snippet.text`."""
     for key, value in row.items():
         if isinstance(value, dict):
             yield from (f"{key}.{inner}" for inner in (*value, *dotted_names(value)))

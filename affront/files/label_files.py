@@ -164,7 +164,7 @@ def _starts_with_header(records: list[NumberedCells]) -> bool:
 
 
 def _predicted_classes(table: Table) -> dict[str, list[str]]:
-    """By label column of `affront predict`: `a` holds OFF only if `a_OFF` follows it."""
+    """The classes of each label column that `predict` wrote: `a` has OFF if `a_OFF` is there."""
     found = {}
     for index, name in enumerate(table.header):
         prefix = f"{name}_"

@@ -53,7 +53,7 @@ def ruled_out(task: Task, dataset: Dataset) -> np.ndarray:
 
 
 def encode_as_written(rows: LabelledRows, tasks: Sequence[Task], name: str) -> Dataset:
-    """Like `encode`, whether or not the labels keep to the hierarchy."""
+    """Encode as `encode` does, but accept labels that break the hierarchy."""
     columns = dict(rows.columns)
     for task in tasks:
         columns |= without_fillers(columns, task.name, task.parent, task.filler)

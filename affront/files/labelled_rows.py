@@ -69,7 +69,7 @@ def numbered(count: int, before: int = 0) -> list[str]:
 
 
 def join(parts: Sequence[LabelledRows]) -> LabelledRows:
-    """One part after another. Ids become row numbers if two parts share one."""
+    """The parts' rows one after another. Ids become row numbers if two parts share one."""
     if len(parts) == 1:
         return parts[0]
     ids = [id_ for part in parts for id_ in part.ids]

@@ -48,7 +48,7 @@ class PredictionFile:
     unread: list[str]
 
     def of(self, rows: Dataset, needed: dict[Task, np.ndarray]) -> dict[str, np.ndarray]:
-        """For each of `rows`, by task. `needed` has a mask of those that must be in the file."""
+        """Each task's probabilities for `rows`. `needed` masks those that must be in the file."""
         require_joinable_ids(rows.ids, rows.name)
         position = {id_: row for row, id_ in enumerate(self.ids)}
         found = np.array([position.get(whole_number(id_), -1) for id_ in rows.ids], np.intp)
@@ -160,7 +160,7 @@ def read_predictions(
 
 
 def _class_columns(table: Table, free: list[int], task: Task, others: list[Task]) -> dict[int, int]:
-    """By class, the columns such as `a_OFF`, `OFF` or `p_OFF`. Of two classes, one will do."""
+    """Each class's column, such as `a_OFF`, `OFF` or `p_OFF`. Of two classes, one will do."""
     is_shared = any(class_numbers(task).keys() & class_numbers(other).keys() for other in others)
     keys = {name_key(table.header[index]): index for index in free}
     # A task may be called as one of its classes is.

@@ -70,7 +70,7 @@ def read_options(
     columns: str | Iterable[str] | None = None,
     **others: Any,
 ) -> ReadOptions:
-    """From a command's flags or a function's arguments."""
+    """Check and collect a command's flags or a function's arguments."""
     labels = [label_columns] if isinstance(label_columns, str) else label_columns
     listed = columns.split(",") if isinstance(columns, str) else columns
     names = tuple(name.strip() for name in (() if listed is None else listed))
@@ -115,14 +115,14 @@ class Table:
 def read_table(
     path: Source, options: ReadOptions = NO_OPTIONS, may_be_blind: bool = False
 ) -> Table:
-    """With `may_be_blind`, a file without a header may have only its ids and texts."""
+    """Read a whole table. With `may_be_blind`, a headerless one may have only ids and texts."""
     if isinstance(path, Frame):
         return frame_table(path, options, "text")
     return next(_tables(iter([read_text(path, options.encoding)]), path, options, may_be_blind))
 
 
 def stream_table(path: Path, options: ReadOptions) -> Iterator[Table]:
-    """In parts of bounded size. In JSON Lines, a later part may bring more columns."""
+    """Read a table in parts of bounded size. In JSON Lines, a later part may bring more columns."""
     return _tables(read_pieces(path, options.encoding, PIECE_BYTES), path, options, False)
 
 

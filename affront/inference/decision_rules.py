@@ -58,7 +58,7 @@ class TaskThreshold:
 def wanted_shares(
     tasks: Sequence[Task], usual: Mapping[str, np.ndarray], stated: Mapping[str, float]
 ) -> dict[str, np.ndarray]:
-    """By task. The classes that are not `stated` divide the rest as in `usual`."""
+    """Each task's class shares. Classes that are not `stated` divide the rest as in `usual`."""
     given = {task.name: np.full(len(task.classes), np.nan) for task in tasks}
     for name, share in stated.items():
         task, label = find_class(tasks, name)

@@ -33,7 +33,7 @@ def check_exportable(model: TrainedModel) -> None:
 
 
 def exported(model: TrainedModel, int8: bool, scratch: Path) -> TrainedModel:
-    """Its new states lie in `scratch`. The other members and the deciders stay as they are."""
+    """A copy with its encoders exported into `scratch`. Other members and the deciders are kept."""
     members = (
         _exported(member, int8, scratch / str(place))
         if member.blueprint.kind in _ENCODERS

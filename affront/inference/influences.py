@@ -30,7 +30,7 @@ class Influence(NamedTuple):
 def influences(
     texts: Sequence[str], contexts: Sequence[str], model: TrainedModel, flag: Flag
 ) -> list[list[Influence]]:
-    """For each text, on the odds of `flag`, and the strongest first."""
+    """How far each word of each text moves the odds of `flag`, the strongest first."""
     groups = [_span_groups(text) for text in texts]
     sizes = np.cumsum([len(text) * len(own) for text, own in zip(texts, groups, strict=True)])
     starts = np.flatnonzero(np.diff(sizes // _CHARACTERS_AT_ONCE)) + 1

@@ -35,7 +35,7 @@ def answers(
     contexts: Sequence[str] | None = None,
     spans: bool = False,
 ) -> dict[str, list[Any]]:
-    """By column. Probabilities are given even where the parent task leaves a label out."""
+    """The output's columns. A label that its parent rules out still has its probabilities."""
     if spans:
         check_spans(model)
     decisions = model.decide(texts, given=given, contexts=contexts)

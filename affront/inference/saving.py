@@ -160,7 +160,7 @@ def _warn_of_changes(model: TrainedModel) -> None:
 
 
 def _checksum(folder: Path, model: TrainedModel, manifest: dict[str, Any]) -> str:
-    """Of all that the model reads, and not of what a file manager leaves beside it."""
+    """A digest of all that the model reads, and not of what a file manager leaves beside it."""
     folders = [folder / "lexicon", *(_decider_folder(folder, n) for n in range(len(model.tasks)))]
     for place, member in enumerate(model.members):
         folders += [_member_folder(folder, place, fold) for fold in range(len(member.states))]

@@ -40,7 +40,7 @@ def offending_spans(
     contexts: Sequence[str] | None,
     labels: Mapping[str, np.ndarray],
 ) -> list[list[Span]]:
-    """For each text, in order. One that the `labels` call harmless has none."""
+    """The spans of each text, in order. A text that `labels` call harmless has none."""
     found: list[list[Span]] = [[] for _ in texts]
     is_left = np.ones(len(texts), bool)
     for task in _flagging_tasks(model):

@@ -106,5 +106,5 @@ class Unmasker:
 
 @lru_cache(maxsize=8)
 def unmasker_for(lexicon: Lexicon) -> Unmasker:
-    """One for each lexicon, so that its memory of words outlasts a batch."""
+    """The one unmasker of this lexicon, whose memory of words therefore outlasts a batch."""
     return Unmasker(lexicon)

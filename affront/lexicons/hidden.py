@@ -43,7 +43,7 @@ def _is_scrap(word: str) -> bool:
 
 
 def _misspelt(word: str, vocabulary: Vocabulary) -> str | None:
-    """With one letter doubled, or one glued to either end."""
+    """The entry that `word` spells with one letter doubled, or with one glued to either end."""
     lower = word.lower()
     if not _SHORTEST < len(lower) <= _LONGEST_MISSPELT:
         return None

@@ -33,7 +33,10 @@ def count_targets(text: str) -> Counter[str]:
 
 @cache
 def _target_words() -> tuple[dict[str, str], re.Pattern[str]]:
-    """Matched as written, not by the blacklist's matcher: "liberals" is a group, "liberal" not."""
+    """Each listed word's kind of target, and a pattern that finds them.
+
+    The blacklist's matcher would ignore endings, but "liberals" is a group and "liberal" is not.
+    """
     classes = {term: name for name in TARGETS for term in read_terms(DATA / f"targets_{name}.txt")}
     longest_first = "|".join(map(re.escape, sorted(classes, key=len, reverse=True)))
     return classes, re.compile(rf"(?<![\w@/])(?:{longest_first})\b")

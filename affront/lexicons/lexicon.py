@@ -62,7 +62,7 @@ class Lexicon:
 
     @property
     def key(self) -> str:
-        """For the store: the lists, and the code that matches them."""
+        """Names the lists and the code that matches them, for the store's keys."""
         return f"{self.digest}/{MATCHER_VERSION}"
 
     @cached_property

@@ -6,9 +6,10 @@ _RESAMPLES = 1000
 
 
 def fleiss_kappa(votes: np.ndarray, weights: np.ndarray | None = None) -> float:
-    """From items × classes vote counts, each item having two votes or more.
+    """Kappa from items × classes vote counts, where each item has two votes or more.
 
-    Items may differ in their number of raters; each counts once. NaN if all votes are one class.
+    Items may differ in their number of raters, and each counts once. The result is NaN if all votes
+    are for one class.
     """
     raters = votes.sum(1)
     observed = np.average((votes * (votes - 1)).sum(1) / (raters * (raters - 1)), weights=weights)

@@ -9,7 +9,7 @@ _SCALE_RANGE = (1e-2, 1e2)
 def fit_scaling(
     scores: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None, *, shift: bool = True
 ) -> np.ndarray:
-    """One scale (an inverse temperature), then a shift per class; all zero if not `shift`."""
+    """An inverse temperature, followed by a shift per class. Without `shift`, the shifts are 0."""
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 
@@ -36,7 +36,7 @@ def apply_scaling(scores: np.ndarray, scaling: np.ndarray) -> np.ndarray:
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    """Of each row. SciPy has one, but takes longer to import than a prediction takes."""
+    """The softmax of each row. Importing SciPy's takes longer than a prediction does."""
     odds = np.exp(scores - scores.max(1, keepdims=True))
     return odds / odds.sum(1, keepdims=True)
 

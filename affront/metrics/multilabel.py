@@ -9,7 +9,7 @@ from affront.metrics.scores import Estimate, f1_of
 def micro_and_macro_f1(
     gold: np.ndarray, predicted: np.ndarray, groups: np.ndarray | None
 ) -> tuple[Estimate, Estimate]:
-    """From two rows × labels masks. As in scikit-learn, a label that neither has scores 0."""
+    """Both scores from two rows × labels masks. As in scikit-learn, a label in neither scores 0."""
     patterns, kinds = np.unique(np.stack([gold, predicted], axis=1), axis=0, return_inverse=True)
     own = np.concatenate([patterns.all(1, keepdims=True), patterns], axis=1).astype(np.float64)
     units = units_of(kinds.ravel(), own, groups)

@@ -35,7 +35,7 @@ def pooled_difference(
     units = _units(gold, np.stack([first, second]), n_classes, groups)
 
     def leads(totals: np.ndarray) -> np.ndarray:
-        """For each resample and seed."""
+        """The first system's F1 less the second's, for each resample and seed."""
         return f1_of(totals[:, 0]) - f1_of(totals[:, 1])
 
     whole = units.sums()

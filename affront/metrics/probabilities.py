@@ -13,7 +13,7 @@ from affront.metrics.scores import Estimate, normal_estimate, standard_error
 
 
 def mean_auc(marks: np.ndarray, scores: np.ndarray, groups: np.ndarray | None) -> Estimate | None:
-    """Over the columns of two rows × labels arrays, apart from those whose marks are all alike."""
+    """The mean AUC over the columns of two rows × labels arrays, but for those marked all alike."""
     found = [
         _auc(own, ranked)
         for own, ranked in zip(marks.T, scores.T, strict=True)
@@ -28,7 +28,7 @@ def mean_auc(marks: np.ndarray, scores: np.ndarray, groups: np.ndarray | None) -
 
 
 def auc(gold: np.ndarray, probabilities: np.ndarray, groups: np.ndarray | None) -> Estimate | None:
-    """Of more than two classes, the mean of each against the rest."""
+    """The AUC, or with more than two classes the mean of each class's against the rest."""
     labels = [1] if probabilities.shape[1] == 2 else [*range(probabilities.shape[1])]
     return mean_auc(gold[:, None] == labels, probabilities[:, labels], groups)
 
@@ -50,12 +50,12 @@ def _auc(marked: np.ndarray, scores: np.ndarray) -> tuple[float, np.ndarray]:
 
 
 def cross_entropies(shares: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """For each row, in nats. NaN where the row has no shares."""
+    """Each row's cross-entropy in nats, or NaN where the row has no shares."""
     return -(shares * safe_log(probabilities)).sum(1)
 
 
 def mean_of(values: np.ndarray, groups: np.ndarray | None) -> tuple[Estimate, float] | None:
-    """Of the rows that are not NaN, with the two-sided p-value against a mean of zero."""
+    """The mean of the values that are not NaN, and its two-sided p-value against zero."""
     if not (known := ~np.isnan(values)).any():
         return None
     mean = float(values[known].mean())

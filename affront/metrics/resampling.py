@@ -30,7 +30,7 @@ class Units:
         return (random.multinomial(total, self.counts / total, AT_ONCE) for _ in self._parts())
 
     def halved(self, random: np.random.Generator) -> Iterator[np.ndarray]:
-        """Likewise, the counts of the units that a coin has picked."""
+        """The counts of the units that a coin has picked, some resamples at a time."""
         shape = (AT_ONCE, len(self.counts))
         return (random.binomial(self.counts, 0.5, shape) for _ in self._parts())
 

@@ -34,7 +34,7 @@ class Estimate:
 
 
 def share_of(marked: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
-    """With Wilson's interval, which stays honest at 0 and at 1.
+    """The marked share of the rows, with Wilson's interval, which stays honest at 0 and at 1.
 
     Rows in `groups` count as the fewer independent ones that would give the same variance.
     """
@@ -48,7 +48,7 @@ def share_of(marked: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
 
 
 def standard_error(influence: np.ndarray, groups: np.ndarray | None) -> float:
-    """Of a figure that each row moves by its `influence`. A group's rows move it together."""
+    """The standard error of a figure that each row moves by its `influence`, a group's together."""
     return float(np.linalg.norm(influence if groups is None else np.bincount(groups, influence)))
 
 
@@ -102,7 +102,7 @@ def tallies(gold: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarr
 
 
 def absent_classes(classes: Sequence[str], gold_counts: np.ndarray) -> list[str]:
-    """Those without a gold row. The score says nothing of how well a system finds them."""
+    """The classes without a gold row. The score says nothing of how well a system finds them."""
     return [name for name, rows in zip(classes, gold_counts, strict=True) if not rows]
 
 

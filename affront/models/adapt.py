@@ -101,7 +101,7 @@ def adapt(
 
 
 def _distinct_texts(texts: Sequence[str], settings: _Adaptation) -> list[str]:
-    """Normalised and shuffled. A repeated text could be both trained on and held out."""
+    """The texts, normalised and shuffled. Repeats go, or one could be trained on and held out."""
     read = [text.strip() for text in texts]
     distinct = list(dict.fromkeys(filter(None, read)))
     if len(distinct) < len(read):

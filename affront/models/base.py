@@ -51,7 +51,7 @@ class Settings(BaseModel):
         return set()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """One that an earlier release pickled gets the defaults of the settings added since."""
+        """Give settings that an earlier release pickled the defaults of those added since."""
         missing = {
             name: own.get_default(call_default_factory=True)
             for name, own in type(self).model_fields.items()
@@ -61,7 +61,10 @@ class Settings(BaseModel):
 
 
 def unless(*uses: tuple[bool, *tuple[str, ...]]) -> set[str]:
-    """For `Settings.unread`. Each argument is a condition, and the settings that need it."""
+    """The settings whose condition is not met, for `Settings.unread`.
+
+    Each argument is a condition, followed by the settings that need it.
+    """
     return {name for is_met, *names in uses if not is_met for name in names}
 
 
@@ -241,7 +244,7 @@ class Member(Generic[S]):
 
     @property
     def reads_lexicon(self) -> bool:
-        """Other than through the normaliser. If it does, an edited word list voids its fits."""
+        """Whether it reads the word lists itself, so that editing them voids its fits."""
         return True
 
     def resources(self) -> dict[str, str]:
@@ -252,7 +255,7 @@ class Member(Generic[S]):
         return {}
 
     def frozen_resources(self) -> dict[str, str]:
-        """Those of `resources` that the state leaves out, so that predicting needs them too."""
+        """The `resources` that the state leaves out, and that predicting therefore needs too."""
         return {}
 
     def prepare(self, texts: Texts) -> None:

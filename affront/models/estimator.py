@@ -95,7 +95,7 @@ class Estimator(Member[EstimatorSettings]):
         return self._in_order(margins_per_class(margins.reshape(len(texts), -1)))
 
     def _in_order(self, columns: Any) -> np.ndarray:
-        """From the order of the estimator's `classes_` to the task's."""
+        """Move the columns from the order of the estimator's `classes_` to that of the task."""
         columns, n_classes = np.asarray(columns), len(self.tasks[0].classes)
         positions = self._positions(getattr(self.estimator_, "classes_", range(n_classes)))
         if sorted(positions) != list(range(n_classes)) or columns.shape[1:] != (n_classes,):

@@ -73,7 +73,7 @@ def _full_name(definition: Any) -> str:
 
 
 def _own_definitions(plugin: Plugin) -> dict[str, list[Any]]:
-    """By the name that skops writes. A lambda gets one, from its code."""
+    """The user's classes and functions, by the names that skops writes. A lambda is given one."""
     found: dict[str, list[Any]] = {}
     for definition in plugin.code().definitions:
         if definition.__name__ == "<lambda>":
@@ -111,14 +111,17 @@ def _parameter_types(value: Any) -> Iterator[str]:
 
 
 def _is_trusted_class(name: str) -> bool:
-    """Defined in one of those packages, and not merely imported there. Nothing is imported."""
+    """Whether a trusted package defines this class, and does not merely import it.
+
+    No module is imported to find out.
+    """
     module, _, short = name.rpartition(".")
     found = vars(sys.modules[module]).get(short) if module in sys.modules else None
     return isinstance(found, type) and found.__module__.startswith(_TRUSTED_PACKAGES)
 
 
 def _convert_attributes(estimator: Any, convert: Callable[[str, Any], Any]) -> None:
-    """In place, in every estimator within it."""
+    """Apply `convert`, in place, to the attributes of the estimator and of every one within it."""
     seen, waiting = {}, [estimator]
     while waiting:
         if id(value := waiting.pop()) not in seen:

@@ -16,7 +16,7 @@ class Featurized(Member[S]):
 
     @cached_property
     def featurizers(self) -> dict[str, Featurizer]:
-        """By the names under which their states are saved."""
+        """Its featurizers, by the names under which their states are saved."""
         raise NotImplementedError
 
     def prepare(self, texts: Texts) -> None:

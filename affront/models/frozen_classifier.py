@@ -73,6 +73,6 @@ class FrozenClassifier(Member[FrozenClassifierSettings]):
         return {self.tasks[0].name: softmax(scores)}
 
     def _logits(self, texts: Texts) -> np.ndarray:
-        """It was trained on single texts, so it reads a context apart."""
+        """Each text's logits beside its context's, since the classifier learned no pairs."""
         own = [texts, contexts_of(texts)] if self.with_context else [texts]
         return np.hstack([self.outputs.transform(each) for each in own])

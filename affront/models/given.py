@@ -33,7 +33,7 @@ def one_table(value: Any) -> str | Frame:
 
 
 def tables_of_tests(value: Any) -> list[str | Frame] | dict[str, str | Frame]:
-    """In the order of the test sets, or by their names."""
+    """The tables of predictions, as a list in the order of the test sets or as a dict by name."""
     if isinstance(value, Mapping) and not _is_dict_of_columns(value):
         return {name: as_written(as_source(own, "test_predictions")) for name, own in value.items()}
     return [*map(as_written, as_sources(value, "test_predictions"))]
@@ -64,13 +64,16 @@ class File(Member[FileSettings]):
     multi_task = True
 
     def of_training_rows(self, rows: Dataset, held_out: np.ndarray | bool = True) -> Given:
-        """NaN in the rows that are never `held_out`, which the file need not have."""
+        """The training rows' probabilities.
+
+        Rows that are never `held_out` get NaN, and the file need not have them.
+        """
         needed = {task: (rows.labels[task.name] != ABSENT) & held_out for task in self.tasks}
         given = self._joined(located_file(self.settings.predictions), rows, needed)
         return {n: np.where(np.reshape(held_out, (-1, 1)), own, np.nan) for n, own in given.items()}
 
     def of_tests(self, tests: Sequence[Dataset], train: Dataset) -> list[Given]:
-        """For each test set. One that tests none of its tasks needs no file."""
+        """The probabilities for each test set. One that tests none of its tasks needs no file."""
         tested = [test for test in tests if any(task.name in test.labels for task in self.tasks)]
         sources = self._test_sources([test.name for test in tested])
         taken = [(located_file(self.settings.predictions), train)]

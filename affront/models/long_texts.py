@@ -36,7 +36,7 @@ def by_passages(
 def of_worst_parts(
     found: TaskProbabilities, counts: np.ndarray, tasks: Sequence[Task]
 ) -> TaskProbabilities:
-    """From rows for each text's parts, which are `counts` in number, to a row for each text.
+    """A row for each text, from a row for each of its parts. `counts` has the numbers of parts.
 
     A task below another takes the part that the top one chose, so that the answers belong together.
     Where no class is known as harmless, the parts are averaged.

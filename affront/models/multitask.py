@@ -146,7 +146,10 @@ class MultiTask(Pretrained[MultiTaskSettings]):
     def _token_targets(
         self, marked: Sequence[OtherCorpus], taught: Texts, rows: list[Any], seed: int
     ) -> dict[int, np.ndarray]:
-        """By position in `rows`. A marked text that is not `taught` anyway is added to those."""
+        """The token head's targets, by position in `rows`.
+
+        A marked text that is not `taught` anyway is added to `rows`.
+        """
         if not marked:
             return {}
         from affront.models.neural.loop import seeded

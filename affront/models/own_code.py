@@ -67,7 +67,7 @@ def trace(target: object, packages: Set[str]) -> OwnCode:
 
 
 def packed(value: object, code: OwnCode) -> bytes:
-    """For a worker, with the user's code in it: the worker may lack that, or have an older one."""
+    """Pickle `value` with the user's code in it, which a worker may lack or have an old copy of."""
     import cloudpickle
 
     class Packer(cloudpickle.Pickler):
@@ -179,7 +179,7 @@ def _is_library(package: str) -> bool:
 
 
 def _attributes(owner: Any) -> list[Any]:
-    """Without what Python and pydantic note on a class or module, such as where it was defined."""
+    """A class's or module's attributes, without what Python and pydantic note there themselves."""
     return [
         (name, value)
         for name, value in sorted(vars(owner).items())

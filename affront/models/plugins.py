@@ -51,7 +51,7 @@ class Plugin:
         return _guarded(type(self.name, (Estimator,), {"plugin": self}), self)
 
     def code(self) -> OwnCode:
-        """As it is now. In a notebook, a function that it calls may be redefined at any time."""
+        """The user's code as it is now. In a notebook, a function may be redefined at any time."""
         return trace(self.target, {self.package})
 
     def identity(self) -> dict[str, Any]:
@@ -75,7 +75,7 @@ class Plugin:
 
 @cache
 def _distributions(search_path: tuple[str, ...]) -> Mapping[str, list[str]]:
-    """By top-level module. Listing them takes a fifth of a second, so it is done once per path."""
+    """The installed packages by top-level module. Listing is slow, so it is done once per path."""
     return metadata.packages_distributions()
 
 
@@ -135,7 +135,7 @@ def _blaming(method: Callable[..., Any], step: str, plugin: Plugin) -> Callable[
 
 
 def describe_error(error: Exception, modules: Container[str]) -> str:
-    """In a line, with the last place in the user's `modules` that it passed."""
+    """The error in one line, with the last place in the user's `modules` that it passed."""
     places = [
         f" ({Path(frame.f_code.co_filename).name}, line {line})"
         for frame, line in traceback.walk_tb(error.__traceback__)

@@ -98,7 +98,7 @@ class Pretrained(Member[S]):
         return self.network_.encode(strings, max_tokens, contexts)
 
     def token_reader(self) -> TokenReader:
-        """Once it has a network."""
+        """How it turns a text into tokens. It must already have a network."""
         tokenizer = self.trunk.tokenizer if self.trunk else self.network_.tokenizer
         limit = token_limit(self.network_.body.config, tokenizer, self.settings.max_tokens)
         return TokenReader(self.normaliser, tokenizer, limit)

@@ -86,7 +86,7 @@ def plugin_names() -> list[str]:
 
 
 def add(name: str, target: Any, module: str, trusted: Sequence[str] = ()) -> None:
-    """`module` is the one that asks."""
+    """Register a member from outside. `module` is the module that registers it."""
     _check_name(name)
     _check_target(name, target)
     package = module.partition(".")[0]

@@ -50,7 +50,7 @@ class TokenReader:
     def word_scores(
         self, texts: Sequence[str], most: int | None, of_tokens: Callable[[Texts], list[np.ndarray]]
     ) -> list[WordScores]:
-        """A word's is the mean of its tokens'. Texts are read `most` characters at a time."""
+        """Each word's mean over its tokens. Texts are read `most` characters at a time."""
         cuts = [
             (row, start, text[start:end])
             for row, text in enumerate(texts)
@@ -67,7 +67,7 @@ class TokenReader:
         return found
 
     def _places(self, texts: Sequence[str]) -> list[np.ndarray]:
-        """For each text, tokens × 2: where each token starts and ends in it."""
+        """A tokens × 2 array for each text, with the place where each token starts and ends."""
         traced = [self.normaliser.traced(text) for text in texts]
         by_text = token_places(self.tokenizer, [own.text for own in traced], self.limit)
         return [
@@ -83,7 +83,7 @@ def _overlaps(places: np.ndarray, spans: Sequence[Span]) -> np.ndarray:
 
 
 def _words(text: str, lexicon: Lexicon) -> list[Span]:
-    """Only the blacklist knows that "c.l.o.w.n" is one word, and that "youclown" is two."""
+    """The spans of the words. The blacklist tells that "c.l.o.w.n" is one and "youclown" two."""
     found, position = [], 0
     for start, end in [*dict.fromkeys(t[:2] for t in lexicon.readings(text)), (len(text),) * 2]:
         found += [own.span() for own in _WORD.finditer(text, position, start) if own["word"]]

@@ -24,7 +24,7 @@ class DeclaredData(Declaration):
 
 
 def load_declaration(source: str | Path | Mapping[str, Any]) -> DeclaredData:
-    """From a corpus's name, or a TOML file or its keys, of which a recipe's others are left out."""
+    """Read a corpus's name, a TOML file or its keys. A recipe's other keys are left out."""
     if isinstance(source, str) and source in CORPUS_NAMES:
         source = {"data": {"train": source}}
     if isinstance(source, Mapping):

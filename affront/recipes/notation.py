@@ -53,12 +53,15 @@ class Notation:
 
     @property
     def setting_names(self) -> list[str]:
-        """Those that a recipe may set."""
+        """The settings that a recipe may set."""
         return [key for key in member_type(self.kind).setting_names() if key not in self.structural]
 
 
 def parse_notation(text: str) -> list[Notation]:
-    """One member, or ten for `views-L1` and `views-L2`. Case and spaces do not matter."""
+    """The one member that `text` names, or the ten of `views-L1` or `views-L2`.
+
+    Case and spaces do not matter.
+    """
     head, *written = (part.strip() for part in text.split("+"))
     folded = head.casefold()
     if kind := _spelled(head, _WRITTEN_KINDS):

@@ -48,7 +48,7 @@ class MemberPlan:
 
     @property
     def reads_context(self) -> bool:
-        """If the data has any."""
+        """Whether it reads the contexts, if the data has any."""
         return "context" not in self.ignore and member_type(self.notation.kind).can_read_context
 
 

@@ -157,7 +157,7 @@ def recipe_from(values: Mapping[str, Any], path: Path) -> Recipe:
 
 
 def anchored(recipe: Recipe, folder: Path) -> Recipe:
-    """With absolute paths for the files that exist relative to `folder`."""
+    """A copy with absolute paths for the files that exist relative to `folder`."""
     values = recipe.model_dump(exclude={"data", "corpus"})
     places = [(values, _SOURCES), (values["lexicon"], ("lists", "allow", "spellings"))]
     for table, keys in [*places, *((member, _LOCATIONS) for member in values["members"])]:
@@ -168,7 +168,7 @@ def anchored(recipe: Recipe, folder: Path) -> Recipe:
 
 
 def is_a_file(source: Any) -> bool:
-    """As against a bundled recipe's name, a notation, or keys."""
+    """Whether it names a file, and is not a bundled recipe's name, a notation, or keys."""
     return isinstance(source, str | Path) and source not in _BUNDLED and Path(source).is_file()
 
 

@@ -13,7 +13,7 @@ def not_a_formula(text: str) -> str:
 
 
 def as_id(text: str) -> str:
-    """Other files join on an id, so one such as `-x7Kq`, which can call nothing, stays as it is."""
+    """Guard an id only if it could call something. Other files join on it, so `-x7Kq` stays."""
     return text if _NAME.fullmatch(text) else not_a_formula(text)
 
 

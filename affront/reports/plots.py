@@ -160,7 +160,7 @@ def _fitted(name: object) -> str:
 
 
 def _legend_below(axes: Axes) -> None:
-    """Where it covers neither the curves nor the next panel."""
+    """Put the legend where it covers neither the curves nor the next panel."""
     axes.legend(loc="upper left", bbox_to_anchor=(0, -0.18), borderaxespad=0)
 
 

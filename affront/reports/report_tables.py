@@ -73,7 +73,7 @@ _HEADINGS |= {"cross_entropy_low": "low", "cross_entropy_high": "high", "held_ou
 
 
 def as_csv(table: ReportTable) -> bytes:
-    """In full precision. The byte-order mark tells a spreadsheet that this is UTF-8."""
+    """The table in full precision. The byte-order mark tells a spreadsheet that this is UTF-8."""
 
     def safe(value: Any) -> Any:
         return not_a_formula(value) if isinstance(value, str) else value
@@ -88,7 +88,7 @@ def as_csv(table: ReportTable) -> bytes:
 
 
 def typeset(table: ReportTable) -> dict[str, bytes]:
-    """By file name, as Markdown and LaTeX."""
+    """The table as a Markdown file and a LaTeX file, by their names."""
     forms = {"md": as_markdown, "tex": as_latex}
     return {f"{table.name}.{ending}": form(table).encode() for ending, form in forms.items()}
 

@@ -51,7 +51,7 @@ def write_run(run: FinishedRun, folder: Path) -> None:
 
 
 def _folds_as_csv(run: FinishedRun) -> str:
-    """For other programs to read, so without the byte-order mark that a spreadsheet wants."""
+    """Each row's fold, for other programs to read, and therefore without a byte-order mark."""
     rows, text = run.folds.table(run.corpus.train.ids), io.StringIO()
     writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
     writer.writeheader()

@@ -98,7 +98,10 @@ def _error_tables(oof: Predictions, lexicon: Lexicon) -> dict[str, Any]:
 
 
 def _detail(result: Result) -> dict[str, Any]:
-    """Of many classes, each one's commonest mistake stands in for the matrix."""
+    """A system's figures by class.
+
+    With many classes, each one's commonest mistake stands in for the confusion matrix.
+    """
     confusion, names = result.score.confusion, result.task.classes
     shares = confusion / np.maximum(confusion.sum(1, keepdims=True), 1)
     wrong = confusion - np.diag(confusion.diagonal())

@@ -58,7 +58,7 @@ def _shown(figures: Record, key: str = "value") -> str:
 
 
 def scores_as_html(scores: Records) -> str:
-    """For a notebook."""
+    """The scores as a notebook shows them."""
     return render("scores.html", grids=score_grids(scores), further=further_tables(scores))
 
 
@@ -77,7 +77,7 @@ def _grid(title: str, scores: Records) -> ScoreGrid:
 
 
 def further_tables(scores: Records, with_every_auc: bool = False) -> list[ReportTable]:
-    """Those that the tasks call for. A plain task's AUC is shown only if it is asked for."""
+    """The tables beside macro-F1 that the tasks call for. A plain task's AUC must be asked for."""
     several = [score for score in scores if "labels" in score and score["system"] != MAJORITY]
     single = [s for s in scores if "labels" not in s and s["system"] != MAJORITY]
     others = [

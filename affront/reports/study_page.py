@@ -144,7 +144,7 @@ def _only(rows: Records, columns: Sequence[str]) -> Records:
 
 
 def _without(rows: Records, columns: Sequence[str]) -> Records:
-    """Also without the columns that are empty throughout."""
+    """Drop `columns`, and also the columns that are empty throughout."""
     keys = dict.fromkeys(key for row in rows for key in row)
     filled = [key for key in keys if any(row.get(key) is not None for row in rows)]
     return _only(rows, [key for key in filled if key not in columns])
@@ -175,7 +175,7 @@ def _by_regime(summary: Records, constant: list[str]) -> Records:
 
 
 def _named(rows: Records, columns: Sequence[str]) -> Records:
-    """With a `name` made of the member and whichever of `columns` vary on its data and task."""
+    """Give each row a `name`: its member, and whichever of `columns` vary on its data and task."""
     named = []
     for own in grouped(rows, ["data", "task"]).values():
         varying = dict.fromkeys(["member", *_varying(own, columns)])

@@ -31,7 +31,7 @@ def by_file(asked: Submission, tasks: Sequence[Task], out: Path) -> dict[Path, S
 
 
 def _for_every_task(like: Submission, tasks: Sequence[Task]) -> dict[str, Submission]:
-    """By file name, in a format that takes a file for each task."""
+    """A submission for each task, by file name, in a format that takes a file for each."""
     names = [task.name for task in tasks]
     if like.format == "hateval":
         names = ["a", "b"] if names == [task.name for task in HATEVAL_TASKS] else ["a"]
@@ -43,7 +43,7 @@ def _for_every_task(like: Submission, tasks: Sequence[Task]) -> dict[str, Submis
 
 
 def for_test_set(test: str, tasks: Sequence[Task], id_column: str | None) -> dict[str, Submission]:
-    """By file name, in the format of the competition that the test set or its tasks are from."""
+    """A test set's submissions by file name, in the format of the competition that it is from."""
     names = [task.name for task in tasks]
     if test in _TWEETEVAL_TESTS and names in (["a"], ["hs"]):
         return {f"{test}.txt": Submission("tweeteval", names[0])}

@@ -67,7 +67,7 @@ def new_table(title: str, headings: Sequence[str]) -> Table:
 
 
 def print_table(table: Table) -> None:
-    """To standard output. In a file or a pipe, rows are not folded to 80 columns."""
+    """Print to standard output. In a file or a pipe, rows are not folded to 80 columns."""
     Console(width=None if sys.stdout.isatty() else _WIDEST).print(table)
 
 

@@ -48,7 +48,10 @@ def ablation_tables(recorded: RecordedRun) -> dict[str, Records]:
 
 
 def subset_tables(oof: Predictions, seconds: dict[str, float]) -> dict[str, Records]:
-    """These take the soft vote of the members as each is decided alone. Nothing is fitted anew."""
+    """The tables about subsets of members.
+
+    A subset is the soft vote of its members as each is decided alone, so nothing is fitted anew.
+    """
     votes = np.stack([softmax(own) for own in oof.alone.transpose(1, 0, 2)], axis=1)
     folds = combiner_folds(oof.rows, oof.task)
     confusions = subset_confusions(votes, oof.gold, folds)

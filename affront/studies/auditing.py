@@ -37,7 +37,7 @@ class Templates(Strict):
         return sentences
 
     def filled(self, change: Callable[[str], str] = str) -> list[str]:
-        """Word by word."""
+        """Every sentence with every word in its slot, all those of the first word first."""
         return [s.replace(_SLOT, change(word)) for word in self.words for s in self.sentences]
 
 
@@ -125,7 +125,10 @@ def _lead(name: str, first: np.ndarray, others: np.ndarray) -> Record:
 
 
 def _hatecheck(cases: list[Case], marks: np.ndarray) -> tuple[Records, Records, Records]:
-    """By kind of case; by function; and by group, for the kinds on which all tasks agree."""
+    """The tables by kind of case, by function, and by target group.
+
+    Groups are shown only for the kinds of case on which all tasks agree.
+    """
 
     def by(key: Callable[[Case], str], kind: str) -> dict[str, Record]:
         keys = np.array([key(case) if case.kind == kind else "" for case in cases])

@@ -88,7 +88,7 @@ def _declaration(
     options: ReadOptions,
     files: Sequence[_CheckedFile],
 ) -> Records:
-    """For the first file, even if it could not be told which of its columns hold the labels."""
+    """Propose a declaration for the first file, even if its label columns could not be told."""
     first = next((file for file in files if file.path is path), None)
     if first and first.is_test:
         return []
@@ -121,7 +121,7 @@ def _read(
     known: Sequence[Task],
     first: bool,
 ) -> _CheckedFile:
-    """As `run` would. The options describe the first file, and the others where they can."""
+    """Read a file as `run` would. The options hold for the first, and for others where they can."""
     table = read_table(path, options, may_be_blind=not first)
     options = options if first else columns.options_that_apply(table, options)
     names = [task.name for task in known]

@@ -72,7 +72,7 @@ def compare_systems(
     options: ReadOptions,
     prediction_column: str | None,
 ) -> Records:
-    """`options` describe `gold`."""
+    """A paired test for each pair of systems and task. `options` describe the file `gold`."""
     names = list(map(str, systems))
     split = split or ("test" if gold or any(name.endswith(MATCHED) for name in names) else "oof")
     if split not in ("oof", "test"):
@@ -220,7 +220,7 @@ def _answers(
 
 
 def _shared_ids(one: _Answers, other: _Answers) -> list[str]:
-    """None, if any of them has two gold labels: the ids then mean different rows."""
+    """The ids that both have. If one has two gold labels, they mean other rows, and none counts."""
     ids = sorted(one.by_id.keys() & other.by_id.keys())
     return ids if all(one.by_id[id_][0] == other.by_id[id_][0] for id_ in ids) else []
 

@@ -15,8 +15,10 @@ _SHORT, _LONG = 10, 30
 
 
 def list_errors(oof: Predictions) -> Records:
-    """The most confident first. `unanimous` marks a likely label mistake: all members give the
-    ensemble's answer, against the label."""
+    """The ensemble's mistakes, the most confident first.
+
+    `unanimous` marks a likely mistake in the label: all members give the ensemble's answer.
+    """
     labels, classes = oof.ensemble.labels, oof.task.classes
     confidence = oof.ensemble.probabilities[np.arange(len(labels)), labels]
     unanimous = (oof.alone.argmax(2) == labels[:, None]).all(1)
@@ -71,9 +73,9 @@ def _has_hit_and_several_targets(text: str, lexicon: Lexicon) -> tuple[bool, boo
 
 
 def reliability(oof: Predictions) -> Records:
-    """Per class, rows in bins of equal size: the mean probability given, and the share it held.
+    """Calibration curves: in bins of equal size, the mean probability and the observed share.
 
-    Many classes make one curve together, of each row's likeliest class.
+    Each class has a curve. Many classes make one curve together, of each row's likeliest class.
     """
     given, classes = oof.ensemble.probabilities, oof.task.classes
     curves = {name: (given[:, label], oof.gold == label) for label, name in enumerate(classes)}

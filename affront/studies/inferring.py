@@ -45,7 +45,7 @@ def propose(
     known: Sequence[Task],
     has_dev: bool,
 ) -> str:
-    """As TOML. `known` are the tasks, if they are a known corpus's."""
+    """A declaration as TOML. `known` are the tasks, if they are a known corpus's."""
     text, ids = columns.text_column(table, options), _id_column(table, options)
     cells = {name: table.column(n) for n, name in enumerate(table.header) if name}
     data: dict[str, Any] = dict(sources) | ({"columns": options.columns} if options.columns else {})

@@ -55,7 +55,7 @@ class Grid(Strict):
     @field_validator("settings", mode="before")
     @classmethod
     def _accept_dotted_keys(cls, settings: Any) -> Any:
-        """Without quotes, TOML reads `SVM.C` as a table within a table."""
+        """Join the parts of a key such as `SVM.C`, which TOML reads as a table within a table."""
         if not isinstance(settings, Mapping):
             return settings
         return {

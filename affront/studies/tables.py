@@ -36,7 +36,7 @@ def difference_columns(
 
 
 def measure_column(f1_of: str | None) -> Record:
-    """Where a difference is not one of macro-F1."""
+    """The column that names the measure, if that is not macro-F1."""
     return {"measure": f"F1 of {f1_of}"} if f1_of else {}
 
 

@@ -15,7 +15,7 @@ _STYLED = (0x1D41A, 0x1D4EA, 0x1D68A, 0x1D552, 0xFF41, 0x24D0)
 
 def _swapping(table: dict[str, str]) -> Disguise:
     def disguise(word: str, random: Random) -> str:
-        """Half of the letters that it can, and at least one."""
+        """Replace half of the letters that the table has, and at least one."""
         places = [at for at, letter in enumerate(word) if letter in table]
         chosen = set(random.sample(places, (len(places) + 1) // 2))
         return "".join(random.choice(table[c]) if at in chosen else c for at, c in enumerate(word))

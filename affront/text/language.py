@@ -22,7 +22,7 @@ _FEWEST_WORDS = 30
 
 
 def mostly_not_english(texts: Sequence[str]) -> bool:
-    """Of an even sample. Where the texts are too short to tell, it is False."""
+    """Whether most of an even sample is not English. Texts too short to tell count as English."""
     sample = texts[:: len(texts) // _MOST_TEXTS + 1]
     cut = (_LINKS_AND_TAGS.sub(" ", text[:_MOST_CHARACTERS]) for text in sample)
     by_text = [_WORD.findall(text.lower()) for text in cut]

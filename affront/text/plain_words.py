@@ -83,7 +83,7 @@ def _respelt(word: str) -> str:
 
 
 def _split(letters: str, rare: int) -> list[str]:
-    """Into everyday words and at most so many `rare` ones, or not at all."""
+    """Split `letters` into everyday words and at most `rare` others, or else give no words."""
     if is_word(letters) or not (letters.isascii() and letters.isalpha()):
         return []
     words = split_letters(letters)

@@ -18,7 +18,7 @@ class Rewritten:
         self._starts = [0, *accumulate(len(new) + 1 for *_, new in self._pieces)]
 
     def origin(self, start: int, end: int) -> Span:
-        """Of `text[start:end]`. A piece that has changed its length is traced as a whole."""
+        """Where `text[start:end]` came from. A piece whose length changed is traced whole."""
         if start >= end or not self._pieces:
             return 0, 0
         return self._origin_of(start)[0], self._origin_of(end - 1)[1]

@@ -26,7 +26,7 @@ _READ: WeakKeyDictionary[Corpus, dict[object, list[Dataset]]] = WeakKeyDictionar
 
 
 def auxiliary_rows(settings: Settings, corpus: Corpus) -> list[Dataset]:
-    """Without duplicates of the training and test texts, or of one another."""
+    """Each auxiliary corpus, without duplicates of the training and test texts or of the others."""
     if not isinstance(settings, MultiTaskSettings):
         return []
     read, key = _READ.setdefault(corpus, {}), (settings.auxiliary, settings.auxiliary_rows)
@@ -46,8 +46,10 @@ def auxiliary_rows(settings: Settings, corpus: Corpus) -> list[Dataset]:
 
 
 def as_taught(rows: Dataset, with_context: bool) -> OtherCorpus:
-    """A row counts about as much as one of the fold's does for one task. Classes are weighted by
-    the inverse square root of their sizes, and a task that shows only one is left out.
+    """The corpus with its weighted targets.
+
+    A row counts about as much as one of the fold's does for one task. Classes are weighted by the
+    inverse square root of their sizes, and a task that shows only one is left out.
     """
     targets = []
     for task in rows.tasks:

@@ -66,7 +66,7 @@ def capacity(wanted: dict[str, float], nodes: list[dict[str, float]]) -> int:
 
 
 def folders_to_send(job: Job) -> dict[str, Path]:
-    """By setting. A checkpoint that is a name on Hugging Face, each worker fetches itself."""
+    """The local folders that a job reads, by setting. A worker fetches a name on the Hub itself."""
     settings = job.blueprint.settings
     named = {key: getattr(settings, key) for key in settings.read_by_workers}
     return {key: Path(value) for key, value in named.items() if value and Path(value).is_dir()}

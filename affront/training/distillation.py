@@ -80,7 +80,7 @@ def _indifferent(rows: int, tasks: Sequence[Task]) -> dict[str, np.ndarray]:
 
 
 def _hardened(rows: Dataset, tasks: tuple[Task, ...], soft: dict[str, np.ndarray]) -> Dataset:
-    """With the likeliest labels beside the soft ones. A task applies where its parent's allows."""
+    """Add the likeliest labels beside the soft ones, for the tasks that their parents let apply."""
     labels: dict[str, np.ndarray] = {}
     classes = {task.name: task.classes for task in tasks}
     for task in tasks:

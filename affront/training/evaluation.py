@@ -48,7 +48,7 @@ class Predictions:
 
     @property
     def member_labels(self) -> dict[str, np.ndarray]:
-        """Under the ensemble's decision rule, or the ensemble would get the credit for the rule."""
+        """Each member's labels under the ensemble's rule, so that the rule favours neither."""
         return dict(zip(self.members, self.alone.argmax(2).T, strict=True))
 
     @property
@@ -58,20 +58,20 @@ class Predictions:
 
     @property
     def labels(self) -> dict[str, np.ndarray]:
-        """By system. Whatever sets systems side by side takes their answers from here."""
+        """Each system's labels. Every comparison of systems takes their answers from here."""
         matched = {MATCHED: self.matched.labels} if self.matched else {}
         return {**self.member_labels, ENSEMBLE: self.ensemble.labels, **matched}
 
     @property
     def probabilities(self) -> dict[str, np.ndarray]:
-        """By system. A run of an earlier format has only its ensemble's."""
+        """Each system's probabilities. A run of an earlier format has only its ensemble's."""
         members = () if self.calibrated is None else self.calibrated.transpose(1, 0, 2)
         return dict(zip(self.members, members, strict=False)) | {
             ENSEMBLE: self.ensemble.probabilities
         }
 
     def at(self, places: np.ndarray | None, values: np.ndarray) -> np.ndarray:
-        """Its rows' `values` for other places in the same dataset, `ABSENT` where it has no row."""
+        """Look up its rows' `values` at other `places`, with `ABSENT` where it has no row."""
         if places is None or self.places is None:
             return values
         found = np.searchsorted(self.places, places).clip(max=len(values) - 1)
@@ -141,7 +141,7 @@ def _allowed(
 def with_matched(
     predictions: Sequence[Predictions], train: Dataset, stated: Mapping[str, float]
 ) -> list[Predictions]:
-    """With each test set also decided by the `stated` class shares, or else by those of `train`."""
+    """Also decide each test set by the `stated` class shares, or else by those of `train`."""
     tasks = [each.task for each in predictions if each.split == "oof"]
     shares, matched = class_shares(tasks, train, stated), {}
     tested = [each for each in predictions if each.split == "test"]
@@ -163,5 +163,5 @@ def shared_votes(members: Sequence[MemberResult], train: Dataset) -> tuple[np.nd
 
 
 def combiner_folds(rows: Dataset, task: Task) -> np.ndarray:
-    """Drawn anew, since an expensive member may have left only one of the shared folds."""
+    """Folds for cross-fitting the combiner. A dear member may have run on only one shared fold."""
     return assign_folds(rows.labels[task.name], rows.groups, _COMBINER_FOLDS, seed=0)

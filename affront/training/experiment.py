@@ -58,7 +58,7 @@ class FinishedRun:
 
     @property
     def scores(self) -> list[dict[str, Any]]:
-        """As `scores.json` has them."""
+        """The entries of `scores.json`."""
         scores = [each.to_json() for own in (self.results, self.of_labels) for each in own]
         on_dev = {"held_out": "dev"} if self.plan.recipe.hold_out == "dev" else {}
         return [score | on_dev if score["split"] == "oof" else score for score in scores]

@@ -181,7 +181,7 @@ def _with_auxiliary(
 def _first_stages(
     member: MemberPlan, blueprint: Blueprint, corpus: Corpus, splits: Splits
 ) -> list[Job]:
-    """For each fold, one epoch on other corpora, without the fold's keywords.
+    """Each fold's job of one epoch on other corpora, which does without the fold's keywords.
 
     It reads no row of the folds, so where no keywords are held out, one fit serves them all.
     """

@@ -28,12 +28,12 @@ class Kept:
 
 
 def names_in(store: Store, trunk: Trunk) -> set[str]:
-    """Of the texts that the store has, unless they prove damaged."""
+    """The names of the texts whose states the store has. Some may yet prove damaged."""
     return names_in_lots(store.folder / TRUNKS, _prefix(trunk))
 
 
 def find(store: Store, trunk: Trunk, names: Set[str]) -> dict[str, Kept]:
-    """Those of the texts that the store has. The states stay on disk until they are read."""
+    """The stored states of those texts that have any. They stay on disk until they are read."""
     found: dict[str, Kept] = {}
     for lot, record, own in lots_with(store.folder / TRUNKS, _prefix(trunk), names):
         found |= _mapped(lot, record, own)

@@ -9,7 +9,7 @@ from affront.training.store import intact_record, note_use, unchecked_record
 
 
 def names_in_lots(folder: Path, prefix: str) -> set[str]:
-    """Of the texts that are there, unless their lots prove damaged."""
+    """The names of the texts in the lots. A lot may yet prove damaged."""
     records = (unchecked_record(lot) or {} for lot in folder.glob(f"{prefix}*"))
     return {name for record in records for name in record.get("texts", ())}
 

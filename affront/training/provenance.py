@@ -10,7 +10,7 @@ from affront.recipes.recipe import Recipe
 
 
 def file_digests(recipe: Recipe, corpus: Corpus, extra: Dataset) -> dict[str, str]:
-    """By the files' names, which are numbered where they recur."""
+    """The digest of each file that the run reads, by its name. Names that recur are numbered."""
     lists = recipe.lexicon
     named = (*recipe.auto_label, *recipe.unlabelled, *lists.lists, *lists.allow, *lists.spellings)
     files = [file for rows in (corpus.train, *corpus.tests, extra) for file in rows.files]

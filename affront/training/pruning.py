@@ -27,7 +27,7 @@ class StoreEntry:
 
 
 def list_entries(store: Store) -> list[StoreEntry]:
-    """The most recently used first."""
+    """The store's entries, the most recently used first."""
     entries = []
     for folder in (each for kind in KINDS_OF_ENTRY for each in (store.folder / kind).glob("*")):
         # Another run may replace an entry meanwhile.
@@ -41,7 +41,7 @@ def list_entries(store: Store) -> list[StoreEntry]:
 def entries_to_prune(
     entries: list[StoreEntry], seconds: float | None, most_bytes: float | None
 ) -> list[StoreEntry]:
-    """Those unused for `seconds`, and then the longest unused until the rest fit."""
+    """The entries unused for `seconds`, and then the longest unused until the rest fit."""
     now, size = time.time(), 0
     for place, entry in enumerate(entries):
         size += entry.size

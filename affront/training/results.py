@@ -107,7 +107,7 @@ def score_all(
 
 
 def result_of(system: str, task: Task, split: str, rows: Dataset, predicted: np.ndarray) -> Result:
-    """On the rows that have a gold label."""
+    """Score one system on the rows that have a gold label."""
     known, n_classes = rows.labels[task.name] != ABSENT, len(task.classes)
     pair, groups = (rows.labels[task.name][known], predicted[known]), rows.together_in(known)
     label = served_class(task)
@@ -123,7 +123,7 @@ def labels_result(
     predicted: Sequence[np.ndarray],
     probabilities: Sequence[np.ndarray] = (),
 ) -> list[LabelsResult]:
-    """On the rows that have all the gold labels, if there are any."""
+    """Score one system on the rows that have all the gold labels, if there are any."""
     gold = np.column_stack([rows.labels[task.name] for task in labels])
     if not (known := (gold != ABSENT).all(1)).any():
         return []
@@ -196,7 +196,7 @@ def _exact_match(family: Sequence[Predictions], system: str) -> Estimate | None:
 
 
 def _score_labels(labels: Sequence[Predictions], train: Dataset) -> list[LabelsResult]:
-    """For each system that answers all the labels, on the rows that they all have."""
+    """Score each system that answers all the labels, on the rows that they all have."""
     first, tasks = labels[0], [each.task for each in labels]
     at = np.array([each.at(first.places, np.arange(len(each.rows))) for each in labels])
     shared = np.flatnonzero((at != ABSENT).all(0))

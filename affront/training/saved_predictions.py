@@ -91,7 +91,7 @@ def load_predictions(run: RunSource) -> RecordedRun:
 
 
 def load_corpus_and_folds(run: RunSource) -> tuple[Corpus, Folds]:
-    """With the run's own tasks only."""
+    """The run's rows and folds, with only the tasks that it trained."""
     with _opened(run) as state:
         if "datasets" not in state:
             raise AffrontError(f"{run} was saved without its training rows. Repeat the run.")
@@ -168,7 +168,7 @@ def _predictions(state: State) -> Predictions:
 def _from_format_1(
     saved: list[Predictions], rules: dict[str, Decider], run_folder: Path
 ) -> list[Predictions]:
-    """It kept neither the members' decisions nor those with shares matched. Both follow from it."""
+    """Work out what format 1 did not keep: the members' decisions, and those by matched shares."""
     predictions = []
     for task, rule in rules.items():
         own = [each for each in saved if each.task.name == task]

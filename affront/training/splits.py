@@ -46,7 +46,7 @@ class Part:
         return replace(self, texts=without_contexts(self.texts))
 
     def as_read(self, with_context: bool, with_soft: bool = True) -> "Part":
-        """Without what a member does not read, which then stays out of its key."""
+        """Drop what a member does not read, so that it stays out of the member's key."""
         part = self if with_context or self.texts.contexts is None else self._without_contexts
         return part if with_soft else replace(part, soft={})
 
@@ -98,7 +98,7 @@ class Folds:
 
 
 def shared_folds(train: Dataset, recipe: Recipe) -> Folds:
-    """From all tasks, chosen or not, so that runs on different tasks share their fits."""
+    """The run's folds. All tasks shape them, so that runs on different tasks share their fits."""
     if recipe.hold_out == "rows":
         return Folds(assign_folds(leaf_labels(train), train.groups, recipe.folds, recipe.seed))
     if recipe.hold_out == "dev":

@@ -58,7 +58,7 @@ class Store:
 
 
 def note_use(entry: Path) -> None:
-    """Pruning takes an entry's age from its folder. A store may be read-only."""
+    """Mark the entry as used now, which pruning reads. A read-only store is left as it is."""
     with suppress(OSError):
         os.utime(entry)
 
@@ -68,7 +68,7 @@ def read_entry(folder: Path) -> State | None:
 
 
 def unchecked_record(folder: Path) -> dict[str, Any] | None:
-    """Without reading the arrays, which tells cheaply whether an entry is of interest."""
+    """An entry's record, without checking its arrays, to tell cheaply whether it is of interest."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         return dict(json.loads((folder / _SEAL).read_bytes())["record"])
     return None

@@ -61,7 +61,7 @@ class Teacher:
         self.tasks = model.tasks
 
     def label(self, sources: Sequence[Sequence[str]], store: Store) -> dict[str, np.ndarray]:
-        """By task, for the sources' texts one after another."""
+        """Each task's probabilities for the texts of all sources, one after another."""
         parts = [part for texts in sources for part in _parts(texts)]
         votes: dict[str, list[np.ndarray]] = {task.name: [] for task in self.tasks}
         total = sum(map(len, parts)) * len(self._members)

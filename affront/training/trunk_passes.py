@@ -40,7 +40,10 @@ def require_room(jobs: Sequence[Job], store: Store) -> None:
 
 
 def bring_states(job: Job, store: Store) -> float | None:
-    """Into the job's pools. Returns the time that they took when they were made, if it has any."""
+    """Put the trunk's states into the job's pools, and return the time that they took to make.
+
+    A job without a trunk gives None.
+    """
     parts = list(_read_by(job))
     if not parts:
         return None

@@ -14,7 +14,7 @@ from affront.recipes.plan import MemberPlan
 
 
 def announce_downloads(members: Iterable[MemberPlan]) -> None:
-    """A missing extra shows here too, and not after another member's weights have come."""
+    """Log the weights that are missing. A missing extra is reported before any is downloaded."""
     sizes: dict[str, int] = {}
     # A study has each member in many cells, and the Hub is asked for a checkpoint's size.
     for member in {repr(member.settings): member for member in members}.values():

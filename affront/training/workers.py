@@ -156,7 +156,7 @@ def _with_a_pool_for_predicting(pending: list[Pending]) -> list[Pending]:
 def _prepared(
     group: list[Pending], store: Store, keep_going: bool
 ) -> tuple[list[Pending], list[Failure], dict[str, float | None]]:
-    """Also gives, by key, the time that the states of a job's trunk took."""
+    """The work that is ready, the failures, and by key the time that each job's trunk took."""
     ready, failed, trunk_seconds = [], [], {}
     for work in group:
         try:

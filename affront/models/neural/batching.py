@@ -15,7 +15,7 @@ _LENGTH_NOISE = 0.05
 def shuffled_batches(
     lengths: np.ndarray, batch_size: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    """One epoch's positions. Batches differ in size by one at most, so none is a stub."""
+    """One epoch's batches of positions. They differ in size by one at most, so none is a stub."""
     noisy = lengths * rng.uniform(1 - _LENGTH_NOISE, 1 + _LENGTH_NOISE, len(lengths))
     order = np.lexsort((rng.random(len(lengths)), noisy))
     batches = np.array_split(order, math.ceil(len(order) / batch_size))

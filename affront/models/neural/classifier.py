@@ -105,7 +105,7 @@ class Classifier(Network):
         ]
 
     def states(self, rows: Sequence[Sequence[int]]) -> tuple[torch.Tensor, list[tuple[int, int]]]:
-        """For a batch of what `encode` gave."""
+        """The last layer's states and each text's span, for a batch of what `encode` gave."""
         device = self.body.device
         inputs = model_inputs(self.body.config, rows, device)
         with fast_kernels(device):

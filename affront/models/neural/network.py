@@ -46,11 +46,11 @@ class Network(nn.Module):
             _narrow_last_layer(body)
 
     def states(self, rows: Sequence[Any]) -> tuple[torch.Tensor, list[tuple[int, int]]]:
-        """The last layer's, and where each text's own tokens lie among them."""
+        """The last layer's states, and where each text's own tokens lie among them."""
         raise NotImplementedError
 
     def add_token_head(self) -> None:
-        """It says of each token whether it offends."""
+        """Add a head that says of each token whether it offends."""
         if self.token_head is None:
             self.token_head = new_heads(self.body, [1])[0].to(self.body.device)
 
@@ -66,7 +66,7 @@ class Network(nn.Module):
         return logits
 
     def probabilities(self, rows: Sequence[Any]) -> list[np.ndarray]:
-        """Each task's, from one pass."""
+        """Each task's probabilities, from one pass."""
 
         def logits(batch: np.ndarray) -> list[torch.Tensor]:
             return self([rows[position] for position in batch])[: len(self.heads)]
@@ -74,7 +74,7 @@ class Network(nn.Module):
         return probabilities(logits, lengths_of(rows), self.n_classes)
 
     def token_probabilities(self, rows: Sequence[Any]) -> list[np.ndarray]:
-        """The token head's, for each row."""
+        """The token head's probabilities for each row."""
         found: dict[int, np.ndarray] = {}
         with torch.no_grad():
             for batch in sorted_batches(lengths_of(rows), _ROWS_AT_ONCE):
@@ -96,7 +96,7 @@ class Network(nn.Module):
             tensor.data = _halved(tensor.data).to(tensor.dtype)
 
     def pooled(self, states: torch.Tensor, own: torch.Tensor) -> torch.Tensor:
-        """For a network that `reads_first`, or takes the mean. `own` marks each text's tokens."""
+        """The mean of the tokens that `own` marks, or else the first token's state."""
         if self.pooling == "mean":
             return (states * own[:, :, None]).sum(1) / own.sum(1, keepdim=True)
         return states[:, 0]
@@ -121,7 +121,7 @@ def new_heads(body: Any, n_classes: Sequence[int]) -> nn.ModuleList:
 
 
 def token_loss(logits: torch.Tensor, targets: Sequence[np.ndarray | None]) -> torch.Tensor:
-    """Summed over a batch. A row may have no targets, and a token's may be NaN."""
+    """The token head's loss, summed over a batch. A row's targets may be None, or hold NaN."""
     wanted = np.full(logits.shape, np.nan, np.float32)
     for row, own in zip(wanted, targets, strict=True):
         if own is not None:

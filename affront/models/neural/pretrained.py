@@ -27,7 +27,7 @@ def load_model(name: str, auto_class: Any = AutoModel) -> tuple[Any, set[str]]:
 
 
 def load_body(name: str) -> Any:
-    """With all its weights, but for a pooler's, which we do not use."""
+    """Load a checkpoint that must have all its weights, but for a pooler's, which we do not use."""
     body, missing = load_model(name)
     hub.require_weights(name, {key for key in missing if not key.startswith("pooler")})
     return body
