@@ -83,10 +83,11 @@ def _posts(tables: Iterable[Table], options: ReadOptions, usual: ReadOptions) ->
     for table in tables:
         options = options if before else _with_usual(table, options, usual)
         # The first part settles it, since a later one may happen to hold only numbers.
-        options = replace(options, text_column=table.header[columns.text_column(table, options)])
-        table = columns.whole_rows(table, last_needed(table, options))
+        text = columns.text_column(table, options)
+        options = replace(options, text_column=table.header[text])
+        table = columns.whole_rows(table, last_needed(table, options, text))
         corpus = corpus if before else other_corpora.recognise(table)
-        ids, texts = ids_and_texts(table, options, corpus, before)
+        ids, texts = ids_and_texts(table, options, text, corpus, before)
         warned = warned or warn_of_damage(ids, table.path)
         has_blanks = has_blanks or _warn_of_blanks(texts, table)
         context = columns.if_named(table, options.context_column, "--context-column")
@@ -102,9 +103,9 @@ def _warn_of_blanks(texts: list[str], table: Table) -> bool:
     return bool(first)
 
 
-def last_needed(table: Table, options: ReadOptions) -> int:
+def last_needed(table: Table, options: ReadOptions, text: int | None) -> int:
     """The column that a row must reach to have its id and text."""
-    return max(columns.text_column(table, options), columns.id_column(table, options) or 0)
+    return max(text or 0, columns.id_column(table, options) or 0)
 
 
 def texts_in(table: Table, index: int) -> list[str]:
@@ -116,9 +117,10 @@ def texts_in(table: Table, index: int) -> list[str]:
 
 
 def ids_and_texts(
-    table: Table, options: ReadOptions, corpus: str | None, rows_before: int = 0
+    table: Table, options: ReadOptions, text: int | None, corpus: str | None, rows_before: int = 0
 ) -> tuple[list[str], list[str]]:
-    texts = texts_in(table, columns.text_column(table, options))
+    """`text` is the position of the texts' column. Without one, the texts are empty."""
+    texts = [""] * len(table.rows) if text is None else texts_in(table, text)
     texts = other_corpora.restore_texts(corpus, texts)
     index = columns.id_column(table, options)
     if index is None:

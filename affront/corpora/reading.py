@@ -25,7 +25,6 @@ _SUBTASK_TESTS = (
     (re.compile(r"testset-level([abc])\.tsv"), "olid", "labels-level{}.csv"),
     (re.compile(r"test_([abc])_tweets\.tsv"), "offenseval2020", "test_{}_labels.csv"),
 )
-_NO_TEXT = "(no text)"
 
 
 @dataclass(frozen=True)
@@ -67,10 +66,7 @@ def read_gold_rows(path: Source, files: CorpusFiles, options: ReadOptions) -> La
     try:
         columns.text_column(table, options)
     except AffrontError:
-        options = replace(options, text_column=_NO_TEXT)
-        rows = [["", *row] for row in table.rows]
-        short = {row: cells + 1 for row, cells in table.short.items()}
-        table = replace(table, header=[_NO_TEXT, *table.header], rows=rows, short=short)
+        return rows_of(table, files, options, (), training=True, has_text=False)
     return rows_of(table, files, options, (), training=True)
 
 
@@ -80,6 +76,7 @@ def rows_of(
     options: ReadOptions,
     task_names: Iterable[str],
     training: bool,
+    has_text: bool = True,
 ) -> LabelledRows:
     """A table's rows with whatever labels it has. Training rows must have some."""
     path = table.path
@@ -92,19 +89,20 @@ def rows_of(
     if not (found or (training and options.tasks)):
         found = columns.label_columns(table, options, task_names)
     beside = _other_columns(table, options, found.values())
-    needed = max(last_needed(table, options), min(found.values(), default=0))
+    text = columns.text_column(table, options) if has_text else None
+    needed = max(last_needed(table, options, text), min(found.values(), default=0))
     table = columns.whole_rows(table, needed, may_skip=training)
     if not table.rows:
         raise AffrontError(f"{path} has a header and no rows.")
     corpus = other_corpora.recognise(table)
-    ids, texts = ids_and_texts(table, options, corpus)
+    ids, texts = ids_and_texts(table, options, text, corpus)
     warn_of_damage(ids, path)
     corpus = None if is_named else corpus
     own_labels = other_corpora.own_labels(corpus, table)
     if own_labels:
         found = {name: index for name, index in found.items() if name in own_labels}
     shown = {role: index for role, index in beside.items() if role != "split"}
-    id_, text = columns.id_column(table, options), columns.text_column(table, options)
+    id_ = columns.id_column(table, options)
     rows = LabelledRows(
         ids,
         texts,

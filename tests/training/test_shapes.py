@@ -147,6 +147,12 @@ def test_declared_gold_labels_need_neither_their_texts_nor_a_split(levels):
         assert api.score(bare, asked, data=data) == api.score(posts, answers, data=data)
 
 
+def test_a_message_about_gold_labels_without_texts_lists_only_their_own_columns():
+    gold = {"id": [1, 2], "rude": ["yes", "no"]}
+    with pytest.raises(api.AffrontError, match=r"It has 'id', 'rude'\."):
+        api.score(gold, gold, data={"task": {"kind": {"column": "sort"}}})
+
+
 def test_ablation_keeps_to_the_hierarchy_too(levels):
     rows = api.ablate(levels / "run")["combiners"]
     (vote,) = {row["second_f1"] for row in rows if row["task"] == "detail"}
