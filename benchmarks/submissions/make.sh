@@ -4,13 +4,10 @@
 set -euo pipefail
 out=benchmarks/submissions
 
-affront run best --train olid
-for task in a b c; do
-    options=(--model runs/best-olid --task "$task" --format offenseval)
-    affront submit "$AFFRONT_DATA/olid/testset-level$task.tsv" "${options[@]}" \
-        --out "$out/olid_$task.csv"
-    affront submit "$AFFRONT_DATA/offenseval2020/test_${task}_tweets.tsv" "${options[@]}" \
-        --out "$out/offenseval2020_$task.csv"
+# best-large is ahead of best on OLID's held-out rows, and only those may choose.
+affront run best-large --train olid --test offenseval2020
+for name in {olid,offenseval2020}_{a,b,c}; do
+    unzip -p "runs/best-large-olid/submissions/$name.zip" > "$out/$name.csv"
 done
 
 # A run answers the rows that have a gold label, which for B and C are the sexist ones.
