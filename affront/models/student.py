@@ -20,6 +20,10 @@ _MIN_TEXTS = 2
 _MIN_WINDOW = 64
 _ITERATIONS = 300
 _WINDOWS_AT_ONCE = 20_000
+# Fewer characters are done before other processes would have started.
+_CHARACTERS_TO_SHARE = 1_000_000
+# With more, all would wait for the one that reads and writes.
+_MOST_PROCESSES = 16
 
 
 class StudentSettings(Settings):
@@ -40,7 +44,7 @@ class Student(Member[StudentSettings]):
         self.normaliser(texts)
 
     def fit(self, training: Training) -> None:
-        words = self._words(training.texts)
+        words = self._words(self.normaliser(training.texts))
         self.window_ = max(_MIN_WINDOW, int(np.percentile([*map(len, words)], 99)))
         hashed = hash_features(words, unmasker_for(self.lexicon).entries)
         self.keys_ = _commonest(hashed, self.settings.max_features)
@@ -54,17 +58,15 @@ class Student(Member[StudentSettings]):
         self.weights_, self.intercepts_ = weights[:-1].astype(np.float16), weights[-1]
 
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
-        by_text = [_windows(words, self.window_) for words in self._words(texts)]
-        windows = [window for own in by_text for window in own]
-        counts = np.array([len(own) for own in by_text], np.intp)
-        scores = np.empty((len(windows), self.weights_.shape[1]))
-        for start in range(0, len(windows), _WINDOWS_AT_ONCE):
-            part = slice(start, start + _WINDOWS_AT_ONCE)
-            scores[part] = self._scores(windows[part])
-        ends = np.cumsum([len(task.classes) - 1 for task in self.tasks])
-        by_task = [_probabilities(own) for own in np.hsplit(scores, ends[:-1])]
-        found = {task.name: own for task, own in zip(self.tasks, by_task, strict=True)}
-        return of_worst_parts(found, counts, self.tasks)
+        strings = self.normaliser(texts)
+        if sum(map(len, strings)) < _CHARACTERS_TO_SHARE:
+            return self._answers(strings)
+        from joblib import Parallel, cpu_count, delayed
+
+        # Processes, since most of the time goes to Python code, which threads cannot share.
+        parts = _split(strings, min(cpu_count(), _MOST_PROCESSES, len(strings)))
+        found = Parallel(len(parts), max_nbytes=None)(map(delayed(self._answers), parts))
+        return {name: np.vstack([own[name] for own in found]) for name in found[0]}
 
     def notes(self) -> dict[str, float]:
         return {"features": len(self.keys_)}
@@ -81,8 +83,21 @@ class Student(Member[StudentSettings]):
         self.keys_, self.weights_ = state["keys"], state["weights"]
         self.intercepts_, self.window_ = state["intercepts"], state["window"]
 
-    def _words(self, texts: Texts) -> list[list[str]]:
-        return list(map(unmasker_for(self.lexicon), self.normaliser(texts)))
+    def _answers(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
+        by_text = [_windows(words, self.window_) for words in self._words(texts)]
+        windows = [window for own in by_text for window in own]
+        counts = np.array([len(own) for own in by_text], np.intp)
+        scores = np.empty((len(windows), self.weights_.shape[1]))
+        for start in range(0, len(windows), _WINDOWS_AT_ONCE):
+            part = slice(start, start + _WINDOWS_AT_ONCE)
+            scores[part] = self._scores(windows[part])
+        ends = np.cumsum([len(task.classes) - 1 for task in self.tasks])
+        by_task = [_probabilities(own) for own in np.hsplit(scores, ends[:-1])]
+        found = {task.name: own for task, own in zip(self.tasks, by_task, strict=True)}
+        return of_worst_parts(found, counts, self.tasks)
+
+    def _words(self, texts: Sequence[str]) -> list[list[str]]:
+        return list(map(unmasker_for(self.lexicon), texts))
 
     def _scores(self, texts: Sequence[Sequence[str]]) -> np.ndarray:
         hashed = hash_features(texts, unmasker_for(self.lexicon).entries)
@@ -92,10 +107,11 @@ class Student(Member[StudentSettings]):
 
 
 def _windows(words: list[str], most: int) -> list[list[str]]:
-    if len(words) <= most:
-        return [words]
-    parts = -(-len(words) // most)
-    return [words[len(words) * n // parts : len(words) * (n + 1) // parts] for n in range(parts)]
+    return [words] if len(words) <= most else _split(words, -(-len(words) // most))
+
+
+def _split(items: list[str], parts: int) -> list[list[str]]:
+    return [items[len(items) * n // parts : len(items) * (n + 1) // parts] for n in range(parts)]
 
 
 def _probabilities(scores: np.ndarray) -> np.ndarray:

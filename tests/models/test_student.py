@@ -23,3 +23,13 @@ def test_a_long_text_is_as_offensive_as_its_worst_stretch(store):
     decided = model.decide([filler, filler + rude, rude + filler])
     assert decided["a"].labels.tolist() == [0, 1, 1]
     assert decided["c"].labels[1:].tolist() == [1, 1]
+
+
+def test_processes_that_share_a_large_input_give_the_same_answers(store, monkeypatch):
+    model = run_recipe(toy.recipe("Student"), toy.corpus(), store).model
+    texts = [*toy.corpus().train.texts[:20], "", "nice good " * 200 + "stupid idiot"]
+    alone = model.decide(texts)
+    monkeypatch.setattr("affront.models.student._CHARACTERS_TO_SHARE", 0)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    for task, shared in model.decide(texts).items():
+        assert shared.probabilities == pytest.approx(alone[task].probabilities, abs=1e-12)
