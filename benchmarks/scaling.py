@@ -2,7 +2,7 @@
 
 python benchmarks/scaling.py OLID_FOLDER TWEETS
 
-The target is 500 MB for predicting a million rows.
+predicting.py does the same for the bundled models.
 """
 
 import argparse
@@ -73,23 +73,21 @@ def runs(olid: Path, folder: Path) -> None:
     compare("run, once and ten times OLID", *costs)
 
 
-def predictions(tweets: list[str], folder: Path) -> None:
-    def predict(lines: list[str], *options: object) -> Cost:
-        file = write_lines(folder / "in.txt", lines)
-        return affront("predict", file, "--out", folder / "out.csv", *options)
+def predict(lines: list[str], folder: Path, *options: object) -> Cost:
+    file = write_lines(folder / "in.txt", lines)
+    return affront("predict", file, "--out", folder / "out.csv", *options)
 
-    def numbered(texts: list[str], rows: int) -> list[str]:
-        return [f"{text}{row}" for row, text in enumerate(islice(cycle(texts), rows))]
 
+def numbered(texts: list[str], rows: int) -> list[str]:
+    return [f"{text}{row}" for row, text in enumerate(islice(cycle(texts), rows))]
+
+
+def odd_texts(name: str, tweets: list[str], folder: Path, *options: object) -> None:
     def of_size(texts: list[str]) -> list[str]:
         return numbered(texts, ODD_CHARACTERS * len(texts) // sum(map(len, texts)))
 
-    compare(
-        "predict, 100,000 and a million rows", *(predict(numbered(tweets, 10**n)) for n in (5, 6))
-    )
-    for name, options in {"bundled": [], "quick": ["--model", folder / "run-1"]}.items():
-        costs = [predict(of_size(texts), *options) for texts in (tweets, ODD_TEXTS)]
-        compare(f"predict with {name}, plain and odd texts", *costs)
+    costs = [predict(of_size(texts), folder, *options) for texts in (tweets, ODD_TEXTS)]
+    compare(f"predict with {name}, plain and odd texts", *costs)
 
 
 if __name__ == "__main__":
@@ -98,5 +96,6 @@ if __name__ == "__main__":
     parser.add_argument("tweets", type=Path, help="a file of tweets, one to a line")
     arguments = parser.parse_args()
     with TemporaryDirectory() as temporary:
-        runs(arguments.olid, Path(temporary))
-        predictions(load_texts(arguments.tweets).texts, Path(temporary))
+        work = Path(temporary)
+        runs(arguments.olid, work)
+        odd_texts("quick", load_texts(arguments.tweets).texts, work, "--model", work / "run-1")

@@ -1,6 +1,6 @@
 """A trained model, as users hold it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,20 +19,18 @@ from affront.api.model_input import (
     read_texts,
     stated_votes,
 )
-from affront.corpora.posts import Posts, as_texts, read_posts, stream_posts
+from affront.corpora.posts import as_texts, read_posts
 from affront.data.dataset import Dataset
 from affront.data.hierarchy import with_coarser
 from affront.files.frames import as_file
 from affront.files.labelled_rows import numbered
-from affront.files.sources import FOLLOWED_INPUT
-from affront.files.tables import ReadOptions, read_options
+from affront.files.tables import read_options
 from affront.inference import decision_rules
+from affront.inference.bundled_models import bundled_model, bundled_name
 from affront.inference.model import TrainedModel
-from affront.inference.predicting import answers, given_votes, open_model
-from affront.inference.saving import save_model
+from affront.inference.predicting import answers, given_votes
+from affront.inference.saving import load_model, save_model
 from affront.text.language import mostly_not_english
-
-_RECENT_TEXTS = 20
 
 
 class Model:
@@ -48,11 +46,11 @@ class Model:
     >>> import affront
     >>> model = affront.load()
     >>> [task.name for task in model.tasks]
-    ['a', 'b', 'c']
+    ['a', 'b', 'c', 'hate']
     """
 
-    # We know the language of our own model only.
-    _knows_only_english = False
+    # Its name among the bundled models, if it is one. We know the language of those alone.
+    _bundled: str | None = None
 
     def __init__(self, trained: TrainedModel, name: str) -> None:
         self.tasks = trained.tasks
@@ -266,7 +264,7 @@ class Model:
             save_model(self._trained(), draft / "model")
 
     def _warn_of_language(self, texts: Sequence[str]) -> bool:
-        if is_foreign := self._knows_only_english and mostly_not_english(texts):
+        if is_foreign := self._bundled is not None and mostly_not_english(texts):
             log.warning(
                 "Most of this does not look like English, the only language that %s knows, so it "
                 "will miss most offence. Train the recipe best-multilingual on your language.",
@@ -293,7 +291,7 @@ class Model:
 
 
 def as_model(model: Any) -> Model:
-    """Open a `Model`, a folder or a fitted `AffrontClassifier`. None means the bundled model."""
+    """Open a `Model`, a folder, a fitted `AffrontClassifier`, or a bundled model."""
     if isinstance(model, Model):
         return model
     if isinstance(getattr(model, "model_", None), TrainedModel):
@@ -302,32 +300,8 @@ def as_model(model: Any) -> Model:
         raise AffrontError(
             f"A model is a run, its folder or a fitted classifier, not this {type(model).__name__}."
         )
-    opened = Model(open_model(model), "the bundled model" if model is None else str(model))
-    opened._knows_only_english = model is None
+    if (name := bundled_name(model)) is None:
+        return Model(load_model(Path(model or "").expanduser()), str(model))
+    opened = Model(bundled_model(name), f"the {name} model")
+    opened._bundled = name
     return opened
-
-
-def answer_in_parts(
-    model: Model,
-    file: Path,
-    options: ReadOptions,
-    rule: tuple[str | None, float | None, float | None],
-    predictions: Any,
-    spans: bool = False,
-) -> Iterator[tuple[Posts, dict[str, list[Any]]]]:
-    """`Model.predict` for a file of any size. `rule` is the class, the precision and the recall."""
-    trained = model._trained().ready() if file is FOLLOWED_INPUT else model._trained()
-    threshold = decision_rules.choose_threshold(trained, *rule)
-    # Ids can only be joined with all of them at hand.
-    usual = as_in_training(trained)
-    parts = (
-        [read_posts(file, options, usual)] if predictions else stream_posts(file, options, usual)
-    )
-    recent: list[str] = []
-    warned = False
-    for posts in parts:
-        # A followed part may be one line, which alone says little about the input.
-        recent = [*recent[-_RECENT_TEXTS:], *posts.texts]
-        warned = warned or model._warn_of_language(recent)
-        given = stated_votes(trained, as_rows(posts), trained.tasks, predictions)
-        yield posts, answers(trained, posts.texts, threshold, given, posts.contexts, spans)

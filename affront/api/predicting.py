@@ -30,7 +30,8 @@ def predict(
         One text, several, or a table of them. A string is always a text, so give a file as a
         `pathlib.Path`.
     model : Model, str or Path, optional
-        A run, its folder, or a fitted `AffrontClassifier`. By default, the bundled model.
+        A run, its folder, a fitted `AffrontClassifier`, or `fast` for the quicker bundled model.
+        Without it, the default model answers.
     **options
         Those of `Model.predict`, such as `precision` or `text`.
 

@@ -94,8 +94,9 @@ def load(folder: PathLike | None = None) -> Model:
     Parameters
     ----------
     folder : str or Path, optional
-        What `affront run` or `save` wrote. By default, the bundled model. A member from outside
-        must be registered first, or its package installed.
+        What `affront run` or `save` wrote. A member from outside must be registered first, or its
+        package installed. Without a folder, you get the default model. The string `fast` gives the
+        other bundled model, unless you have a model in a folder of that name.
 
     Returns
     -------

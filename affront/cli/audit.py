@@ -35,10 +35,10 @@ def audit(
     """Show where a model fails: hate, identities, dialect and disguises."""
     from affront.reports.audit_page import audit_page
 
-    name = model.resolve().name if model else "bundled"
+    name = "bundled" if model is None else Path(model).resolve().name
     out = output_place(out, "audit", name)
     suite = False if no_hatecheck else hatecheck or True
     tables = affront.audit(
         model, class_name=class_name, sentences=sentences, hatecheck=suite, dialects=dialects
     )
-    publish(audit_page(name if model else "the bundled model", tables), out, "audit")
+    publish(audit_page("the default model" if model is None else name, tables), out, "audit")

@@ -63,9 +63,13 @@ Encoding = Annotated[
     str | None,
     Option(metavar="NAME", help="The encoding, if it is not UTF-8, UTF-16 or Windows-1252."),
 ]
-ModelFolder = Annotated[Path, Option(metavar="DIR", help="A run's folder, or the model in it.")]
+# Strings, since a Path would not tell ./fast from fast.
+ModelFolder = Annotated[
+    str, Option(metavar="DIR", help="A run's folder, the model in it, or fast.")
+]
 ModelOrBundled = Annotated[
-    Path | None, Option(metavar="DIR", help="A run's folder. By default, the bundled model.")
+    str | None,
+    Option(metavar="DIR", help="A run's folder, or fast. Without it, the default model answers."),
 ]
 ClassName = Annotated[
     str | None,

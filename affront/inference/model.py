@@ -43,6 +43,10 @@ class TrainedMember:
     frozen: Mapping[str, str]
     built: Sequence[Member[Any]] = ()
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A built model may hold a session of ONNX Runtime, which cannot be pickled.
+        return vars(self) | {"built": ()}
+
     @property
     def reads_a_file(self) -> bool:
         return self.blueprint.kind == "File"
@@ -63,7 +67,7 @@ class TrainedMember:
         """The fold models, each built when it is asked for."""
         blueprint = self.blueprint
         if self.frozen and not blueprint.plugin:
-            # Imported here, which spares the bundled model a tenth of its start-up.
+            # Imported here, which spares the model `fast` a tenth of its start-up.
             from affront.embeddings.choice import as_trained
 
             blueprint = replace(blueprint, settings=as_trained(blueprint.settings, self.frozen))
@@ -154,7 +158,7 @@ class TrainedModel:
 
     def ready(self) -> "TrainedModel":
         """A copy that holds all its fold models at once, for many calls of a few texts each."""
-        members = (replace(member, built=[*member.folds()]) for member in self.members)
+        members = (replace(m, built=m.built or [*m.folds()]) for m in self.members)
         return replace(self, members=tuple(members))
 
 

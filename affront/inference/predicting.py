@@ -1,8 +1,6 @@
 """Labels and probabilities for users' own texts."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,19 +10,7 @@ from affront.data.hierarchy import with_coarser
 from affront.files.frames import Source
 from affront.inference.decision_rules import TaskThreshold
 from affront.inference.model import GivenVotes, TrainedModel, applicable_labels
-from affront.inference.saving import load_model
 from affront.inference.spans import check_spans, offending_spans
-
-BUNDLED = Path(__file__).with_name("bundled")
-
-
-def open_model(folder: str | Path | None) -> TrainedModel:
-    return _bundled() if folder is None else load_model(Path(folder).expanduser())
-
-
-@cache
-def _bundled() -> TrainedModel:
-    return load_model(BUNDLED).in_memory()
 
 
 def answers(

@@ -54,6 +54,11 @@ def save_model(model: TrainedModel, folder: Path) -> None:
         (draft / _MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
 
 
+def holds_model(folder: Path) -> bool:
+    """True also of a damaged one, which should be reported and not passed over."""
+    return any((folder / name).exists() for name in (_MANIFEST, "model", "scores.json"))
+
+
 def load_model(folder: Path) -> TrainedModel:
     """Open a model's folder, or the run folder that holds one."""
     if (folder / "model" / _MANIFEST).is_file():

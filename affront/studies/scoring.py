@@ -17,6 +17,7 @@ from affront.files.label_files import LabelFile, load_labels, load_predicted
 from affront.files.labelled_rows import numbered
 from affront.files.pairing import matching_rows
 from affront.files.tables import NO_OPTIONS, ReadOptions
+from affront.inference.bundled_models import ADDED_TASK
 from affront.metrics.scores import share_of
 from affront.training.results import LabelsResult, Result, labels_result, result_of
 
@@ -160,14 +161,32 @@ def _matching_columns(
         [task] if task in columns else list(columns) for columns in (golds, predicted.columns)
     )
     if shared := [name for name in own if name in other]:
+        if ADDED_TASK in shared and len(shared) > 1:
+            spelt = label_habits.in_one_spelling(
+                ADDED_TASK, golds[ADDED_TASK], predicted.columns[ADDED_TASK]
+            )
+            if not _agree(*spelt):
+                log.warning("The two columns %s share no label, and are not scored.", ADDED_TASK)
+                shared.remove(ADDED_TASK)
         return {name: (name, name) for name in shared}
     pairs = [(column, match) for column in own for match in other]
     if len(pairs) > 1:
         pairs = [(c, m) for c, m in pairs if _agree(golds[c], predicted.columns[m])]
+    if len(pairs) > 1:
+        pairs = _with_or_without_hate(pairs, golds)
     pairs = [pair for pair in pairs if label_habits.LONE_BINARY_TASK in pair] or pairs
     if len(pairs) != 1:
         return {}
     return {next((name for name in pairs[0] if name != "label"), "label"): pairs[0]}
+
+
+def _with_or_without_hate(
+    pairs: list[tuple[str, str]], golds: dict[str, list[str]]
+) -> list[tuple[str, str]]:
+    """The bundled models' added task shares a class with their first, so its other one decides."""
+    added = [pair for pair in pairs if pair[1] == ADDED_TASK]
+    meant = [pair for pair in added if ADDED_TASK in map(label_key, set(golds[pair[0]]))]
+    return meant or [pair for pair in pairs if pair not in added] or pairs
 
 
 def _agree(gold: list[str], predicted: list[str]) -> bool:

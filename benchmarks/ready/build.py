@@ -1,9 +1,9 @@
-"""Build a teacher, the small encoder that it teaches, and that encoder's linear student.
+"""Rebuild the bundled models: a teacher, the encoder that it teaches, and its linear student.
 
     python benchmarks/ready/build.py [--unseen TEXTS.jsonl]
 
 Needs the extras `neural` and `benchmarks`, and the corpora of corpora.py under AFFRONT_DATA.
-It works in runs/ready, and resumes.
+It works in runs/ready, resumes, and at the end replaces the two models in the package.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from corpora import all_corpora, path_of
@@ -24,12 +25,14 @@ from affront.corpora.known import OLID_TASKS
 from affront.corpora.loading import load_corpus, load_tests, load_texts
 from affront.corpora.marked_texts import load_marked_texts
 from affront.data.duplicates import duplicate_key
+from affront.inference.bundled_models import BUNDLED, DEFAULT, FAST
+from affront.inference.saving import load_model, save_model
 from examples import examples
 
 HERE, WORK = Path(__file__).parent, Path("runs", "ready")
 TEXTS_IN_A_PART = 4000
 UNMARKED_TEXTS = 4000
-ORDINARY = ("cad", "wiki_context")
+ORDINARY = ("cad", "wiki_context", "gab")
 
 
 def affront(*arguments: object) -> None:
@@ -114,13 +117,18 @@ def write_inputs(teacher: Path, judging: Sequence[Path]) -> None:
     barred |= {duplicate_key(row.text) for row in dev}
     train = unseen((row for own, _ in parts for row in own), barred)
     teach([row for row in train if row.asks_teacher], teacher)
-    posts = (row for row in train if row.source in ORDINARY and row.labels == HARMLESS)
-    train += unseen(examples([row.text for row in posts if 40 < len(row.text) < 120]), barred)
+    posts = (row.text for row in train if row.source in ORDINARY and row.labels == HARMLESS)
+    train += unseen(examples([text for text in posts if len(text) > 30]), barred)
     write_rows(train, dev)
     write_spans(train, barred)
     tweets = load_texts(path_of("unlabelled/tweeteval_other_tasks.txt")).texts
     texts = draw(unseen((Row("", t) for t in (*tweets, *load_corpus("solid").train.texts)), barred))
     write_table("unlabelled.csv", ["text"], ([row.text] for row in texts[:60_000]))
+
+
+def install(name: str) -> None:
+    """Without the name of its text column, which would otherwise settle users' ambiguous tables."""
+    save_model(replace(load_model(WORK / name), columns=None), BUNDLED / name)
 
 
 if __name__ == "__main__":
@@ -132,5 +140,7 @@ if __name__ == "__main__":
     affront("run", HERE / "teacher.toml", "--train", "olid", "--out", teacher)
     write_inputs(teacher, judging)
     affront("run", shutil.copy(HERE / "encoder.toml", WORK), "--out", encoder)
-    affront("export", encoder, "--int8", "--out", WORK / "default")
-    affront("distill", encoder, "--unlabelled", WORK / "unlabelled.csv", "--out", WORK / "fast")
+    affront("export", encoder, "--int8", "--out", WORK / DEFAULT)
+    affront("distill", encoder, "--unlabelled", WORK / "unlabelled.csv", "--out", WORK / FAST)
+    install(DEFAULT)
+    install(FAST)

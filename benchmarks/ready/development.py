@@ -13,15 +13,17 @@ from random import Random
 from statistics import fmean
 
 import numpy as np
-from build import ORDINARY, WORK, read_table
+from build import HERE, WORK, read_table
 from corpora import path_of
 from rows import CLASSES
 from span_scores import character_f1
 
 import affront
 from affront.corpora.marked_texts import load_marked_texts
+from affront.inference.decision_rules import flagged_classes
 from affront.lexicons.lexicon import load_lexicon
 from affront.metrics.scores import macro_f1
+from affront.studies.auditing import audit_tables, load_sentences
 
 LONG_TEXTS, WORDS_IN_A_LONG_TEXT = 200, 660
 
@@ -39,9 +41,9 @@ def by_corpus(model: affront.Model, rows: list[dict[str, str]]) -> None:
 
 
 def drift(model: affront.Model, rows: list[dict[str, str]]) -> None:
-    """Each long text is made of posts that the model lets pass one by one."""
+    """Each long text is made of Reddit posts that the model lets pass one by one."""
     lexicon, random = load_lexicon(), Random(0)
-    posts = [r["text"] for r in rows if r["source"] in ORDINARY and not lexicon.find(r["text"])]
+    posts = [r["text"] for r in rows if r["source"] == "cad" and not lexicon.find(r["text"])]
     passed = [p for p, own in zip(posts, model.predict(posts), strict=True) if own["a"] == "NOT"]
     drawn = (" ".join(random.sample(passed, min(100, len(passed)))) for _ in range(LONG_TEXTS))
     long = [" ".join(text.split()[:WORDS_IN_A_LONG_TEXT]) for text in drawn]
@@ -55,13 +57,29 @@ def spans(model: affront.Model) -> None:
     print(f"Character F1 on Toxic Spans' trial file: {character_f1(gold, found).value:.3f}")
 
 
-def everyday(model: affront.Model, file: Path) -> None:
+def probes(model: affront.Model) -> None:
+    """The limits are 5% of false alarms, and 5 points of recall lost to any disguise."""
+    flag, sentences = flagged_classes(model.tasks, None), load_sentences(HERE / "probes.toml")
+    # Not `affront.audit`, which would show the dialect pairs.
+    tables = audit_tables(model._trained(), flag, sentences, cases=[], pairs={})
+    shares = ", ".join(f"{row['test']} {row['flagged']:.0%}" for row in tables["summary"])
+    cost = max(row["cost"] or 0 for row in tables["disguises"])
+    print(f"Probes flagged: {shares}; the costliest disguise loses {cost:.0%}")
+
+
+def read_cases(file: Path) -> tuple[list[str], np.ndarray]:
+    """The texts, and which of them are offensive."""
     cases = [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
-    answers = zip(cases, model.predict([case["text"] for case in cases]), strict=True)
-    wrong = [(case, own) for case, own in answers if case["offensive"] != (own["a"] == "OFF")]
-    print(f"Everyday texts wrong: {len(wrong)} of {len(cases)}")
-    for case, answer in wrong:
-        print(f"  {answer['a_OFF']:.2f} {case['text'][:80]}")
+    return [case["text"] for case in cases], np.array([case["offensive"] for case in cases])
+
+
+def everyday(model: affront.Model, file: Path) -> None:
+    texts, gold = read_cases(file)
+    answers = zip(texts, gold, model.predict(texts), strict=True)
+    wrong = [(text, own) for text, offensive, own in answers if offensive != (own["a"] == "OFF")]
+    print(f"Everyday texts wrong: {len(wrong)} of {len(texts)}")
+    for text, answer in wrong:
+        print(f"  {answer['a_OFF']:.2f} {text[:80]}")
 
 
 if __name__ == "__main__":
@@ -74,5 +92,6 @@ if __name__ == "__main__":
     by_corpus(candidate, development)
     drift(candidate, development)
     spans(candidate)
+    probes(candidate)
     if arguments.texts:
         everyday(candidate, arguments.texts)

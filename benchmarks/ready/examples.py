@@ -13,8 +13,10 @@ from affront.lexicons.lexicon import load_lexicon
 from affront.text.disguising import DISGUISES
 
 LABELS = {"harmless": HARMLESS, "at_a_person": AT_A_PERSON, "at_a_group": AT_A_GROUP}
-FILLINGS = 24
-POSTS = 3000
+FILLINGS = 32
+POSTS = 7000
+# Up to the length of a passage, or the model takes length itself for a sign of offence.
+CHARACTERS_IN_A_POST = (150, 400)
 
 
 def read(name: str) -> dict:
@@ -47,7 +49,7 @@ def code(random: Random) -> str:
 def fillers(random: Random) -> Callable[[re.Match], str]:
     words, lexicon = read("words.toml"), load_lexicon()
     words["innocent"] += sorted(lexicon.allowed)
-    words["insult"] = [
+    words["insult"] += [
         each.term
         for each in lexicon.entries
         if (each.tier, each.category) == ("offensive", "insult")
@@ -88,14 +90,22 @@ def sentences(random: Random) -> Iterator[Row]:
 
 
 def inside_a_post(row: Row, ordinary: Sequence[str], random: Random) -> Row:
-    before, after = (" ".join(random.sample(ordinary, random.randint(0, 2))) for _ in range(2))
-    before += " " * bool(before)
+    room, others = (
+        random.triangular(*CHARACTERS_IN_A_POST, mode=CHARACTERS_IN_A_POST[1]) - len(row.text),
+        [],
+    )
+    for text in random.sample(ordinary, 12):
+        if len(text) < room:
+            others.append(text)
+            room -= len(text) + 1
+    place = random.randint(0, len(others))
+    before, after = "".join(f"{text} " for text in others[:place]), " ".join(others[place:])
     spans = [(start + len(before), end + len(before)) for start, end in row.spans or []]
     return Row(row.source, f"{before}{row.text} {after}".rstrip(), dict(row.labels), spans=spans)
 
 
 def examples(ordinary: Sequence[str]) -> list[Row]:
-    """`ordinary` are short harmless texts."""
+    """`ordinary` are harmless texts."""
     random = Random(0)
     alone = list(sentences(random))
     return alone + [inside_a_post(row, ordinary, random) for row in random.sample(alone, POSTS)]

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -132,6 +133,34 @@ def test_another_language_gets_one_warning_from_the_bundled_model(affront, predi
     assert affront("predict", "in.txt").err.count("not look like English") == 1
     assert "not look like English" in affront("explain", "今天天气很好").err
     assert "English" not in predict("in.txt").err
+
+
+@pytest.mark.parametrize("model", [[], ["--model", "fast"]])
+@pytest.mark.parametrize(
+    ("mine", "answer"),
+    [
+        (["likes"], "hate"),
+        (["hate"], "predicted_hate"),
+        (["hate_HATE"], "predicted_hate"),
+        (["hate", "predicted_hate"], "predicted_predicted_hate"),
+    ],
+)
+def test_kept_columns_keep_their_names_beside_the_task_hate(affront, model, mine, answer):
+    path = toy.write_rows(Path("in.csv"), [["text", *mine], ["hello", *mine]])
+    (row,) = table(affront("predict", path, "--keep", *model).out)
+    assert [row[name] for name in mine] == mine
+    assert list(row)[-3:] == [answer, f"{answer}_NOT", f"{answer}_HATE"]
+
+
+def test_a_large_file_gets_one_hint_of_the_fast_model(affront, toy_folder, monkeypatch):
+    def hints(rows, *options):
+        Path("in.txt").write_text("hello\n" * rows)
+        return affront("predict", "in.txt", *options).err.count("--model fast")
+
+    monkeypatch.setattr("affront.corpora.posts._ROWS_AT_ONCE", 5000)
+    assert [hints(100), hints(10_000), hints(10_000, "--model", "fast")] == [0, 1, 0]
+    shutil.copytree(toy_folder, "fast")
+    assert hints(10_000) == 0
 
 
 def test_a_followed_line_is_answered_before_the_next_comes(toy_folder):
