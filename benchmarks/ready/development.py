@@ -22,7 +22,7 @@ import affront
 from affront.corpora.marked_texts import load_marked_texts
 from affront.inference.decision_rules import flagged_classes
 from affront.lexicons.lexicon import load_lexicon
-from affront.metrics.scores import macro_f1
+from affront.metrics.scores import macro_f1, share_of
 from affront.studies.auditing import audit_tables, load_sentences
 
 LONG_TEXTS, WORDS_IN_A_LONG_TEXT = 200, 660
@@ -47,8 +47,8 @@ def drift(model: affront.Model, rows: list[dict[str, str]]) -> None:
     passed = [p for p, own in zip(posts, model.predict(posts), strict=True) if own["a"] == "NOT"]
     drawn = (" ".join(random.sample(passed, min(100, len(passed)))) for _ in range(LONG_TEXTS))
     long = [" ".join(text.split()[:WORDS_IN_A_LONG_TEXT]) for text in drawn]
-    share = fmean(answer["a"] == "OFF" for answer in model.predict(long))
-    print(f"Long harmless texts flagged: {share:.0%}")
+    share = share_of(np.array([answer["a"] == "OFF" for answer in model.predict(long)]))
+    print(f"Long harmless texts flagged: {share.value:.0%} ({share.low:.0%} to {share.high:.0%})")
 
 
 def spans(model: affront.Model) -> None:
