@@ -16,7 +16,7 @@ from affront.models.word_scores import MarksWords, WordScores
 from affront.text.rewritten import Span
 
 # A word is marked from this probability on, and so is any that comes close to a text's highest.
-_LIKELY, _SHARE_OF_HIGHEST = 0.5, 0.5
+_LIKELY, _SHARE_OF_HIGHEST = 0.5, 0.8
 # Without a token head: of the largest shift in the log-odds that leaving a word out causes.
 _SHARE_OF_LARGEST_SHIFT = 0.5
 _WITHIN_A_PHRASE = re.compile(r"[ '’_-]*")

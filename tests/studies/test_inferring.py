@@ -4,6 +4,7 @@ import pytest
 
 import affront as api
 from affront.corpora.declared import load_declared
+from affront.corpora.known import OLID_TASKS
 from affront.recipes.recipe import load_recipe
 from tests import shapes
 
@@ -64,4 +65,4 @@ def test_what_a_column_suggests(column, cells, line):
 
 def test_a_known_layout_keeps_its_tasks(tmp_path):
     (tmp_path / "mine.toml").write_text(proposed("sample"))
-    assert load_declared(load_recipe(tmp_path / "mine.toml")).train.tasks == api.load().tasks
+    assert load_declared(load_recipe(tmp_path / "mine.toml")).train.tasks == OLID_TASKS
