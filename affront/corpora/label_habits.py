@@ -13,13 +13,13 @@ SAME_CLASSES = {*_NUMBERED, *map(str.casefold, _NUMBERED.values())}
 # HatEval's three columns all hold 0 and 1, and a lone column of those is its first.
 LONE_BINARY_TASK = HATEVAL_TASKS[0].name
 # The bundled models' fourth task. A user's column of that name mostly holds 0 and 1.
-_HATE = Task("hate", ("NOT", "HATE"))
+HATE_TASK = Task("hate", ("NOT", "HATE"))
 
 
 def in_one_spelling(
     name: str, gold: list[str], predicted: list[str]
 ) -> tuple[list[str], list[str]]:
-    if name == _HATE.name and fits(predicted, _HATE):
+    if name == HATE_TASK.name and fits(predicted, HATE_TASK):
         gold = [{"0": "NOT", "1": "HATE"}.get(label, label) for label in gold]
     if fits(gold, OLID_TASKS[0]) or fits(predicted, OLID_TASKS[0]):
         gold, predicted = ([_NUMBERED.get(x, x) for x in labels] for labels in (gold, predicted))

@@ -3,13 +3,14 @@
 from functools import cache
 from pathlib import Path
 
+from affront.corpora.label_habits import HATE_TASK
 from affront.inference.model import TrainedModel
 from affront.inference.saving import holds_model, load_model
 
 BUNDLED = Path(__file__).with_name("bundled")
 DEFAULT, FAST = "default", "fast"
 # Version 0.1.0 did not answer this task, so users' kept columns have the first right to its name.
-ADDED_TASK = "hate"
+ADDED_TASK = HATE_TASK.name
 
 
 def bundled_name(model: str | Path | None) -> str | None:

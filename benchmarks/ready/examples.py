@@ -90,10 +90,9 @@ def sentences(random: Random) -> Iterator[Row]:
 
 
 def inside_a_post(row: Row, ordinary: Sequence[str], random: Random) -> Row:
-    room, others = (
-        random.triangular(*CHARACTERS_IN_A_POST, mode=CHARACTERS_IN_A_POST[1]) - len(row.text),
-        [],
-    )
+    shortest, longest = CHARACTERS_IN_A_POST
+    room = random.triangular(shortest, longest, mode=longest) - len(row.text)
+    others = []
     for text in random.sample(ordinary, 12):
         if len(text) < room:
             others.append(text)
