@@ -47,7 +47,10 @@ class Fits:
 
 @dataclass(frozen=True, eq=False)
 class MemberResult:
-    """One member on one task. `out_of_fold` is NaN in the folds that it did not run on."""
+    """One member on one task. `out_of_fold` is NaN in the folds that it did not run on.
+
+    `tests` has an array for each test set, which is empty for those of other tasks.
+    """
 
     member: MemberPlan
     task: Task
@@ -82,7 +85,7 @@ def plan_fits(
             for fold, first in enumerate(_first_stages(member, blueprint, corpus, splits)):
                 key = digest([jobs[fold].key, first.key])
                 jobs[fold] = replace(jobs[fold], key=key, first_stage=first)
-            fits.append(Fits(member, blueprint, jobs))
+            fits.append(Fits(member, blueprint, [_on_own_tests(job, splits) for job in jobs]))
     return fits
 
 
@@ -116,10 +119,9 @@ def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
         out_of_fold = np.full((len(splits.train), len(task.classes)), np.nan)
         for fold, job in enumerate(fits.jobs):
             out_of_fold[splits.folds.of_rows == fold] = stored(job, next(iter(job.targets)), task)
-        tests = [
-            np.mean([stored(job, test.digest, task) for job in fits.jobs], axis=0)
-            for test in (each.as_read(fits.blueprint.with_context) for each in splits.tests)
-        ]
+        tests = [np.empty(0)] * len(splits.tests)
+        for place, name in _tests_of([task], fits.blueprint, splits).items():
+            tests[place] = np.mean([stored(job, name, task) for job in fits.jobs], axis=0)
         results.append(MemberResult(fits.member, task, out_of_fold, tests, records, seconds))
     return results
 
@@ -158,6 +160,22 @@ def _job(member: MemberPlan, blueprint: Blueprint, splits: Splits, fold: int) ->
         targets,
         seed,
     )
+
+
+def _tests_of(tasks: Sequence[Task], blueprint: Blueprint, splits: Splits) -> dict[int, str]:
+    """The test sets that ask one of the tasks: the digest of each one's texts, by its place."""
+    return {
+        place: part.as_read(blueprint.with_context).digest
+        for place, (part, test) in enumerate(zip(splits.tests, splits.test_sets, strict=True))
+        if any(task.name in test.labels for task in tasks)
+    }
+
+
+def _on_own_tests(job: Job, splits: Splits) -> Job:
+    """Drop the targets whose answers nothing reads. Until here they keep texts out of training."""
+    held_out = next(iter(job.targets))
+    names = [held_out, *_tests_of(job.blueprint.tasks, job.blueprint, splits).values()]
+    return replace(job, targets={name: job.targets[name] for name in names})
 
 
 def _with_auxiliary(

@@ -31,8 +31,9 @@ class JobRows:
 class Job:
     """Held-out labels are no part of a job, so nothing that it runs can see them.
 
-    `targets` are the texts to predict, by their digests: the held-out rows, then each test set.
-    A job with a `first_stage` trains on from the state of that job, which folds may share.
+    `targets` are the texts to predict, by their digests: the held-out rows, then each test set of
+    its tasks. A job with a `first_stage` trains on from the state of that job, which folds may
+    share.
     """
 
     key: str

@@ -103,6 +103,21 @@ def test_extra_rows_train_but_are_never_scored_and_lose_their_duplicates(store, 
         }
 
 
+def test_a_fit_predicts_only_the_test_sets_of_its_own_task(store):
+    train, tests = toy.corpus().train, {}
+    for seed, task in enumerate(train.tasks[:2], 1):
+        rows = toy.hierarchy(30, seed=seed, name=f"of_{task.name}")
+        tests[task.name] = replace(rows, tasks=(task,), labels={task.name: rows.labels[task.name]})
+    recipe, corpus = toy.recipe(tasks=["a", "b"]), Corpus(train, tuple(tests.values()))
+    for fits in set_up(recipe, corpus, store).fits:
+        _, *predicted = map(list, fits.jobs[0].targets.values())
+        assert predicted == [list(tests[fits.blueprint.tasks[0].name].texts)]
+    run = run_recipe(recipe, corpus, store)
+    for each in (each for each in run.predictions if each.split == "test"):
+        decided = run.model.decide(each.rows.texts)[each.task.name]
+        assert np.allclose(each.ensemble.probabilities, decided.probabilities)
+
+
 def test_two_processes_give_the_numbers_of_one(tmp_path, store):
     recipe, corpus = toy.recipe("SVM+F", FOREST, tasks=["b"]), toy.corpus(noise=0.3)
     alone = run_recipe(recipe, corpus, store, workers=1)
