@@ -10,6 +10,14 @@ for name in {olid,offenseval2020}_{a,b,c}; do
     unzip -p "runs/best-large-olid/submissions/$name.zip" > "$out/$name.csv"
 done
 
+affront run benchmarks/guir.toml --train olid --test offenseval2020 --out runs/guir \
+    --unlabelled "$AFFRONT_DATA/solid_sample/task_b_distant.csv" \
+    --unlabelled "$AFFRONT_DATA/unlabelled/tweeteval_other_tasks.txt" \
+    --unlabelled "$AFFRONT_DATA/unlabelled/vulgar_twitter.txt"
+for task in a b c; do
+    unzip -p "runs/guir/submissions/offenseval2020_$task.zip" > "$out/guir2020_$task.csv"
+done
+
 # A run answers the rows that have a gold label, which for B and C are the sexist ones.
 affront run best-large --train edos --hold-out dev
 for pair in a:sexist b:category c:vector; do
