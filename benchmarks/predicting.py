@@ -19,7 +19,7 @@ from scaling import numbered, odd_texts, predict
 from affront.corpora.loading import load_texts
 
 PEERS = Path(__file__).parent / "ready" / "peers.py"
-# toxic-bert would take half an hour for a large file.
+# toxic-bert would take an hour for 100,000 tweets.
 SOME_TWEETS = 5000
 
 

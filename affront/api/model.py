@@ -93,7 +93,7 @@ class Model:
             The class that `precision` or `recall` is for, as `CLASS` or `TASK.CLASS`.
         spans : bool
             Add `spans`: the start and the end of each stretch of words that makes the text
-            offensive. A text that is labelled harmless has none.
+            offensive. A text has none if every task without a parent calls it harmless.
         predictions : table, or dict of tables by member, optional
             What the model's `File` members say about these rows, by id.
         text, id, context : str, optional

@@ -15,7 +15,7 @@ from affront.inference.decision_rules import choose_threshold
 from affront.inference.predicting import answers
 
 _RECENT_TEXTS = 20
-# Either takes the default model some ten seconds.
+# The default model needs about ten seconds for this many texts, or for this many characters.
 _MANY_TEXTS, _MANY_CHARACTERS = 5000, 500_000
 
 
@@ -30,8 +30,8 @@ def answer_in_parts(
     """`rule` is the class, the precision and the recall."""
     trained = model._trained().ready() if file is FOLLOWED_INPUT else model._trained()
     threshold = choose_threshold(trained, *rule)
-    # Ids can only be joined with all of them at hand.
     usual = as_in_training(trained)
+    # `predictions` are joined to the rows by id, which needs the whole file at once.
     parts = (
         [read_posts(file, options, usual)] if predictions else stream_posts(file, options, usual)
     )

@@ -9,7 +9,7 @@ from affront.corpora.layouts import CorpusFiles, files_by_name, files_in
 
 CORPUS_NAMES = ("sample", *CATALOGUE)
 
-# Copies of the first notebook read it from there.
+# The sample must stay at this path, from which users' copies of the first notebook read it.
 _SAMPLE = Path(__file__).parents[1] / "data" / "sample"
 
 

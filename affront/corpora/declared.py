@@ -150,7 +150,7 @@ def _own_name(source: Any, declaration: Declaration) -> str | None:
 
 
 def _published(source: Any) -> CorpusKeys:
-    """A known corpus's keys, if only its name tells them. Others are known by their columns."""
+    """The keys of a known corpus that has a `[data]` table. The others are known by columns."""
     entry = CATALOGUE.get(source, {}) if isinstance(source, str) else {}
     return keys_of(source) if "data" in entry else CorpusKeys()
 

@@ -1,6 +1,6 @@
 """The declarations of the corpora that affront knows by name.
 
-Each has a `[data]` and `[task.NAME]` as a user would write them, and these keys besides:
+Each may have a `[data]` and `[task.NAME]` as a user would write them, and these keys besides:
 
 - `folders` lie under AFFRONT_DATA, and the first one also receives the downloads from `url`, whose
   checksums are in `sha256`. A corpus that is not ours to fetch says what users must `bring`.

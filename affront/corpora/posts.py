@@ -41,7 +41,7 @@ class Posts:
 
 
 def read_posts(path: Source, options: ReadOptions, usual: ReadOptions = NO_OPTIONS) -> Posts:
-    """`usual` names the columns to take if the table has them, and `options` names no others."""
+    """Take the columns that `options` names, or else those of `usual` that the table has."""
     return next(_posts([read_table(path, _knowing(options, usual))], options, usual))
 
 

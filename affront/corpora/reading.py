@@ -59,7 +59,7 @@ def read_rows(
 
 
 def read_gold_rows(path: Source, files: CorpusFiles, options: ReadOptions) -> LabelledRows:
-    """Labels that are published apart from their texts come with neither those nor a split."""
+    """Read a file of gold labels, which may have neither texts nor a column for the split."""
     table = read_table(path, options)
     split = columns.if_present(table, options.split_column)
     options = replace(options, split_column=split, context_column=None)

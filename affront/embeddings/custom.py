@@ -24,7 +24,7 @@ _SHORTEST, _LONGEST, _BUCKETS = 3, 5, 100_000
 # Epochs are set so that training reads about this many words, within these bounds.
 _WORDS_TO_READ = 1_000_000
 _FEWEST_EPOCHS, _MOST_EPOCHS = 2, 10
-# Four times the default, which on a few thousand tweets leaves all vectors nearly parallel.
+# fastText's default of 0.05 leaves all vectors nearly parallel on a few thousand tweets.
 _LEARNING_RATE = 0.2
 
 

@@ -70,7 +70,8 @@ class PretrainedSource:
         file = self._file()
         with file.open("rb") as opened:
             start = opened.read(_BIN_HEADER.size).ljust(_BIN_HEADER.size, b"\0")
-        # A model that was saved with those n-grams mixed in must not get other vectors in silence.
+        # Such a file's n-grams are ignored. It gets its own digest, so that a saved model whose
+        # vectors included them is not silently given other vectors.
         if _names_unused_ngrams(_BIN_HEADER.unpack(start)):
             return {"vectors": digest([path_digest(file), "whole words"])}
         return {"vectors": path_digest(file)}

@@ -25,7 +25,8 @@ RunGraph = Callable[[Sequence[Sequence[int]]], list[np.ndarray]]
 
 _EXTENSIONS = "com.microsoft"
 _IR_VERSION = 10
-# Smaller arrays may be shapes, which must stand in the graph. Larger ones could pass its 2 GB.
+# Arrays up to this size may be shapes, which must stand in the graph itself. Larger ones are kept
+# outside it, because a graph is limited to 2 GB.
 _LARGEST_INLINE = 1024
 
 

@@ -73,7 +73,10 @@ def require_same_ids(tokenizer: Any, reloaded: Any, limit: int = _PROBE_TOKENS) 
 
 
 def has_merges(codes: bytes) -> bool:
-    """Each round of `save_pretrained` costs a line its last field, and the second one a symbol."""
+    """Whether the file's lines still hold the two symbols of a merge.
+
+    Each load and save by transformers drops a line's last field: first the count, then a symbol.
+    """
     return _most_fields(codes) >= 2
 
 

@@ -111,7 +111,7 @@ def _found(head: bytes, is_whole: bool, path: Path) -> str:
     from charset_normalizer import from_bytes
 
     if not is_whole:
-        # Before such a pair of bytes, a character ends in every one of the encodings.
+        # Cut before two ASCII bytes at an even offset, which splits no character in any encoding.
         evens = range(len(head) // 2 * 2 - 2, 0, -2)
         # Lines of Chinese in UTF-8 may have no such pair.
         last_line = head.rfind(b"\n") + 1 or None

@@ -9,12 +9,16 @@ from affront.inference.saving import holds_model, load_model
 
 BUNDLED = Path(__file__).with_name("bundled")
 DEFAULT, FAST = "default", "fast"
-# Version 0.1.0 did not answer this task, so users' kept columns have the first right to its name.
+# Programs for version 0.1.0 expect no answers for this task, so with `--keep` an input column of
+# this name keeps it, and the model's columns are renamed.
 ADDED_TASK = HATE_TASK.name
 
 
 def bundled_name(model: str | Path | None) -> str | None:
-    """Which of them is meant, if any. A `Path` is always a folder, and so is a user's own fast."""
+    """The bundled model that `model` names, or None if it names a folder.
+
+    A `Path` always names a folder. So does "fast", if a folder of that name holds a model.
+    """
     if model is None:
         return DEFAULT
     return FAST if model == FAST and not holds_model(Path(FAST)) else None

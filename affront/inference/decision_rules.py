@@ -40,7 +40,7 @@ class TaskThreshold:
     def apply(
         self, decisions: Mapping[str, Decisions], tasks: Sequence[Task] = ()
     ) -> dict[str, Decisions]:
-        """The coarser and the finer among `tasks` then follow the task."""
+        """Decide the task by the threshold, and make its coarser and finer `tasks` agree."""
         task, own = self.task, decisions[self.task.name].probabilities
         decided = {**decisions, task.name: Decisions(own, self.threshold.decide(own))}
         while coarse := coarser(task, tasks):

@@ -12,9 +12,9 @@ from affront.inference.model import TrainedModel
 from affront.metrics.calibration import safe_log
 from affront.text.rewritten import Span
 
-# Without the punctuation around it. What is inside may be a disguise.
+# A word without the punctuation around it. Punctuation inside it stays, as it may be a disguise.
 _WORD = re.compile(r"[^\s.,;:!?\"“”()]+(?:[.,;:!?]+[^\s.,;:!?\"“”()]+)*")
-# Each span costs a prediction of the whole text, which bounds both.
+# Each span costs a prediction of the whole text, so the spans and the characters read are limited.
 _MOST_SPANS, _MOST_CHARACTERS = 200, 10_000_000
 _CHARACTERS_AT_ONCE = 2**21
 _NO_WORD: list[Span] = []

@@ -17,7 +17,8 @@ from affront.text.rewritten import Span
 
 # A word is marked from this probability on, and so is any that comes close to a text's highest.
 _LIKELY, _SHARE_OF_HIGHEST = 0.5, 0.8
-# Without a token head: of the largest shift in the log-odds that leaving a word out causes.
+# Without a token head, each word is left out in turn. It is marked if that shifts the log-odds by
+# at least this share of the text's largest shift.
 _SHARE_OF_LARGEST_SHIFT = 0.5
 _WITHIN_A_PHRASE = re.compile(r"[ '’_-]*")
 
@@ -40,7 +41,7 @@ def offending_spans(
     contexts: Sequence[str] | None,
     labels: Mapping[str, np.ndarray],
 ) -> list[list[Span]]:
-    """The spans of each text, in order. A text that `labels` call harmless has none."""
+    """The spans of each text, in order. A text that no top-level task flags has none."""
     found: list[list[Span]] = [[] for _ in texts]
     is_left = np.ones(len(texts), bool)
     for task in _flagging_tasks(model):

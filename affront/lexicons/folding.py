@@ -25,7 +25,7 @@ _UNUSUAL = re.compile(
     r"|[\u24b6-\u24e9\U0001f130-\U0001f189]"
 )
 _SPACED_LETTERS = re.compile(r"(?<![^\s\"(])[^\W_](?: [^\W_]){2,}(?![\w'*])")
-# The same, but twice as quick to rule out.
+# A text without this has no spaced letters, and this is twice as quick to search for.
 _LONE_LETTER = re.compile(r" [^\W_] [^\W_]\b")
 _SEPARATED_LETTERS = re.compile(rf"[a-z](?:[{re.escape(SEPARATORS)}][a-z]){{3,}}")
 _LEETSPEAK = re.compile(r"[a-z$][a-z0134578@$!]*[0134578@$!][a-z]+")

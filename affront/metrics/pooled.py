@@ -52,7 +52,7 @@ def pooled_difference(
 def _units(
     gold: np.ndarray, answers: np.ndarray, n_classes: int, groups: np.ndarray | None
 ) -> Units:
-    """Rows with the same gold label and answers are of one kind. `answers` ends in the rows."""
+    """Group the rows that have the same gold label and answers. Rows are `answers`' last axis."""
     flat = answers.reshape(-1, len(gold))
     scored = (flat >= 0).any(0)
     patterns, kinds = np.unique(np.vstack([gold, flat]).T[scored], axis=0, return_inverse=True)

@@ -72,7 +72,8 @@ def packed(value: object, code: OwnCode) -> bytes:
 
     class Packer(cloudpickle.Pickler):
         def reducer_override(self, obj: Any) -> Any:
-            # The first holds a lock, and the second would be looked up in the worker's modules.
+            # A cached property holds a lock, which cannot be pickled. A cached function would be
+            # pickled by name, and looked up in the worker's modules.
             if isinstance(obj, cached_property):
                 return cached_property, (obj.func,), {"attrname": obj.attrname}
             if isinstance(obj, _CACHED_FUNCTION) and obj.__wrapped__ in code.definitions:
@@ -188,7 +189,7 @@ def _attributes(owner: Any) -> list[Any]:
 
 
 def _of_instance(value: Any) -> list[Any]:
-    """What copying it would take, or else what it shows."""
+    """The parts that pickle would store of the object, or else its type and attributes."""
     try:
         reduce = copyreg.dispatch_table.get(type(value))
         reduced = reduce(value) if reduce else value.__reduce_ex__(4)

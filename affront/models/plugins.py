@@ -23,7 +23,8 @@ _GUARDED = ("__init__", "resources", "prepare", "fit")
 _ESTIMATOR = "$estimator"
 # float32 softmaxes and rounded shares miss 1 by a little.
 _SUM_TOLERANCE = 0.01
-# Digests of code whose own fits have filled a cache in it, and the digest that it had before.
+# A fit may fill a cache in the user's code, which changes the code's digest. This maps the digest
+# after a fit to the one before it.
 _BEFORE_FITTING: dict[str, str] = {}
 
 

@@ -20,9 +20,9 @@ _MIN_TEXTS = 2
 _MIN_WINDOW = 64
 _ITERATIONS = 300
 _WINDOWS_AT_ONCE = 20_000
-# Fewer characters are done before other processes would have started.
+# On a smaller input, one process has finished before others would have started.
 _CHARACTERS_TO_SHARE = 1_000_000
-# With more, all would wait for the one that reads and writes.
+# More processes would only wait for the main one, which reads and writes the files.
 _MOST_PROCESSES = 16
 
 
@@ -34,7 +34,7 @@ class StudentSettings(Settings):
 
 
 class Student(Member[StudentSettings]):
-    """`weights_` has a column for each class of each task but the first, whose score is zero."""
+    """`weights_` has a column for each class, except each task's first, which always scores 0."""
 
     settings_type = StudentSettings
     multi_task = True

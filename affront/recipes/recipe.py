@@ -51,7 +51,7 @@ class MemberEntry(BaseModel):
     regimes: dict[str, Regime] = {}
     # How many of the folds it runs on, from the first.
     folds: PositiveInt | None = None
-    # Another one fits the member anew on the same folds, so that a combiner can average the two.
+    # With another seed, the member is fitted anew on the same folds, for a combiner to average.
     seed: int = Field(0, ge=0, lt=2**32)
     # What the data has and this member does without, to measure what that is worth.
     ignore: tuple[Ignorable, ...] = ()

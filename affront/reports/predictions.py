@@ -28,7 +28,7 @@ def names_json_lines(out: Path) -> bool:
 def giving_way(
     parts: Iterable[tuple[Posts, AnswerColumns]], task: str
 ) -> Iterator[tuple[Posts, dict[str, list[Any]]]]:
-    """If the input has a column named as one of this task's, those become `predicted_NAME`."""
+    """Rename all of the task's columns to `predicted_NAME` if the input has one of their names."""
     prefix = ""
     for posts, answers in parts:
         own = [name for name in answers if name.partition("_")[0] == task]

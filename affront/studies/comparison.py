@@ -220,7 +220,7 @@ def _answers(
 
 
 def _shared_ids(one: _Answers, other: _Answers) -> list[str]:
-    """The ids that both have. If one has two gold labels, they mean other rows, and none counts."""
+    """The ids that both have, or none if their gold labels differ, as in two different corpora."""
     ids = sorted(one.by_id.keys() & other.by_id.keys())
     return ids if all(one.by_id[id_][0] == other.by_id[id_][0] for id_ in ids) else []
 

@@ -178,7 +178,11 @@ def _add_raters(tasks: Proposal, shares: list[str], votes: list[str]) -> None:
 
 
 def _add_hierarchy(tasks: Proposal, labels: dict[str, list[str]], data: dict[str, Any]) -> None:
-    """A parent has one class wherever the task has a label, and a coarser task one per class."""
+    """Propose each task's parent and coarser task.
+
+    A parent has the same class in all rows where the task has a label. A coarser task has the same
+    class in all rows that share a class of the task.
+    """
     blank = {
         name: {"", *(c for c in set(own) if c.casefold() in _NO_LABEL)}
         for name, own in labels.items()

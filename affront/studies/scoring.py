@@ -183,7 +183,10 @@ def _matching_columns(
 def _with_or_without_hate(
     pairs: list[tuple[str, str]], golds: dict[str, list[str]]
 ) -> list[tuple[str, str]]:
-    """The bundled models' added task shares a class with their first, so its other one decides."""
+    """Choose between the bundled models' tasks `a` and `hate`, which both have the class `NOT`.
+
+    A gold column is matched with `hate` if it has the label `HATE`, or if no other task fits.
+    """
     added = [pair for pair in pairs if pair[1] == ADDED_TASK]
     meant = [pair for pair in added if ADDED_TASK in map(label_key, set(golds[pair[0]]))]
     return meant or [pair for pair in pairs if pair not in added] or pairs

@@ -34,7 +34,8 @@ def auxiliary_rows(settings: Settings, corpus: Corpus) -> list[Dataset]:
         sources = [declared_auxiliary(source, corpus) for source in settings.auxiliary]
         for source in sources:
             if any(task.name in source.soft and not task.rated for task in source.tasks):
-                # That route also drops its copies of test texts, and warns of its labels' origin.
+                # `first_stage` and `extra` drop its copies of test texts, and warn that a model
+                # labelled it.
                 raise AffrontError(
                     f"{source.name} has a model's confidences in place of labels of its own. "
                     "Name it as `first_stage` or `extra` instead of `auxiliary`."

@@ -148,7 +148,8 @@ def _job(member: MemberPlan, blueprint: Blueprint, splits: Splits, fold: int) ->
     inputs = {**fit_inputs(blueprint, train, dev), "regimes": regimes, "seed": seed}
     settings = blueprint.settings
     if "unlabelled" in {*settings.locations} - settings.unread and vars(settings)["unlabelled"]:
-        # Unlabelled texts are read without their copies of these, so these shape the fit.
+        # Copies of the predicted texts are dropped from the unlabelled ones, so the fit depends on
+        # which texts are predicted.
         inputs["left out"] = sorted(targets)
     return Job(
         digest(inputs),
@@ -172,7 +173,10 @@ def _tests_of(tasks: Sequence[Task], blueprint: Blueprint, splits: Splits) -> di
 
 
 def _on_own_tests(job: Job, splits: Splits) -> Job:
-    """Drop the targets whose answers nothing reads. Until here they keep texts out of training."""
+    """Predict only the held-out rows and the test sets of the job's own tasks.
+
+    The other test sets were listed so far only to keep their texts out of training.
+    """
     held_out = next(iter(job.targets))
     names = [held_out, *_tests_of(job.blueprint.tasks, job.blueprint, splits).values()]
     return replace(job, targets={name: job.targets[name] for name in names})

@@ -90,7 +90,10 @@ def run_job(job: Job, state: State | None, scratch: Path) -> Outcome:
 
 
 def _with_ties(job: Job) -> dict[str, np.ndarray]:
-    """A row whose raters are tied teaches by their shares. A regime takes it for one of them."""
+    """The labels, with each tie among raters broken at random, since a regime needs one class.
+
+    Such a row still teaches by the raters' shares.
+    """
     labels = dict(job.train.labels)
     for task in job.blueprint.tasks:
         if task.rated and (soft := job.train.soft.get(task.name)) is not None:

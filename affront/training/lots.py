@@ -24,7 +24,7 @@ def lots_with(
         if "texts" in glance and unfound.isdisjoint(glance["texts"]):
             continue
         if (record := intact_record(lot)) is None:
-            # Its texts may come back in other lots, so nothing would ever take its place.
+            # Delete a damaged lot: its texts may be stored under another name, never over it.
             shutil.rmtree(lot, ignore_errors=True)
             continue
         note_use(lot)

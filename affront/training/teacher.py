@@ -25,9 +25,10 @@ _MEAN_PART = 4096
 
 
 class Teacher:
-    """The first fold's models alone, so that its held-out rows can judge a student.
+    """Labels texts with the first fold's models, so that its held-out rows can judge a student.
 
-    The model's own deciders have seen those rows. It takes others, or else the members' mean.
+    The model's own deciders have seen those rows, so the members are combined by `deciders`, or
+    without them by their mean.
     """
 
     def __init__(

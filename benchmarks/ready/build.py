@@ -1,4 +1,4 @@
-"""Rebuild the bundled models: a teacher, the encoder that it teaches, and its linear student.
+"""Rebuild the bundled models: a teacher trains the default model, which in turn trains `fast`.
 
     python benchmarks/ready/build.py [--unseen TEXTS.jsonl]
 
@@ -94,7 +94,7 @@ def write_rows(train: Sequence[Row], dev: Sequence[Row]) -> None:
     header = ["text", "split", "source"]
     for task, classes in CLASSES.items():
         header += [task, *(f"{task}_{name}" for name in classes)]
-    # OLID defines three of the four tasks, and would be a tenth of the rows.
+    # OLID's rows count twice: it defines three of the four tasks, but has only a tenth of the rows.
     again = [row for row in train if row.source == "olid"]
     rows = [cells(row, "train") for row in (*train, *again)] + [cells(row, "dev") for row in dev]
     write_table("rows.csv", header, rows)
@@ -127,7 +127,7 @@ def write_inputs(teacher: Path, judging: Sequence[Path]) -> None:
 
 
 def install(name: str) -> None:
-    """Without the name of its text column, which would otherwise settle users' ambiguous tables."""
+    """Copy the model into the package, without column names that would steer users' tables."""
     save_model(replace(load_model(WORK / name), columns=None), BUNDLED / name)
 
 

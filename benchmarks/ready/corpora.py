@@ -1,7 +1,7 @@
-"""The corpora's rows, in the terms of the ready models' four tasks.
+"""The corpora's rows, in the terms of the bundled models' four tasks.
 
 A corpus must not teach `a` with one class alone, or the model learns to tell the source. So hate
-counts as `OFF` only in those parts of a corpus whose other rows the teacher labels.
+counts as `OFF` only where the corpus's other rows also get a label for `a`.
 """
 
 import json
@@ -124,7 +124,7 @@ def identity_templates() -> Parts:
 
 
 def tweets() -> Parts:
-    """Few ordinary tweets are offensive, and all of SOLID's are. Its own labels are not used."""
+    """Few ordinary tweets are offensive, so add some of SOLID's task B, without their labels."""
     sources = {
         "solid": (load_corpus("solid").train, 4000),
         "vulgar_tweets": (load_texts(path_of("unlabelled/vulgar_twitter.txt")), 1500),

@@ -15,7 +15,7 @@ from affront.text.disguising import DISGUISES
 LABELS = {"harmless": HARMLESS, "at_a_person": AT_A_PERSON, "at_a_group": AT_A_GROUP}
 FILLINGS = 32
 POSTS = 7000
-# Up to the length of a passage, or the model takes length itself for a sign of offence.
+# Posts reach the length of a passage, or the model would take length itself for a sign of offence.
 CHARACTERS_IN_A_POST = (150, 400)
 
 

@@ -1,4 +1,4 @@
-"""A row of the ready models' training table."""
+"""A row of the bundled models' training table."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -4,7 +4,7 @@
 set -euo pipefail
 out=benchmarks/submissions
 
-# best-large is ahead of best on OLID's held-out rows, and only those may choose.
+# best-large is chosen over best because it is ahead on OLID's held-out rows, whatever the tests say.
 affront run best-large --train olid --test offenseval2020
 for name in {olid,offenseval2020}_{a,b,c}; do
     unzip -p "runs/best-large-olid/submissions/$name.zip" > "$out/$name.csv"
