@@ -7,9 +7,14 @@ from pathlib import Path
 import pytest
 import typer
 
+from affront._base.folders import FOLDER_FORMAT
+from affront.api.classifier import CLASSIFIER_FORMAT
 from affront.cli.app import app
+from affront.inference.saving import MODEL_FORMAT
 from affront.models.registry import KINDS
-from affront.recipes.recipe import MemberEntry, Recipe
+from affront.recipes.recipe import RECIPE_FORMAT, MemberEntry, Recipe
+from affront.studies.spec import SPEC_FORMAT
+from affront.training.saved_predictions import PREDICTIONS_FORMAT
 from tests import manual, toy
 from tools import write_reference
 
@@ -132,3 +137,24 @@ def test_the_code_is_where_the_page_says(name):
     # A fixture's path begins with its version.
     files = [ROOT / ("tests/formats" if path[0].isdigit() else "affront") / path for path in paths]
     assert [file for file in files if not file.exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("what", "short", "newest"),
+    [
+        ("Model", "Model", MODEL_FORMAT),
+        ("A saved `AffrontClassifier`", "Classifier", CLASSIFIER_FORMAT),
+        ("A run's predictions", "Predictions", PREDICTIONS_FORMAT),
+        ("Output folder", "Output folder", FOLDER_FORMAT),
+        ("Recipe, study spec", "Recipe, spec", RECIPE_FORMAT),
+        ("Recipe, study spec", "Recipe, spec", SPEC_FORMAT),
+    ],
+)
+def test_each_version_of_a_stored_format_has_a_line_and_a_fixture(what, short, newest):
+    section = read(DOCS / "architecture.md").partition("## Stored formats")[2].partition("\n## ")[0]
+    rows = [line.strip("| ").split(" | ") for line in section.splitlines() if line.startswith("| ")]
+    assert [int(row[2]) for row in rows if len(row) == 3 and row[0] == what] == [newest]
+    fixtures = {int(row[1]): row[3] for row in rows if len(row) == 4 and row[0] == short}
+    for version in range(2, newest + 1):
+        paths = [ROOT / "tests/formats" / path.strip("`") for path in fixtures[version].split(", ")]
+        assert [path for path in paths if not path.exists()] == []
