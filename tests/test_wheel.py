@@ -7,6 +7,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
 SKIPPED = shutil.ignore_patterns("__pycache__", ".*")
@@ -41,9 +42,18 @@ def test_the_wheel_holds_every_file_of_the_package(source, installed):
     assert files_under(installed / "affront") == files_under(source / "affront")
 
 
-def test_the_plain_install_asks_for_no_heavy_library(installed):
+@pytest.fixture
+def required(installed):
     (metadata,) = installed.glob("*.dist-info/METADATA")
-    required = email.message_from_bytes(metadata.read_bytes()).get_all("Requires-Dist")
+    return email.message_from_bytes(metadata.read_bytes()).get_all("Requires-Dist")
+
+
+def test_the_plain_install_gets_a_tokenizers_that_can_run_the_default_model(required):
+    (tokenizers,) = (each for each in map(Requirement, required) if each.name == "tokenizers")
+    assert list(tokenizers.specifier.filter(["0.23.3", "1.0.0"])) == ["0.23.3"]
+
+
+def test_the_plain_install_asks_for_no_heavy_library(required):
     heavy = [line for line in required if line.startswith(("torch", "tensorflow", "ray", "transf"))]
     assert heavy
     assert all("extra ==" in line for line in heavy)

@@ -23,7 +23,7 @@ class PlainTokenizer:
         except ValueError as error:
             raise AffrontError(
                 f"This exported model's tokenizer cannot be read: {str(error)[:300]}\n"
-                "Upgrade tokenizers, or export the run again."
+                "Upgrade tokenizers to its last release before version 1, or export the run again."
             ) from None
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
