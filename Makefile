@@ -1,10 +1,15 @@
 PYTHON ?= python3
 VENV ?= .venv
 LOWEST ?= /tmp/affront-lowest
+NEWEST ?= /tmp/affront-newest
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PLAIN_INSTALL = -m pip install --quiet --disable-pip-version-check \
+	--editable . hypothesis openpyxl pandas polars pytest 'setuptools>=70.1'
+PLAIN_TESTS = -m pytest -p tests.core_only --ignore tests/embeddings --ignore tests/encoders \
+	--ignore tests/models/neural --ignore tests/test_notebooks.py
 
-.PHONY: run test test-manual test-lowest lint docs
+.PHONY: run test test-manual test-lowest test-newest lint docs
 
 run: $(VENV)/base.installed
 	$(BIN)/affront run
@@ -21,11 +26,14 @@ test-manual: $(VENV)/all.installed
 test-lowest:
 	$(PYTHON) -m venv $(LOWEST)
 	sed -n 's/^ *\([a-z0-9-]*\)>=/\1==/p' setup.cfg > $(LOWEST)/lowest.txt
-	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check \
-		--constraint $(LOWEST)/lowest.txt --editable . hypothesis openpyxl pandas polars pytest setuptools
-	$(LOWEST)/bin/python -m pytest -p tests.core_only \
-		--ignore tests/embeddings --ignore tests/encoders --ignore tests/models/neural \
-		--ignore tests/test_notebooks.py
+	$(LOWEST)/bin/python $(PLAIN_INSTALL) --constraint $(LOWEST)/lowest.txt
+	$(LOWEST)/bin/python $(PLAIN_TESTS)
+
+# The same, with what a user's pip chooses today. Without the extras, that can be newer than with them.
+test-newest:
+	$(PYTHON) -m venv $(NEWEST)
+	$(NEWEST)/bin/python $(PLAIN_INSTALL) --upgrade --upgrade-strategy eager
+	$(NEWEST)/bin/python $(PLAIN_TESTS)
 
 lint: $(VENV)/all.installed
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""A pytest plugin for `make test-lowest`: skip whatever needs an extra that is not installed."""
+"""A pytest plugin for the tests of the plain install: skip whatever needs an absent extra."""
 
 import pytest
 

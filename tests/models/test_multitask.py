@@ -10,7 +10,6 @@ from affront.corpora.known import OLID_TASKS
 from affront.corpora.loading import load_extra
 from affront.features.texts import Texts
 from affront.inference.saving import load_model, save_model
-from affront.models.neural.classifier import Classifier
 from affront.training.experiment import run_recipe, set_up
 from tests import tiny, toy
 
@@ -90,6 +89,8 @@ def test_solid_loses_the_2020_test_texts_even_in_a_run_without_that_test(
 
 
 def test_the_commonest_rows_take_turns_and_keep_their_weight(member, store, monkeypatch):
+    from affront.models.neural.classifier import Classifier
+
     rows, seen, states = toy.no_signal(300, 0.1), [], Classifier.states
     monkeypatch.setattr(
         Classifier, "states", lambda net, own: seen.extend(own * net.training) or states(net, own)

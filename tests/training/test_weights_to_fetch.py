@@ -55,6 +55,7 @@ def test_members_with_no_weights_to_fetch_say_nothing(said, bert):
 
 @pytest.mark.parametrize("command", ["run", "study"])
 def test_it_comes_before_the_first_download(affront, spec, server, monkeypatch, command):
+    pytest.importorskip("fasttext")
     monkeypatch.setattr(pretrained, "OFFICIAL_URL", f"{server.url}/absent.zip")
     arguments = {"run": ["--member", "T+CO"], "study": [spec('members = ["T+CO"]')]}
     printed = affront(command, *arguments[command]).err
