@@ -58,7 +58,10 @@ def spans(model: affront.Model) -> None:
 
 
 def probes(model: affront.Model) -> None:
-    """Print the share of each kind of probe that is flagged, and the most that a disguise costs."""
+    """Print the share of each kind of probe that is flagged, and the most that a disguise costs.
+
+    The limits are 5% of false alarms, and 5 points of recall lost to any disguise.
+    """
     flag, sentences = flagged_classes(model.tasks, None), load_sentences(HERE / "probes.toml")
     # Not `affront.audit`, which would show the dialect pairs.
     tables = audit_tables(model._trained(), flag, sentences, cases=[], pairs={})
