@@ -9,7 +9,7 @@ import affront
 from affront.cli.options import (
     Out,
 )
-from affront.cli.output import output_place, publish
+from affront.cli.output import Output
 
 
 def ablate(run: Annotated[Path, Argument(help="A run's folder.")], out: Out = None) -> None:
@@ -17,5 +17,5 @@ def ablate(run: Annotated[Path, Argument(help="A run's folder.")], out: Out = No
     from affront.reports.analysis_pages import ablation_page
 
     name = run.resolve().name
-    out = output_place(out, "ablation", name)
-    publish(ablation_page(name, affront.ablate(run)), out, "ablation")
+    output = Output(out, "ablation")
+    output.publish(ablation_page(name, affront.ablate(run)), name, run)

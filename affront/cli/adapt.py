@@ -1,7 +1,7 @@
 """`affront adapt`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -11,13 +11,15 @@ from affront.cli.options import (
     Encoding,
     TextColumn,
 )
+from affront.cli.output import Output
 
 
 def adapt(
     files: Annotated[list[Path], Argument(help="Unlabelled texts, one per line or in a table.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for the tuned checkpoint.")] = Path(
-        "adapted"
-    ),
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="The folder for the tuned checkpoint. By default, adapted."),
+    ] = None,
     checkpoint: Annotated[
         str,
         Option(metavar="NAME", help="The checkpoint to tune: a name on Hugging Face, or a folder."),
@@ -43,18 +45,19 @@ def adapt(
     from affront.models import adapt as adapting
 
     options = read_options(text_column, encoding=encoding, columns=columns)
-    figures = adapting.adapt(
-        [text for file in files for text in load_texts(file, options).texts],
-        checkpoint,
-        out,
-        normaliser=normaliser,
-        epochs=epochs,
-        max_texts=max_texts,
-        seed=seed,
-        learning_rate=learning_rate,
-        batch_size=batch_size,
-        max_tokens=max_tokens,
-    )
+    output = Output(out, "adaptation", within=Path())
+    texts = [text for file in files for text in load_texts(file, options).texts]
+    settings: dict[str, Any] = {
+        "normaliser": normaliser,
+        "epochs": epochs,
+        "max_texts": max_texts,
+        "seed": seed,
+        "learning_rate": learning_rate,
+        "batch_size": batch_size,
+        "max_tokens": max_tokens,
+    }
+    with output.folder("adapted", files, len(texts), checkpoint, settings) as out:
+        figures = adapting.adapt(texts, checkpoint, out, **settings)
     for name, value in figures.items():
         print(f"{name}: {round(value, 3)}")
     log.info("Wrote %s. Use it with: --member BERT+Twd --set adapted=%s", out, out)

@@ -14,7 +14,7 @@ from affront.cli.options import (
     TextColumn,
     repeated,
 )
-from affront.cli.output import output_place, publish
+from affront.cli.output import Output
 
 
 def annotate(
@@ -30,7 +30,7 @@ def annotate(
     """Turn several raters' labels into one, with the ties and Fleiss' kappa."""
     from affront.reports.analysis_pages import annotation_page
 
-    out = output_place(out, "annotation", file.stem)
+    output = Output(out, "annotation")
     tables = affront.annotate(
         file,
         raters=rater or (),
@@ -40,4 +40,4 @@ def annotate(
         encoding=encoding,
         columns=columns,
     )
-    publish(annotation_page(file.name, tables), out, "annotation")
+    output.publish(annotation_page(file.name, tables), file.stem, file, rater, votes)

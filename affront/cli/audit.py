@@ -12,7 +12,7 @@ from affront.cli.options import (
     Out,
     Plugins,
 )
-from affront.cli.output import output_place, publish
+from affront.cli.output import Output
 
 
 def audit(
@@ -36,9 +36,10 @@ def audit(
     from affront.reports.audit_page import audit_page
 
     name = "bundled" if model is None else Path(model).resolve().name
-    out = output_place(out, "audit", name)
+    output = Output(out, "audit")
     suite = False if no_hatecheck else hatecheck or True
     tables = affront.audit(
         model, class_name=class_name, sentences=sentences, hatecheck=suite, dialects=dialects
     )
-    publish(audit_page("the default model" if model is None else name, tables), out, "audit")
+    page = audit_page("the default model" if model is None else name, tables)
+    output.publish(page, name, model, class_name, sentences, suite, dialects)

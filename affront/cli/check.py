@@ -14,11 +14,13 @@ from affront.cli.options import (
     LabelColumns,
     TextColumn,
 )
-from affront.cli.output import output_place, publish
+from affront.cli.output import Output
 
 
 def check(
-    files: Annotated[list[str], Argument(help="Tables, folders or corpora; training data first.")],
+    files: Annotated[
+        list[str], Argument(help="Tables, folders, corpora or a declaration; training data first.")
+    ],
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Also write a page, and a table of every flaw.")
     ] = None,
@@ -33,7 +35,7 @@ def check(
     from affront.reports.terminal import print_parts
     from affront.studies.checking import UNREADABLE
 
-    out = out and output_place(out, "check", "")
+    output = out and Output(out, "check")
     tables = affront.check(
         *files,
         text=text_column,
@@ -42,8 +44,8 @@ def check(
         encoding=encoding,
         columns=columns,
     )
-    if out:
-        publish(check_page(tables), out, "check")
+    if output:
+        output.publish(check_page(tables), "")
     else:
         print_parts(check_page(tables).printed)
     if errors := [row["detail"] for row in tables["flaws"] if row["flaw"] == UNREADABLE]:

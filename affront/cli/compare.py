@@ -16,7 +16,7 @@ from affront.cli.options import (
     Out,
     PredictionColumn,
 )
-from affront.cli.output import output_place, publish
+from affront.cli.output import Output
 
 
 def compare(
@@ -41,7 +41,7 @@ def compare(
     """Say whether the data can tell systems apart."""
     from affront.reports.analysis_pages import comparison_page
 
-    out = output_place(out, "comparison", "latest")
+    output = Output(out, "comparison")
     rows = affront.compare(
         *systems,
         gold=gold,
@@ -55,4 +55,4 @@ def compare(
         group_column=group_column,
         encoding=encoding,
     )
-    publish(comparison_page(rows), out, "comparison")
+    output.publish(comparison_page(rows), "latest")

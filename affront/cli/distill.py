@@ -15,7 +15,7 @@ from affront.cli.options import (
     repeated,
     stated_settings,
 )
-from affront.cli.output import publish_run
+from affront.cli.output import Output
 
 
 def distill(
@@ -42,7 +42,7 @@ def distill(
     plugin: Plugins = None,
 ) -> None:
     """Train a small, fast model on a run's soft labels."""
-    out = out or Path("runs", f"student-{run.resolve().name}")
+    output = Output(out, "run")
     taught = affront.distill(
         run,
         unlabelled,
@@ -56,4 +56,4 @@ def distill(
         encoding=encoding,
         columns=columns,
     )
-    publish_run(taught.scores, out)
+    output.publish_run(taught)

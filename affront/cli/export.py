@@ -8,6 +8,7 @@ from typer import Argument, Option
 import affront
 from affront._base.progress import log
 from affront.cli.options import Plugins
+from affront.cli.output import Output
 
 
 def export(
@@ -24,7 +25,7 @@ def export(
     from affront.reports.report_tables import ReportTable
     from affront.reports.terminal import print_parts
 
-    out = out or Path("runs", f"export-{run.resolve().name}")
-    found = affront.export(run, out, int8=int8)
+    with Output(out, "model").folder(f"export-{run.resolve().name}", run, int8) as out:
+        found = affront.export(run, out, int8=int8)
     print_parts([ReportTable("export", "The export against the run, on held-out rows", found)])
     log.info("Wrote %s", out)

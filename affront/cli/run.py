@@ -29,7 +29,7 @@ from affront.cli.options import (
     stated_settings,
     stated_shares,
 )
-from affront.cli.output import publish_run
+from affront.cli.output import Output
 
 _PARENT, _REFINES, _SOFT = "TASK=TASK:CLASS", "TASK=TASK", "TASK=COLUMN"
 
@@ -114,13 +114,7 @@ def run(
     plugin: Plugins = None,
 ) -> None:
     """Train an ensemble, score it, and write its folder."""
-    from affront.corpora.declared import training_name
-    from affront.recipes.data_flags import with_flags_on_data
-    from affront.recipes.recipe import load_recipe
-
-    if out is None:
-        name = training_name(with_flags_on_data(load_recipe(recipe), data, train=train))
-        out = Path("runs", f"{'members' if member else Path(recipe).stem}-{name}")
+    output = Output(out, "run")
     finished = affront.run(
         recipe,
         train,
@@ -158,4 +152,4 @@ def run(
         encoding=encoding,
         columns=columns,
     )
-    publish_run(finished.scores, out)
+    output.publish_run(finished)

@@ -26,7 +26,7 @@ from affront.cli.options import (
     Workers,
     repeated,
 )
-from affront.cli.output import output_place, publish
+from affront.cli.output import Output
 
 
 def study(
@@ -58,7 +58,7 @@ def study(
     from affront.studies.spec import load_spec
 
     file = load_spec(spec)
-    out = output_place(out, "study", file.name)
+    output = Output(out, "study")
     tables = affront.study(
         spec,
         train=train,
@@ -79,7 +79,9 @@ def study(
         encoding=encoding,
         columns=columns,
     )
-    publish(study_page(file.spec.title or file.name, tables, file.spec.across), out, "study")
+    page = study_page(file.spec.title or file.name, tables, file.spec.across)
+    read = [text_column, label_column, split_column, context_column, group_column, missing]
+    out = output.publish(page, file.name, spec, train, dev, test, data, unlabelled, read)
     if failed := sum(bool(row["error"]) for row in tables["cells"]):
         log.error(
             "%d cells failed: see %s. A rerun tries only those.", failed, out / "failures.csv"
