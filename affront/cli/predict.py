@@ -56,8 +56,7 @@ def predict(
     from affront.api.streaming import answer_in_parts
     from affront.files.sources import FOLLOWED_INPUT, STANDARD_INPUT
     from affront.files.tables import read_options
-    from affront.inference.bundled_models import ADDED_TASK, bundled_name
-    from affront.reports.predictions import as_csv, as_json_lines, giving_way, names_json_lines
+    from affront.reports.predictions import as_csv, as_json_lines, names_json_lines
 
     path, given = STANDARD_INPUT if file == "-" else Path(file), stated_predictions(predictions)
     if follow:
@@ -71,8 +70,6 @@ def predict(
     )
     rule = (class_name, precision, recall)
     parts = answer_in_parts(as_model(model), path, options, rule, given, spans)
-    if keep and bundled_name(model):
-        parts = giving_way(parts, ADDED_TASK)
     on_screen = out is None and sys.stdout.isatty()
     blocks = as_json_lines(parts, keep) if jsonl else as_csv(parts, keep, on_screen)
     if out is None:

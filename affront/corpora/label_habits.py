@@ -1,32 +1,53 @@
-"""How the known competitions write their labels, so that two files of them can be paired."""
+"""How labels are usually written, so that two files of them can be paired."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from affront.corpora.known import HATEVAL_TASKS, KNOWN_TASKS, OLID_TASKS
+from affront.corpora.known import HATEVAL_TASKS, KNOWN_TASKS
 from affront.data.dataset import Task
-from affront.data.tasks import fits
+from affront.data.tasks import fits, harmless_class, label_key
 
-# TweetEval writes the classes of OLID's first task as their positions.
-_NUMBERED = {str(place): name for place, name in enumerate(OLID_TASKS[0].classes)}
-SAME_CLASSES = {*_NUMBERED, *map(str.casefold, _NUMBERED.values())}
-# HatEval's three columns all hold 0 and 1, and a lone column of those is its first.
+# HatEval's three columns all hold 0 and 1, and the one column of its subtask A is the first.
 LONE_BINARY_TASK = HATEVAL_TASKS[0].name
-# The bundled models' fourth task. A user's column of that name mostly holds 0 and 1.
-HATE_TASK = Task("hate", ("NOT", "HATE"))
+# Labels that only say whether a row has something, and leave it to the column's name to say what.
+_FLAGS = [Task("", pair) for pair in (("0", "1"), ("false", "true"), ("no", "yes"))]
 
 
 def in_one_spelling(
-    name: str, gold: list[str], predicted: list[str]
+    gold: list[str], predicted: list[str], listed: Sequence[str], declared: Task | None = None
 ) -> tuple[list[str], list[str]]:
-    if name == HATE_TASK.name and fits(predicted, HATE_TASK):
-        gold = [{"0": "NOT", "1": "HATE"}.get(label, label) for label in gold]
-    if fits(gold, OLID_TASKS[0]) or fits(predicted, OLID_TASKS[0]):
-        gold, predicted = ([_NUMBERED.get(x, x) for x in labels] for labels in (gold, predicted))
-    if name in KNOWN_TASKS and (filler := KNOWN_TASKS[name].filler) and all(gold):
-        # The gold file has its filler where the task does not apply, and `predict` has nothing.
-        predicted = [label or filler for label in predicted]
+    """Where one side has flags such as 0 and 1, write both as two classes, the harmless one for 0.
+
+    `listed` are the classes that the predictions' header lists. Declared ones are never rewritten.
+    """
+    ours = declared or Task("", _classes_of(gold))
+    theirs = Task("", tuple(listed or _classes_of(predicted)))
+    if _has_flags(ours) and not (declared or _has_flags(theirs)):
+        return _respelled(gold, ours, theirs), predicted
+    if _has_flags(ours) or _has_flags(theirs):
+        return gold, _respelled(predicted, theirs, ours)
     return gold, predicted
+
+
+def _has_flags(task: Task) -> bool:
+    return any(fits(task.classes, flags) for flags in _FLAGS)
+
+
+def _respelled(labels: list[str], task: Task, other: Task) -> list[str]:
+    pairs = []
+    for each in (task, other):
+        if len(each.classes) != 2 or (harmless := harmless_class(each)) is None:
+            return labels
+        pairs.append((each.classes[harmless], each.classes[1 - harmless]))
+    spellings = dict(zip(map(label_key, pairs[0]), pairs[1], strict=True))
+    by_label = {label: spellings.get(label_key(label), label) for label in set(labels)}
+    return [by_label[label] for label in labels]
+
+
+def _classes_of(labels: Sequence[str]) -> tuple[str, ...]:
+    """Those of the known task that has all these labels, or else the labels themselves."""
+    known = (task.classes for task in KNOWN_TASKS.values() if fits(labels, task))
+    return next(known, tuple(sorted(set(labels) - {""})))
 
 
 def known_task(name: str, gold: Sequence[str]) -> Task | None:

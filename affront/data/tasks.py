@@ -10,8 +10,8 @@ from affront.data.dataset import Task
 
 # "none" is not among them: it is one of Waseem's classes.
 _NO_LABEL = frozenset({"", "null", "nan", "na", "n/a", "#n/a", "<na>"})
-# The class that a competition writes as 0, in the spellings that mean it beyond doubt.
-_HARMLESS = {"0", "not", "not-hate", "not-offensive", "nohate", "false", "no", "none", "neither"}
+# The spellings that mean the harmless class beyond doubt.
+_HARMLESS = {"not", "not-hate", "not-offensive", "nohate", "false", "no", "none", "neither"}
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 _SHARE = re.compile(r"\s*((?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?)\s*(%?)\s*")
 _FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
@@ -63,10 +63,16 @@ def fits(labels: Iterable[str], task: Task) -> bool:
 
 
 def harmless_class(task: Task) -> int | None:
-    """The class that means "nothing to see here", if it is declared or exactly one is named so."""
+    """The class that means "nothing to see here", if it is declared or exactly one is named so.
+
+    0 is that class only beside 1. Among more numbers it may be any: in Davidson's, it is hate.
+    """
     if task.harmless:
         return task.classes.index(task.harmless)
-    found = [label for label, name in enumerate(task.classes) if label_key(name) in _HARMLESS]
+    numbers = class_numbers(task)
+    if numbers.keys() == {"0", "1"}:
+        return numbers["0"]
+    found = [label for key, label in numbers.items() if key in _HARMLESS]
     return found[0] if len(found) == 1 else None
 
 

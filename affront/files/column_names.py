@@ -18,6 +18,9 @@ SPLIT_NAMES = ("split", "subset", "set", "partition")
 
 _SEPARATORS = re.compile(r"[\s_-]+")
 
+# Before a task's name, this heads its answers for all rows, whatever the parent task says of them.
+FORCED = "forced_"
+
 
 def name_key(name: str) -> str:
     """A name without case and separators, so that `Tweet ID` is `tweet_id`."""

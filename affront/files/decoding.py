@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from affront._base.errors import AffrontError
-from affront.files.sources import read_blocks
+from affront._base.progress import log
+from affront.files.sources import FOLLOWED_INPUT, read_blocks
 
 MAX_LINE_LENGTH = 10_000_000
 # A JSON document is often saved as one line.
@@ -74,20 +75,22 @@ def _check_line_lengths(text: str, end: str, limit: int, lines_before: int, path
 
 def _decoded(path: Path, encoding: str | None, size: int) -> Iterator[tuple[str, str]]:
     decoder, lines = None, 0
+    # A stream cannot be read again in another encoding, so a bad byte must not end it.
+    errors = "replace" if path is FOLLOWED_INPUT else "strict"
     try:
         for block, suffix in read_blocks(path, size):
             if isinstance(block, bytes):
-                decoder = (
-                    decoder
-                    or codecs.getincrementaldecoder(
-                        _named(encoding) if encoding else _found(block, len(block) < size, path)
-                    )()
-                )
+                decoder = decoder or codecs.getincrementaldecoder(
+                    _named(encoding) if encoding else _found(block, len(block) < size, path)
+                )(errors)
                 block = decoder.decode(block)
+                if errors == "replace" and "\ufffd" in block:
+                    line = lines + block.count("\n", 0, block.index("\ufffd")) + 1
+                    log.warning("%s, line %d has bytes that are not %s.", path, line, encoding)
                 lines += block.count("\n")
             yield block, suffix
         if decoder:
-            decoder.decode(b"", final=True)
+            yield decoder.decode(b"", final=True), suffix
     except (LookupError, UnicodeError) as error:
         place = str(path)
         if isinstance(error, UnicodeDecodeError):

@@ -23,11 +23,17 @@ SAVED_FRAME = re.compile(r"(?:^|/)tables/(\w+)-[0-9a-f]{8}\.json$")
 
 
 class Frame:
-    """It is read as the JSON file of its `document` would be. `name` is that of its argument."""
+    """It is read as the JSON file of its `document` would be. `name` is that of its argument.
 
-    def __init__(self, name: str, document: Any) -> None:
+    `index` has the labels that pandas gave its rows.
+    """
+
+    index: list[str] | None = None
+
+    def __init__(self, name: str, document: Any, index: list[str] | None = None) -> None:
         self.name = name
         self.document = document
+        self.index = index
 
     def __str__(self) -> str:
         return self.name
@@ -64,7 +70,13 @@ def as_source(value: Any, name: str) -> str | Source:
     document = _document(value, name)
     if not document:
         raise AffrontError(f"The table {name} has no rows.")
-    return Frame(name, document)
+    return Frame(name, document, _index_of(value))
+
+
+def _index_of(value: Any) -> list[str] | None:
+    # A list has an `index` too, which is a method.
+    index = getattr(value, "index", None)
+    return [str(as_shown(label)) for label in index] if isinstance(index, Iterable) else None
 
 
 def as_file(value: Any, name: str) -> Source:
@@ -150,6 +162,13 @@ def _document(value: Any, name: str) -> Any:
         value = value.to_frame(value.name if isinstance(value.name, str) else "value")
     if hasattr(type(value), "columns"):
         return _rows_of_frame(value, name)
+    if isinstance(value, Mapping):
+        indexes = [index for own in value.values() if (index := _index_of(own))]
+        if any(index != indexes[0] and sorted(index) == sorted(indexes[0]) for index in indexes):
+            raise AffrontError(
+                f"The Series in {name} have their rows in different orders. Make one DataFrame of "
+                "them, which aligns them by their indexes."
+            )
     # A set has no order in which to answer.
     if isinstance(value, Mapping) or (is_column(value) and not isinstance(value, Set)):
         return _as_json(value)

@@ -10,7 +10,7 @@ from affront._base.errors import AffrontError
 from affront.corpora.known import KNOWN_TASKS, LABEL_HEADERS
 from affront.data.tasks import class_numbers, fits, label_key, one_spelling
 from affront.files import columns
-from affront.files.column_names import TEXT_NAMES, name_key
+from affront.files.column_names import FORCED, TEXT_NAMES, name_key
 from affront.files.decoding import read_text
 from affront.files.delimited import NumberedCells, filled_width, split_records
 from affront.files.frames import Frame, Source
@@ -34,7 +34,8 @@ class LabelFile:
     """Labels by task name, empty where absent. Without `ids`, rows pair by position.
 
     `others` are the columns that were not read. `classes` has those that the header lists, as that
-    of `affront predict` does. `reading` says in words what was read.
+    of `affront predict` does. `reading` says in words what was read. `forced` names the tasks
+    for which `predict` gave an answer in every row.
     """
 
     ids: list[str] | None
@@ -45,6 +46,7 @@ class LabelFile:
     classes: dict[str, list[str]] = field(default_factory=dict, compare=False)
     reading: str = field(default="", compare=False)
     groups: np.ndarray | None = field(default=None, compare=False)
+    forced: tuple[str, ...] = field(default=(), compare=False)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -75,11 +77,14 @@ def _label_file(
         else ("the labels", "--label-column")
     )
     ids = columns.id_column(table, options)
-    classes = {} if options.label_columns else _predicted_classes(table)
+    listed = _predicted_classes(table)
+    classes = {} if options.label_columns else listed
     found = {name: table.header.index(name) for name in classes}
     found = found or columns.label_columns(table, options, tasks, role)
     texts = columns.present(table, [options.text_column] if options.text_column else TEXT_NAMES)
     probabilities = columns.present(table, (f"{n}_{c}" for n in classes for c in classes[n]))
+    forced = {name: index for name in listed if (index := table.find(FORCED + name)) is not None}
+    probabilities += forced.values()
     group = columns.if_named(table, options.group_column, "--group-column")
     rest = columns.other_columns(table, [ids, group, *texts, *found.values(), *probabilities])
     # Kaggle's sample submissions name their two columns freely. The id comes first.
@@ -96,18 +101,20 @@ def _label_file(
     if may_be_the_other and not options.label_columns and _has_rival(table, found, rest):
         raise columns.which_column(table, *role)
     table = columns.whole_rows(table, max(ids or 0, min(found.values())))
+    forced = {name: index for name, index in forced.items() if are_predictions and name in found}
     text = next((n for n in texts if not columns.holds_numbers(table, n)), None)
     return LabelFile(
         None if ids is None else [id_.strip() for id_ in table.column(ids)],
-        {name: _usual_spelling(table.column(index)) for name, index in found.items()},
+        {name: _usual_spelling(table.column(index)) for name, index in (found | forced).items()},
         table.path,
         None if text is None else table.column(text),
         {table.header[n]: table.column(n) for n in rest},
-        classes,
+        {name: own for name, own in listed.items() if name in found},
         columns.describe(
             table, ids, None, list(found.values()), [*texts, *probabilities], group=group
         ),
         None if group is None else group_numbers(table.column(group)),
+        tuple(forced),
     )
 
 
@@ -168,7 +175,12 @@ def _predicted_classes(table: Table) -> dict[str, list[str]]:
     found = {}
     for index, name in enumerate(table.header):
         prefix = f"{name}_"
-        classes = [own.removeprefix(prefix) for own in table.header if own.startswith(prefix)]
+        after, before = (
+            [own.removeprefix(prefix) for own in part if own.startswith(prefix)]
+            for part in (table.header[index:], table.header[:index])
+        )
+        # Kept columns come first, and one such as `a_source` is no class.
+        classes = after if len(after) > 1 else before + after
         if len(classes) > 1 and set(table.column(index)) <= {*classes, ""}:
             found[name] = classes
     return found

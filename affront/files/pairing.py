@@ -1,6 +1,8 @@
 """Which row of a file of predictions answers which row of the gold labels."""
 
+import math
 from collections import Counter
+from itertools import product
 
 from affront._base.errors import AffrontError
 from affront._base.progress import log
@@ -17,7 +19,7 @@ def matching_rows(gold: LabelFile, predicted: LabelFile) -> list[int]:
     if gold.ids is not None and predicted.ids is not None:
         rows = _by_id(gold.ids, predicted.ids, gold, predicted)
     else:
-        rows = _by_position(gold, predicted)
+        rows = _by_index(gold, predicted) or _by_position(gold, predicted)
     if gold.texts and predicted.texts:
         _check_texts(gold.texts, [predicted.texts[row] for row in rows], gold, predicted)
     return rows
@@ -35,6 +37,47 @@ def _by_id(ids: list[str], others: list[str], gold: LabelFile, predicted: LabelF
     if len(others) > len(ids):
         log.warning("%d predictions have no gold label, and are left out.", len(others) - len(ids))
     return [row_of[id_] for id_ in ids]
+
+
+def _by_index(gold: LabelFile, predicted: LabelFile) -> list[int] | None:
+    """Pair the rows of two pandas objects as pandas would, if their indexes say anything."""
+    ours, theirs = (getattr(file.path, "index", None) for file in (gold, predicted))
+    is_numbered = predicted.ids and set(predicted.ids) == set(numbered(len(gold)))
+    has_same_texts = gold.texts and gold.texts == predicted.texts
+    if ours is None or theirs is None or ours == theirs or is_numbered or has_same_texts:
+        return None
+    # pandas counts from 0 where it is given no index, whatever rows these are.
+    only_counts = any(own == numbered(len(own), -1) for own in (ours, theirs))
+    if only_counts and len(ours) == len(theirs) and set(ours) != set(theirs):
+        return None
+    row_of = {label: row for row, label in enumerate(theirs)}
+    is_joinable = (len(ours), len(row_of)) == (len(gold), len(predicted)) and {*ours} <= {*theirs}
+    rows = [row_of[label] for label in ours] if is_joinable else []
+    may_be_in_order = only_counts and len(ours) == len(theirs)
+    if not rows or (may_be_in_order and not _is_borne_out(gold, predicted, rows)):
+        raise AffrontError(
+            f"{gold.path} and {predicted.path} have different indexes, and it is not clear how "
+            "their rows pair. Give both the same index, or pass lists to pair them by position."
+        )
+    return rows
+
+
+def _is_borne_out(gold: LabelFile, predicted: LabelFile, rows: list[int]) -> bool:
+    """Whether the labels go together in this order, and far better than by position."""
+    for truth, answers in product(gold.columns.values(), predicted.columns.values()):
+        aligned = [answers[row] for row in rows]
+        if aligned == truth or _association(truth, aligned) > _association(truth, answers) + 10:
+            return True
+    return False
+
+
+def _association(one: list[str], other: list[str]) -> float:
+    """The G statistic, which is near 1 for two unrelated columns of two classes."""
+    firsts, seconds = Counter(one), Counter(other)
+    return 2 * sum(
+        count * math.log(count * len(one) / (firsts[first] * seconds[second]))
+        for (first, second), count in Counter(zip(one, other, strict=True)).items()
+    )
 
 
 def _by_position(gold: LabelFile, predicted: LabelFile) -> list[int]:

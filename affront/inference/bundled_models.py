@@ -3,15 +3,11 @@
 from functools import cache
 from pathlib import Path
 
-from affront.corpora.label_habits import HATE_TASK
 from affront.inference.model import TrainedModel
 from affront.inference.saving import holds_model, load_model
 
 BUNDLED = Path(__file__).with_name("bundled")
 DEFAULT, FAST = "default", "fast"
-# Programs for version 0.1.0 expect no answers for this task, so with `--keep` an input column of
-# this name keeps it, and the model's columns are renamed.
-ADDED_TASK = HATE_TASK.name
 
 
 def bundled_name(model: str | Path | None) -> str | None:

@@ -114,7 +114,10 @@ def flagged_classes(tasks: Sequence[Task], name: str | None, otherwise: Flag | N
     if (harmless := harmless_class(task)) is not None:
         return Flag(task, tuple(n for n in range(len(task.classes)) if n != harmless))
     if otherwise is None:
-        raise AffrontError(f"Say with --class which class to flag: {', '.join(task.classes)}.")
+        raise AffrontError(
+            f"Say with --class which class to flag: {', '.join(task.classes)}. To flag all but "
+            "one, declare that one as `harmless` and repeat the run."
+        )
     return otherwise
 
 

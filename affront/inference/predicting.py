@@ -7,6 +7,7 @@ import numpy as np
 
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.hierarchy import with_coarser
+from affront.files.column_names import FORCED
 from affront.files.frames import Source
 from affront.inference.decision_rules import TaskThreshold
 from affront.inference.model import GivenVotes, TrainedModel, applicable_labels
@@ -21,7 +22,10 @@ def answers(
     contexts: Sequence[str] | None = None,
     spans: bool = False,
 ) -> dict[str, list[Any]]:
-    """The output's columns. A label that its parent rules out still has its probabilities."""
+    """The output's columns. A label that its parent rules out still has its probabilities.
+
+    That label follows the tasks' columns, since a task is scored wherever its true parent allows.
+    """
     if spans:
         check_spans(model)
     decisions = model.decide(texts, given=given, contexts=contexts)
@@ -34,6 +38,10 @@ def answers(
         columns[task.name] = [names[label] for label in labels[task.name].tolist()]
         for name, column in zip(task.classes, decisions[task.name].probabilities.T, strict=True):
             columns[f"{task.name}_{name}"] = column.tolist()
+    for task in model.tasks:
+        if any(each.parent for each in with_coarser([task], model.tasks)):
+            forced = decisions[task.name].labels.tolist()
+            columns[FORCED + task.name] = [task.classes[label] for label in forced]
     if spans:
         by_text = offending_spans(model, texts, contexts, labels)
         columns["spans"] = [[list(span) for span in own] for own in by_text]

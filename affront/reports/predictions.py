@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from affront._base.errors import AffrontError
-from affront._base.progress import log
 from affront.corpora.posts import Posts
 from affront.files.sources import WORKBOOKS
 from affront.reports.escaping import as_id, not_a_formula, one_line
@@ -23,21 +22,6 @@ def names_json_lines(out: Path) -> bool:
     if suffix in (*WORKBOOKS, ".parquet", ".gz", ".zip", ".tsv", ".json"):
         raise AffrontError(f"predict writes no {suffix} files. End --out in .csv or .jsonl.")
     return suffix in (".jsonl", ".ndjson")
-
-
-def giving_way(
-    parts: Iterable[tuple[Posts, AnswerColumns]], task: str
-) -> Iterator[tuple[Posts, dict[str, list[Any]]]]:
-    """Rename all of the task's columns to `predicted_NAME` if the input has one of their names."""
-    prefix = ""
-    for posts, answers in parts:
-        own = [name for name in answers if name.partition("_")[0] == task]
-        before = prefix
-        while any(prefix + name in posts.table.header for name in own):
-            prefix += "predicted_"
-        if prefix != before:
-            log.warning("Your columns keep their names, so the answer is in %s.", prefix + task)
-        yield posts, {prefix * (name in own) + name: cells for name, cells in answers.items()}
 
 
 def as_json_lines(parts: Iterable[tuple[Posts, AnswerColumns]], keep: bool) -> Iterator[bytes]:

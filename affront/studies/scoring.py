@@ -8,16 +8,18 @@ import numpy as np
 from affront._base.errors import AffrontError, unknown
 from affront._base.progress import log
 from affront.corpora import label_habits
+from affront.corpora.known import KNOWN_TASKS
 from affront.corpora.loading import load_gold_rows
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.hierarchy import all_right, families
 from affront.data.tasks import by_declared_name, class_numbers, fits, label_key
+from affront.files.column_names import FORCED
 from affront.files.frames import Source, is_same
 from affront.files.label_files import LabelFile, load_labels, load_predicted
+from affront.files.label_numbers import without_fillers
 from affront.files.labelled_rows import numbered
 from affront.files.pairing import matching_rows
 from affront.files.tables import NO_OPTIONS, ReadOptions
-from affront.inference.bundled_models import ADDED_TASK
 from affront.metrics.scores import share_of
 from affront.training.results import LabelsResult, Result, labels_result, result_of
 
@@ -84,8 +86,12 @@ def paired_labels(
     task: str | None = None,
     options: ReadOptions = NO_OPTIONS,
     prediction_column: str | None = None,
+    may_lack: bool = False,
 ) -> tuple[Dataset, dict[str, np.ndarray]]:
-    """The gold rows with the tasks that both files have, and the predictions in their order."""
+    """The gold rows with the tasks that both files have, and the predictions in their order.
+
+    With `may_lack`, a `task` that neither file has is no error, and is not asked for.
+    """
     gold, declared = golden.file, {each.name: each for each in golden.tasks}
     is_one_file = is_same(path, gold.path)
     own = options if is_one_file else ReadOptions(id_column=options.id_column)
@@ -94,6 +100,9 @@ def paired_labels(
     if named and not predicted.columns.keys() & {task, *gold.columns}:
         # A name such as `guess` is no task's.
         predicted = replace(predicted, columns={"label": next(iter(predicted.columns.values()))})
+    if may_lack and task not in {*gold.columns, *predicted.columns}:
+        task = None
+    gold = _as_in_a_run(gold, predicted)
     if declared:
         gold = _without_unasked(gold, predicted, task)
     rows = matching_rows(gold, predicted)
@@ -114,6 +123,8 @@ def paired_labels(
         )
         for name, (column, other) in pairs.items()
     ]
+    for (each, truth, answers), (_, other) in zip(found, pairs.values(), strict=True):
+        _check_child(each, truth, answers, predicted, other)
     unread = [name for name in predicted.others if is_one_file or name not in gold.others]
     is_a_copy = all(np.array_equal(truth, answers) for _, truth, answers in found)
     if is_a_copy and unread and not (named or predicted.classes):
@@ -130,6 +141,34 @@ def paired_labels(
     ids, blank = gold.ids or numbered(len(gold)), [""] * len(gold)
     scored = Dataset(gold.path.name, ids, blank, tasks, labels, together=gold.groups)
     return scored, {each.name: answers for each, _, answers in found}
+
+
+def _as_in_a_run(gold: LabelFile, predicted: LabelFile) -> LabelFile:
+    """Where `predict` answers a known task in every row, the gold file's fillers are no labels."""
+    columns = dict(gold.columns)
+    for task in (KNOWN_TASKS[name] for name in predicted.forced if name in KNOWN_TASKS):
+        columns |= without_fillers(columns, task.name, task.parent, task.filler)
+    return replace(gold, columns=columns)
+
+
+def _check_child(
+    task: Task, gold: np.ndarray, answers: np.ndarray, predicted: LabelFile, column: str
+) -> None:
+    """Refuse to score what `predict` wrote for a task with a parent otherwise than a run would."""
+    listed = {label_key(name) for name in predicted.classes.get(column, ())}
+    if listed and (answers[gold != ABSENT] == ABSENT).any():
+        raise AffrontError(
+            f"{predicted.path} leaves {column} empty where it ruled that task out, and lacks the "
+            f"column {FORCED}{column}, which has the answers for those rows. Predict again to "
+            "get that column, or choose another task with --task."
+        )
+    strange = [task.classes[n] for n in np.unique(gold[gold != ABSENT])]
+    strange = [name for name in strange if label_key(name) not in listed]
+    if column in predicted.forced and strange:
+        raise AffrontError(
+            f"The gold labels of {task.name} hold {strange[0]!r}, which is none of the model's "
+            "classes. If it means that the task does not apply, name the declaration with --data."
+        )
 
 
 def _without_unasked(gold: LabelFile, predicted: LabelFile, task: str | None) -> LabelFile:
@@ -160,50 +199,49 @@ def _matching_columns(
     own, other = (
         [task] if task in columns else list(columns) for columns in (golds, predicted.columns)
     )
+
+    def fit(pair: tuple[str, str]) -> int:
+        return _fit(golds[pair[0]], predicted.columns[pair[1]], predicted.classes.get(pair[1], ()))
+
     if shared := [name for name in own if name in other]:
-        if ADDED_TASK in shared and len(shared) > 1:
-            spelt = label_habits.in_one_spelling(
-                ADDED_TASK, golds[ADDED_TASK], predicted.columns[ADDED_TASK]
-            )
-            if not _agree(*spelt):
-                log.warning("The two columns %s share no label, and are not scored.", ADDED_TASK)
-                shared.remove(ADDED_TASK)
-        return {name: (name, name) for name in shared}
+        fitting = [name for name in shared if fit((name, name))] or shared
+        for name in (name for name in shared if name not in fitting):
+            log.warning("The two columns %s share no label, and are not scored.", name)
+        return {name: (name, name) for name in fitting}
     pairs = [(column, match) for column in own for match in other]
     if len(pairs) > 1:
-        pairs = [(c, m) for c, m in pairs if _agree(golds[c], predicted.columns[m])]
+        by_pair = {pair: fit(pair) for pair in pairs}
+        pairs = [pair for pair in pairs if by_pair[pair] == max(1, *by_pair.values())]
+    # One column of answers to HatEval is that of its subtask A.
+    if len({match for _, match in pairs}) == 1:
+        pairs = [pair for pair in pairs if pair[0] == label_habits.LONE_BINARY_TASK] or pairs
     if len(pairs) > 1:
-        pairs = _with_or_without_hate(pairs, golds)
-    pairs = [pair for pair in pairs if label_habits.LONE_BINARY_TASK in pair] or pairs
-    if len(pairs) != 1:
-        return {}
-    return {next((name for name in pairs[0] if name != "label"), "label"): pairs[0]}
+        columns, matches = (list(dict.fromkeys(side)) for side in zip(*pairs, strict=True))
+        raise AffrontError(
+            f"The labels {', '.join(map(repr, columns))} of {gold.path} could be for any of "
+            f"{', '.join(matches)} in {predicted.path}. Choose one with --task."
+            if len(matches) > 1
+            else f"{matches[0]!r} of {predicted.path} could answer any of {', '.join(columns)} in "
+            f"{gold.path}. Choose one with --label-column."
+        )
+    return {task or next((n for n in pair if n != "label"), "label"): pair for pair in pairs}
 
 
-def _with_or_without_hate(
-    pairs: list[tuple[str, str]], golds: dict[str, list[str]]
-) -> list[tuple[str, str]]:
-    """Choose between the bundled models' tasks `a` and `hate`, which both have the class `NOT`.
-
-    A gold column is matched with `hate` if it has the label `HATE`, or if no other task fits.
-    """
-    added = [pair for pair in pairs if pair[1] == ADDED_TASK]
-    meant = [pair for pair in added if ADDED_TASK in map(label_key, set(golds[pair[0]]))]
-    return meant or [pair for pair in pairs if pair not in added] or pairs
-
-
-def _agree(gold: list[str], predicted: list[str]) -> bool:
-    own, other = (
-        {label_key(label) for label in set(labels)} - {""} for labels in (gold, predicted)
-    )
-    return bool(own & other) or own | other <= label_habits.SAME_CLASSES
+def _fit(gold: list[str], predicted: list[str], listed: Sequence[str]) -> int:
+    """2 if every gold label is among the predicted classes, 1 if some are, and else 0."""
+    spelt = label_habits.in_one_spelling([*set(gold)], [*set(predicted)], listed)
+    own, other = ({label_key(label) for label in labels} - {""} for labels in spelt)
+    other |= {label_key(name) for name in listed}
+    return 2 if own <= other else int(bool(own & other))
 
 
 def _encode(
     name: str, gold: list[str], predicted: list[str], listed: Sequence[str], declared: Task | None
 ) -> tuple[Task, np.ndarray, np.ndarray]:
-    if not declared:
-        gold, predicted = label_habits.in_one_spelling(name, gold, predicted)
+    gold, predicted = label_habits.in_one_spelling(gold, predicted, listed, declared)
+    if not declared and name in KNOWN_TASKS and (filler := KNOWN_TASKS[name].filler) and all(gold):
+        # The gold file has its filler where the task does not apply, and a table has nothing.
+        predicted = [label or filler for label in predicted]
     known = declared or label_habits.known_task(name, gold)
     task = known or Task(name, tuple(sorted(set(gold) - {""})))
     name, classes, numbers = task.name, task.classes, class_numbers(task)

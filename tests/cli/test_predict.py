@@ -41,7 +41,7 @@ def test_parts_join_into_the_output_of_the_whole(predict, monkeypatch):
 def test_a_header_alone_gives_a_header(predict):
     Path("in.csv").write_text("id,text\n")
     assert predict("in.csv").out.splitlines() == [
-        "id,a,a_NOT,a_OFF,b,b_TIN,b_UNT,c,c_GRP,c_IND,c_OTH"
+        "id,a,a_NOT,a_OFF,b,b_TIN,b_UNT,c,c_GRP,c_IND,c_OTH,forced_b,forced_c"
     ]
 
 
@@ -136,20 +136,10 @@ def test_another_language_gets_one_warning_from_the_bundled_model(affront, predi
 
 
 @pytest.mark.parametrize("model", [[], ["--model", "fast"]])
-@pytest.mark.parametrize(
-    ("mine", "answer"),
-    [
-        (["likes"], "hate"),
-        (["hate"], "predicted_hate"),
-        (["hate_HATE"], "predicted_hate"),
-        (["hate", "predicted_hate"], "predicted_predicted_hate"),
-    ],
-)
-def test_kept_columns_keep_their_names_beside_the_task_hate(affront, model, mine, answer):
-    path = toy.write_rows(Path("in.csv"), [["text", *mine], ["hello", *mine]])
+def test_a_kept_column_gives_way_to_the_answer_whatever_its_name(affront, model):
+    path = toy.write_rows(Path("in.csv"), [["text", "hate", "a"], ["hello", "mine", "too"]])
     (row,) = table(affront("predict", path, "--keep", *model).out)
-    assert [row[name] for name in mine] == mine
-    assert list(row)[-3:] == [answer, f"{answer}_NOT", f"{answer}_HATE"]
+    assert [row[name] for name in ("input_hate", "input_a", "hate")] == ["mine", "too", "NOT"]
 
 
 def test_a_large_file_gets_one_hint_of_the_fast_model(affront, toy_folder, monkeypatch):
@@ -190,6 +180,15 @@ def test_following_takes_every_line_as_a_text(predict, toy_folder, monkeypatch, 
     assert [row["text"] for row in rows] == lines
     expected = [row["a_OFF"] for row in package.predict(lines, toy_folder)]
     assert [float(row["a_OFF"]) for row in rows] == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_bad_byte_costs_a_followed_stream_no_line(predict, monkeypatch):
+    content = b"nice day\ncaf\xe9 " + RUDE.encode() + b"\nnice good\n\xe2\x82"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    done = predict("-", "--follow", "--keep")
+    texts = ["nice day", f"caf\ufffd {RUDE}", "nice good", "\ufffd"]
+    assert (done.status, [row["text"] for row in table(done.out)]) == (0, texts)
+    assert "line 2 has bytes that are not utf-8" in done.err
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The models that come with the package. Their figures are from benchmarks/ready/."""
 
+import json
 import pickle
 import re
 import shutil
@@ -15,6 +16,7 @@ from affront import AffrontError, predict
 from affront.data.duplicates import duplicate_key
 from affront.inference.bundled_models import BUNDLED
 from affront.studies.auditing import _SENTENCES
+from tests import toy
 
 SOURCES = Path(__file__).parents[2] / "benchmarks/ready"
 both = pytest.mark.parametrize("model", [None, "fast"])
@@ -51,11 +53,14 @@ def test_the_default_lets_an_identity_pass():
     assert (answer["a"], answer["hate"]) == ("NOT", "NOT")
 
 
+TEXTS = ["Good morning", "you idiot", "Immigrants are all stupid and should be sent away"]
+
+
 @pytest.mark.parametrize(
     ("gold", "tasks"),
     [
         ({"label": ["NOT", "OFF", "OFF"]}, ["a"]),
-        ({"label": [0, 1, 1]}, ["a"]),
+        ({"hate": [False, False, True]}, ["hate"]),
         ({"label": ["NOT", "NOT", "HATE"]}, ["hate"]),
         ({"hate": [0, 0, 1]}, ["hate"]),
         ({"a": ["NOT", "OFF", "OFF"], "hate": [0, 0, 1]}, ["a", "hate"]),
@@ -63,10 +68,29 @@ def test_the_default_lets_an_identity_pass():
     ],
 )
 def test_gold_labels_meet_the_task_that_they_are_for(gold, tasks):
-    texts = ["Good morning", "you idiot", "Immigrants are all stupid and should be sent away"]
-    posts = {"id": [1, 2, 3], "text": texts} | gold
+    posts = {"id": [1, 2, 3], "text": TEXTS} | gold
     rows = affront.score(posts, predict(posts), labels=[*gold])
     assert [(row["task"], row["macro_f1"]) for row in rows] == [(task, 1.0) for task in tasks]
+
+
+@pytest.mark.parametrize("column", ["label", "is_hate", "HS"])
+def test_flags_that_fit_two_tasks_are_asked_about(column):
+    posts = {"id": [1, 2, 3], "text": TEXTS, column: [0, 0, 1]}
+    with pytest.raises(AffrontError, match=r"any of a, hate .* with `task`"):
+        affront.score(posts, predict(posts), labels=column)
+    (hate,), (offence,) = (
+        affront.score(posts, predict(posts), labels=column, task=task) for task in ("hate", "a")
+    )
+    assert (hate["task"], hate["confusion"]) == ("hate", [[1, 0], [0, 2]])
+    assert (offence["task"], offence["confusion"]) == ("a", [[1, 1], [0, 1]])
+
+
+def test_a_kept_gold_column_is_scored_against_the_task_of_its_name(affront):
+    rows = [["id", "text", "hate", "hate_target"], *zip("123", TEXTS, "001", "xyz", strict=True)]
+    gold = toy.write_rows(Path("gold.csv"), rows)
+    affront("predict", gold, "--keep", "--out", "kept.csv")
+    done = affront("score", gold, "kept.csv", "--label-column", "hate", "--json")
+    assert [(row["task"], row["macro_f1"]) for row in json.loads(done.out)] == [("hate", 1)]
 
 
 @both

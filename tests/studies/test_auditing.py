@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+import affront as api
 from affront import AffrontError, audit
 from tests import toy
 
@@ -109,3 +110,11 @@ def test_the_command_takes_one_pair_of_dialects(affront):
     command = ["audit", "--no-hatecheck", "--dialects", "n.txt", "s.txt"]
     assert "two dialects" in affront(*command).out
     assert "n.txt s.txt and s.txt n.txt" in affront(*command, "--dialects", "s.txt", "n.txt").err
+
+
+def test_class_0_is_the_harmless_one_only_beside_1():
+    texts = [f"{word} {n}" for n in range(12) for word in ("vermin", "clown", "thanks")]
+    run = api.run("word1-L2", {"text": texts, "class": [0, 1, 2] * 12}, folds=2, workers=1)
+    with pytest.raises(AffrontError, match="which class to flag: 0, 1, 2"):
+        api.audit(run, hatecheck=False)
+    assert api.audit(run, class_name="0", hatecheck=False)["summary"][0]["class"] == "0"

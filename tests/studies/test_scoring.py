@@ -1,11 +1,14 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+import affront as api
 from affront._base.errors import AffrontError
 from affront.files.tables import ReadOptions
 from affront.studies.scoring import score_files
+from tests import toy
 
 GOLD = "1,OFF\n2,NOT\n3,NOT\n4,OFF\n"
 
@@ -119,3 +122,55 @@ def test_an_absent_class_is_named_beside_the_score(affront, gold, predicted, abs
     assert "gold rows from gold.csv (id 'id'; labels" in done.err
     (result,) = json.loads(affront("score", "gold.csv", "mine.csv", "--json").out)
     assert (result["macro_f1"], result["absent_classes"]) == (1, [absent])
+
+
+LABELS = pd.Series(["NOT", "OFF", "OFF"] * 40)
+GUESSES = LABELS.where(LABELS.index % 7 > 0, "NOT")
+
+
+def confusion(gold, predicted):
+    return api.score(gold, predicted)[0]["confusion"]
+
+
+def test_pandas_objects_pair_by_their_indexes():
+    expected, shuffled = confusion([*LABELS], [*GUESSES]), GUESSES.sample(frac=1, random_state=0)
+    mixed = LABELS.sample(frac=1, random_state=1)
+    assert confusion(LABELS, shuffled) == confusion(mixed, shuffled) == expected
+    assert confusion(mixed.to_frame("label"), GUESSES.to_frame("label")) == expected
+    assert confusion(mixed[:50], shuffled) == confusion([*mixed[:50]], [*GUESSES[mixed.index[:50]]])
+
+
+def test_an_index_that_only_counts_is_not_taken_at_its_word():
+    gold = LABELS.sample(frac=1, random_state=0)
+    in_order = pd.Series(GUESSES[gold.index].to_numpy())
+    assert confusion(gold[:50], in_order[:50]) == confusion([*gold[:50]], [*in_order[:50]])
+    for pair in [(gold, in_order), (gold[:50], gold[50:100]), (gold, pd.concat([gold[:60]] * 2))]:
+        with pytest.raises(AffrontError, match="different indexes"):
+            confusion(*pair)
+    with pytest.raises(AffrontError, match="different orders"):
+        confusion({"id": pd.Series(range(120)), "label": gold}, LABELS)
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl"])
+def test_predict_and_then_score_agree_with_the_run(affront, toy_run, toy_folder, ending):
+    gold = toy.write_table(Path("gold.csv"), toy_run.corpus.tests[0])
+    affront("predict", gold, "--model", toy_folder, "--keep", "--out", f"mine.{ending}")
+    scored = json.loads(affront("score", gold, f"mine.{ending}", "--json").out)
+    run = [row for row in toy_run.scores if (row["system"], row["split"]) == ("ensemble", "test")]
+    assert [row["confusion"] for row in scored] == [row["confusion"] for row in run]
+    assert scored[0]["exact_match"] == run[0]["exact_match"]
+
+
+def test_predictions_that_lack_a_childs_answers_are_not_scored_as_misses(scored):
+    gold = "id,subtask_b\n1,TIN\n2,UNT\n"
+    with pytest.raises(AffrontError, match="lacks the column forced_b"):
+        scored(gold, "id,b,b_TIN,b_UNT\n1,TIN,1,0\n2,,0,1\n")
+
+
+def test_hatevals_fillers_are_no_labels_for_what_predict_wrote(scored):
+    gold = "id,HS,TR\n1,1,1\n2,1,0\n3,0,0\n"
+    mine = (
+        "id,hs,hs_0,hs_1,tr,tr_0,tr_1,forced_tr\n1,0,1,0,,0,1,1\n2,1,0,1,0,1,0,0\n3,0,1,0,,0,1,1\n"
+    )
+    assert scored(gold, mine)["tr"] == [[1, 0], [0, 1]]
+    assert scored(gold, "1,1\n2,0\n3,0\n") == {"hs": [[1, 0], [1, 1]]}
