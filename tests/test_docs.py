@@ -13,7 +13,6 @@ from affront.cli.app import app
 from affront.inference.saving import MODEL_FORMAT
 from affront.models.registry import KINDS
 from affront.recipes.recipe import RECIPE_FORMAT, MemberEntry, Recipe
-from affront.studies.spec import SPEC_FORMAT
 from affront.training.saved_predictions import PREDICTIONS_FORMAT
 from tests import manual, toy
 from tools import write_reference
@@ -147,7 +146,6 @@ def test_the_code_is_where_the_page_says(name):
         ("A run's predictions", "Predictions", PREDICTIONS_FORMAT),
         ("Output folder", "Output folder", FOLDER_FORMAT),
         ("Recipe, study spec", "Recipe, spec", RECIPE_FORMAT),
-        ("Recipe, study spec", "Recipe, spec", SPEC_FORMAT),
     ],
 )
 def test_each_version_of_a_stored_format_has_a_line_and_a_fixture(what, short, newest):

@@ -31,6 +31,7 @@ FORMAT_3 = Path(__file__).parent / "formats/3"
 FORMAT_4 = Path(__file__).parent / "formats/4"
 FORMAT_5 = Path(__file__).parent / "formats/5"
 FORMAT_6 = Path(__file__).parent / "formats/6"
+FORMAT_7 = Path(__file__).parent / "formats/7"
 RUNS = [FORMAT_1 / "run", FORMAT_1 / "multitask", FORMAT_2 / "run"]
 
 
@@ -192,3 +193,36 @@ def test_settings_that_were_pickled_before_a_setting_existed_get_its_default():
     old = MultiTaskSettings(epochs=7)
     del vars(old)["frozen_layers"]
     assert pickle.loads(pickle.dumps(old)) == MultiTaskSettings(epochs=7)
+
+
+def test_a_model_that_falls_back_on_the_vote_gives_the_answers_that_it_gave():
+    load_plugin(FORMAT_3 / "plugin.py")
+    folder = FORMAT_7 / "run"
+    run, (oof, tested) = load(folder), load_predictions(folder).predictions
+    (given,) = folder.glob("tables/test_predictions-*.json")
+    found = run.predict({"id": tested.rows.ids, "text": tested.rows.texts}, predictions=given)
+    assert [row["a_OFF"] for row in found] == pytest.approx(tested.ensemble.probabilities[:, 1])
+    # The ablation decides anew by the run's own rule.
+    tables = ablate(run)
+    assert tables["combiners"][1]["first_f1"] == macro_f1(oof.gold, oof.ensemble.labels, 2)
+    assert load_recipe(folder / "recipe.toml").data.shared_groups
+
+
+def test_a_spec_with_a_recipes_keys_has_its_cells():
+    cells = list_cells(load_spec(FORMAT_7 / "study.toml"))
+    assert [(cell.label["regime"], cell.label["seed"]) for cell in cells] == [("sqrt", 3)] * 2
+
+
+@pytest.mark.parametrize("folder", [FORMAT_2, FORMAT_3, FORMAT_4], ids=lambda path: path.name)
+def test_an_old_runs_variants_are_decided_by_its_own_rule(folder):
+    recorded = load_predictions(folder / "run")
+    oof = recorded.predictions[0]
+    folds = combiner_folds(oof.rows, oof.task)
+    found = recorded.rules[oof.task.name].cross_fit(oof.votes, oof.gold, folds, None, oof.raters)
+    assert np.array_equal(found.labels, oof.ensemble.labels)
+
+
+def test_an_old_run_with_an_untimed_pass_is_ablated_without_costs(caplog):
+    tables = ablate(FORMAT_5 / "run")
+    assert (tables["cost"], tables["best_subsets"][0]["seconds"]) == ([], None)
+    assert "no table of costs" in caplog.text

@@ -6,6 +6,7 @@ from typing import Any
 from affront._base.errors import AffrontError
 from affront._base.flags import names_arguments
 from affront.api.arguments import Names, PathLike, TableLike, as_list
+from affront.data.declaration import Declaration
 from affront.files.frames import as_file, as_sources
 from affront.files.tables import read_options
 from affront.studies import checking
@@ -27,7 +28,8 @@ def check(
     Parameters
     ----------
     *tables : table or str
-        Tables, folders or corpora's names, with the training data first.
+        Tables, folders or corpora's names, with the training data first. A declaration's TOML file
+        may come before them, or stand alone for the files that it names.
     text, id, labels, encoding, columns : str, optional
         How to read them, as in `run`.
 
@@ -64,7 +66,17 @@ def check(
     ]
     if not sources:
         raise AffrontError("Name a table to check.")
-    return checking.check(sources, read_options(text, id, labels, encoding, columns))
+    first, *others = sources
+    if not str(first).lower().endswith(".toml"):
+        return checking.check(sources, read_options(text, id, labels, encoding, columns))
+    from affront.recipes.data_flags import with_flags_on_data
+
+    keys = {"text": text, "id": id, "labels": labels, "encoding": encoding, "columns": columns}
+    files = {"train": others[0], "test": others[1:]} if others else {}
+    declaration = with_flags_on_data(Declaration(), str(first), None, None, **files, **keys)
+    if not (declaration.data.train or declaration.data.test or declaration.corpus):
+        raise AffrontError(f"{first} names no data. Name the files after it, or under [data].")
+    return checking.check_declared(declaration)
 
 
 @names_arguments()
@@ -81,16 +93,17 @@ def score(
     encoding: str | None = None,
     columns: Names = None,
 ) -> Records:
-    """Score predictions against gold labels. They are joined by id, or else by position.
+    """Score predictions against gold labels. They are joined by id, pandas' index, or position.
 
     Parameters
     ----------
     gold : table, or list of labels
         The true labels.
     predictions : table, or list of labels
-        A submission, or what `predict` returned. An empty prediction counts as a miss.
+        A submission, or what `predict` returned. An empty prediction counts as a miss, but a task
+        with a parent is read from `predict`'s column `forced_TASK`, and so scored as in a run.
     task : str, optional
-        Score this task only.
+        Score this task only. It is needed where the gold labels could be those of several.
     id, labels, data, group, encoding, columns : optional
         How to read `gold`, as in `run`.
     prediction_column : str, optional

@@ -41,6 +41,7 @@ def predict(
         For one text, or for each in order. A task's label is under its name, such as `a`, and is
         None where the task's parent rules it out. A class's probability is under the task's and
         the class's names, such as `a_OFF`. If a table has ids, `id` comes first.
+        A key such as `forced_b` has a task's label whatever its parent says.
 
     Examples
     --------

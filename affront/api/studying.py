@@ -71,10 +71,14 @@ def study(
         In each, `data`, `task`, `member`, `regime`, `size`, `extra`, `normaliser`, `settings` and
         `seed` are the conditions, and `low` and `high` bound a 95% interval.
 
-        `cells` has a row for each combination: its decision `rule`, the mean `training_rows` of a
-        fold, the scored `rows`, `macro_f1`, the `seconds` of training, the `absent_classes` without
-        a gold row, and the `error` if it failed. Where decisions serve one class, `class_f1` is
-        its F1.
+        The `rule` is `offsets` where systems are decided as in a run, and `likeliest class` under
+        `offsets = false`. `raw` is macro-F1 under the latter. Where decisions serve one class,
+        `measure` says so, and its F1 makes every choice and verdict. That is `class_f1`, between
+        `class_f1_low` and `class_f1_high`, with `raw_class_f1` beside it.
+
+        `cells` has a row for each combination: the mean `training_rows` of a fold, the scored
+        `rows`, `macro_f1`, the `seconds` of training, the `absent_classes` without a gold row, and
+        the `error` if it failed.
 
         `summary` pools the seeds. It counts the `seeds` and their `folds`. `sd` is the spread of
         the folds' scores, and `seed_sd` that of the seeds'.
@@ -83,11 +87,18 @@ def study(
         `macro_f1` is cross-fitted, and `when_chosen` is the flattering score that chose it.
 
         `tests` is there if the spec asks for tests. It has the mean over the seeds on each
-        `test`, beside the `held_out` score, by which the best system is marked as `chosen`.
+        `test`, beside the `held_out` score, by which the best system is marked as `chosen`. If the
+        spec matches shares, `shares_matched` is the score with them.
 
         `contrasts` has paired tests of cells that differ on one `axis`. Its other columns are those
-        of `compare`: `first`, `second`, `first_f1`, `second_f1`, `difference`, `p`, `p_holm` and
-        `ahead`. `warning` says if the two have different decision rules.
+        of `compare`: `first`, `second`, `first_f1`, `second_f1`, `difference`, `p`, `p_holm`,
+        `ahead` and `verdict_on`. `raw_difference` is that of the raw scores.
+
+        `crossings` is there if learning curves cross beyond noise. Between `from_rows` and
+        `to_rows`, the system `ahead` overtakes the one `behind`, with the leads `before` and
+        `after`.
+
+        `findings` is there if the data gave warnings, with a row for each `finding`.
 
     Examples
     --------
@@ -143,7 +154,8 @@ def ablate(run: Run | PathLike) -> dict[str, Records]:
 
         `best_subsets` has the best `members` of each `size`, and `cost` the best within each
         training time in `seconds`. `macro_f1` is cross-fitted. `when_chosen` is the score on the
-        rows that chose the subset, which flatters it.
+        rows that chose the subset, which flatters it. Where decisions serve one class, its F1
+        chooses, and is `class_f1`.
 
         `agreement` has, for each pair of members, the shares of rows with the `same_label` and
         with `both_wrong`, and Cohen's `kappa`.
@@ -199,6 +211,9 @@ def compare(
         predicted. `difference` is `first_f1` less `second_f1`, with its 95% interval from `low` to
         `high`. `p` is the permutation test's, and `p_holm` is corrected over all rows. `ahead`
         names the better system, or is `cannot tell`. `absent_classes` have no gold row.
+
+        `verdict_on` says that the verdict is about these two fits, and not about other seeds. Runs
+        on different folds get none: their `p` and `p_holm` are None.
 
         Where decisions serve one class, the scores are its F1, and `measure` says so. Where runs
         have the raters' shares, `cross_entropy` is the first's less the second's, between

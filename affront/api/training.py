@@ -1,7 +1,6 @@
 """The functions that train."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -272,7 +271,7 @@ def _as_far_as_predicted(corpus: Corpus, recipe: Recipe) -> Corpus:
         "Left out the test sets %s, since a File member has no test_predictions.",
         ", ".join(test.name for test in corpus.tests),
     )
-    return replace(corpus, tests=())
+    return corpus.with_tests_withheld()
 
 
 def _held(finished: FinishedRun, name: str, out: PathLike | None) -> Run:

@@ -9,12 +9,11 @@ import numpy as np
 
 from affront._base.errors import AffrontError
 from affront._base.progress import log
-from affront.corpora import locating
 from affront.corpora.data_sources import with_sources
 from affront.corpora.known import CATALOGUE, keys_of
 from affront.corpora.layouts import safe_name
 from affront.corpora.loading import load_corpus, load_extra, load_tests
-from affront.data.dataset import Corpus, Dataset, Task
+from affront.data.dataset import Corpus, Dataset, Task, concatenate
 from affront.data.declaration import (
     SOURCE_KEYS,
     CorpusKeys,
@@ -26,8 +25,8 @@ from affront.data.declaration import (
     merged_tasks,
     only_tasks,
 )
-from affront.data.duplicates import duplicate_key
 from affront.data.folds import draw_stratified, leaf_labels
+from affront.data.overlap import repeats
 from affront.data.tasks import find_class, with_classes
 from affront.files.column_names import name_key
 from affront.files.columns import task_name
@@ -54,11 +53,11 @@ def load_across(declarations: Sequence[Declaration]) -> list[Corpus]:
         by_corpus.append(
             [replace(t, name=name if is_alone else f"{name}_{t.name}") for t in corpus.tests]
         )
-    tested = {duplicate_key(text) for own in by_corpus for test in own for text in test.texts}
+    tested = concatenate([test for own in by_corpus for test in own], ())
     finished = []
     for corpus, declaration in zip(corpora, declarations, strict=True):
         train = corpus.train
-        kept = np.flatnonzero([duplicate_key(text) not in tested for text in train.texts])
+        kept = np.flatnonzero(~repeats(train, tested))
         log.info("%s: dropped %d duplicates of test texts", train.name, len(train) - len(kept))
         answerable = tuple(test for own in by_corpus for test in _answerable(train, own))
         own = replace(corpus, train=train.take(kept), tests=answerable)
@@ -66,13 +65,13 @@ def load_across(declarations: Sequence[Declaration]) -> list[Corpus]:
     return finished
 
 
-def own_rows(declaration: Declaration) -> Corpus:
+def own_rows(declaration: Declaration, likely_group: str | None = None) -> Corpus:
     """The training rows, and the test sets that come with them."""
     source = declaration.data.train or "sample"
     keys, name = _keys_for(source, declaration), _own_name(source, declaration)
     if keys.train is None:
         raise AffrontError(f"[corpus.{source}] has no `train`.{example_of('corpus')}")
-    corpus = load_corpus(keys.train, _options(keys), keys.dev)
+    corpus = load_corpus(keys.train, replace(_options(keys), likely_group=likely_group), keys.dev)
     train = replace(_serving(corpus.train, declaration.f1_of), name=name or corpus.train.name)
     tests = [_in_the_terms_of(train, test) for test in corpus.tests]
     if name and keys.test:
@@ -100,26 +99,25 @@ def declared_tests(source: Any, tasks: tuple[Task, ...], declaration: Declaratio
 
 
 def declared_extra(source: Any, corpus: Corpus) -> Dataset:
-    """Flags describe only the training and test files. Declared tasks hold for extra rows too."""
+    """Declared tasks and the column of groups hold for extra rows too. Other flags do not."""
     declaration, tasks = corpus.declaration, corpus.train.tasks
     if declaration.data.inferred:
         declaration = Declaration(corpus=declaration.corpus)
     keys = _keys_of_other(source, declaration)
     own = keys.train if _own_name(source, declaration) else source
-    rows = load_extra(own, tasks, _options(keys) if keys.task else NO_OPTIONS)
+    options = _options(keys) if keys.task else NO_OPTIONS
+    rows = load_extra(own, tasks, replace(options, likely_group=group_column(corpus)))
     return _at_most(rows, _own_limit(source, declaration))
 
 
 def declared_auxiliary(source: Any, corpus: Corpus) -> Dataset:
     """Another corpus's training rows with its own tasks, whatever this one's are."""
     alone = Declaration(data=DataKeys(train=source), corpus=corpus.declaration.corpus)
-    return _at_most(own_rows(alone).train, _own_limit(source, alone))
+    return _at_most(own_rows(alone, group_column(corpus)).train, _own_limit(source, alone))
 
 
-def training_name(declaration: Declaration) -> str:
-    """The name that the training rows will have. Nothing is downloaded."""
-    source = declaration.data.train or "sample"
-    return _own_name(source, declaration) or locating.source_name(source)
+def group_column(corpus: Corpus) -> str | None:
+    return _keys_for(corpus.declaration.data.train or "sample", corpus.declaration).group
 
 
 def _at_most(rows: Dataset, most: int | None) -> Dataset:
@@ -143,6 +141,19 @@ def _told_apart(tests: Iterable[Dataset]) -> tuple[Dataset, ...]:
 def options_for(source: Any, declaration: Declaration) -> ReadOptions:
     """How to read `source` as training data."""
     return _options(_keys_for(source, declaration))
+
+
+def declared_sources(declaration: Declaration) -> list[tuple[Any, ReadOptions, bool]]:
+    """Each source that it names, with how to read it, and whether it is a test."""
+    data, found = declaration.data, []
+    for source in dict.fromkeys([*filter(None, [data.train, *data.test]), *declaration.corpus]):
+        is_test = source in data.test
+        keys = (_keys_of_other if is_test else _keys_for)(source, declaration)
+        if _own_name(source, declaration) or not is_test:
+            found += [(own, _options(keys), False) for own in (keys.train, keys.dev) if own]
+        tests = keys.test if _own_name(source, declaration) else [source] * is_test
+        found += [(own, _options(keys), True) for own in tests]
+    return found
 
 
 def _own_name(source: Any, declaration: Declaration) -> str | None:

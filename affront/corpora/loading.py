@@ -18,10 +18,11 @@ from affront.data.declaration import Declaration
 from affront.data.duplicates import duplicate_key
 from affront.data.hierarchy import with_coarser
 from affront.data.tasks import fits, label_key, with_classes
+from affront.files.columns import find_column
 from affront.files.declared_labels import as_declared
 from affront.files.declared_tasks import declared_tasks, keys_of_task
 from affront.files.frames import Source
-from affront.files.label_numbers import encode
+from affront.files.label_numbers import encode, group_name
 from affront.files.labelled_rows import LabelledRows, columns_for, own_tasks, with_implied_parents
 from affront.files.tables import NO_OPTIONS, ReadOptions
 
@@ -29,7 +30,9 @@ from affront.files.tables import NO_OPTIONS, ReadOptions
 def load_texts(path: Source, options: ReadOptions = NO_OPTIONS) -> Dataset:
     """Ids and texts, one row out for each row in."""
     posts = read_posts(path, options)
-    return Dataset(layouts.file_name(path), posts.ids, posts.texts)
+    group = find_column(posts.table, options.likely_group) if options.likely_group else None
+    groups = None if group is None else [*map(group_name, posts.table.column(group))]
+    return Dataset(layouts.file_name(path), posts.ids, posts.texts, group_names=groups)
 
 
 def load_corpus(

@@ -38,11 +38,6 @@ def locate(source: str | Source) -> Located:
     raise unknown("corpus, folder or file", given, CORPUS_NAMES)
 
 
-def source_name(source: str | Source) -> str:
-    """The name that its rows will have. Nothing is downloaded."""
-    return str(source) if source in CORPUS_NAMES else locate(source).name
-
-
 def list_files(source: str | Source) -> list[tuple[Source, layouts.CorpusFiles]]:
     """The file, or a corpus's training and then its test files, each with its neighbours."""
     found = locate(source)

@@ -151,10 +151,11 @@ def _require_labels(table: Table, options: ReadOptions, found: dict[str, int]) -
 
 def _other_columns(table: Table, options: ReadOptions, labels: Iterable[int]) -> dict[str, int]:
     """The positions of the table's `split`, `context` and `group` columns, where it has them."""
+    group = options.group_column or columns.if_present(table, options.likely_group)
     found = {
         "split": split_column(table, options, labels),
         "context": columns.if_named(table, options.context_column, "--context-column"),
-        "group": columns.if_named(table, options.group_column, "--group-column"),
+        "group": columns.if_named(table, group, "--group-column"),
     }
     return {role: index for role, index in found.items() if index is not None}
 

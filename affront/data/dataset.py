@@ -1,7 +1,7 @@
 """Tasks, labelled rows and corpora: the types that every later layer works on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from affront._base.progress import log
 from affront.data.declaration import Declaration
-from affront.data.duplicates import duplicate_groups, joined_groups
+from affront.data.duplicates import duplicate_groups, duplicate_key, joined_groups
 
 # The label of a row to which a task does not apply, or whose gold label is not known.
 ABSENT = -1
@@ -74,6 +74,7 @@ class Dataset:
 
     The rest is there if the data has it: `together` numbers each row's author or thread, `contexts`
     has each row's second text, and `dev` marks the rows of the official development set.
+    `group_names` has the authors or threads as written, by which other files' rows are matched.
     """
 
     name: str
@@ -87,9 +88,24 @@ class Dataset:
     contexts: list[str] | None = None
     dev: np.ndarray | None = None
     files: tuple[Any, ...] = ()
+    group_names: list[str] | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    @property
+    def has_labels(self) -> bool:
+        """False of a blind test."""
+        return any((labels != ABSENT).any() for labels in self.labels.values())
+
+    @property
+    def named_groups(self) -> set[str]:
+        """A row without a name is a group of its own, which no other row can share."""
+        return set(self.group_names or ()) - {""}
+
+    @cached_property
+    def duplicate_keys(self) -> list[str]:
+        return [*map(duplicate_key, self.texts)]
 
     @cached_property
     def groups(self) -> np.ndarray:
@@ -111,6 +127,7 @@ class Dataset:
             None if self.contexts is None else [self.contexts[row] for row in rows],
             None if self.dev is None else self.dev[rows],
             self.files,
+            None if self.group_names is None else [self.group_names[row] for row in rows],
         )
 
     def together_in(self, rows: np.ndarray) -> np.ndarray | None:
@@ -138,12 +155,13 @@ def concatenate(parts: Sequence[Dataset], tasks: tuple[Task, ...]) -> Dataset:
             for task in tasks
             if any(task.name in part.soft for part in parts)
         },
-        contexts=joined_contexts(parts),
+        contexts=_joined_contexts(parts),
         files=tuple(file for part in parts for file in part.files),
+        group_names=[name for part in parts for name in part.group_names or [""] * len(part)],
     )
 
 
-def joined_contexts(parts: Sequence[Dataset]) -> list[str] | None:
+def _joined_contexts(parts: Sequence[Dataset]) -> list[str] | None:
     """All parts' contexts in order, or None if none has any. A part without gets empty ones."""
     if all(part.contexts is None for part in parts):
         return None
@@ -156,13 +174,22 @@ class Corpus:
 
     A test set lists the tasks that it tests. A blind one has only `ABSENT` labels.
     `declaration` reads the same rows again, and `columns` names the training file's columns of
-    the `text`, the `id` and the `context`.
+    the `text`, the `id` and the `context`. The `withheld` tests are not predicted, but keep their
+    rows out of training as the others do.
     """
 
     train: Dataset
     tests: tuple[Dataset, ...] = ()
     declaration: Declaration = field(default_factory=Declaration)
     columns: Mapping[str, str] = field(default_factory=dict)
+    withheld: tuple[Dataset, ...] = ()
+
+    @property
+    def every_test(self) -> tuple[Dataset, ...]:
+        return (*self.tests, *self.withheld)
+
+    def with_tests_withheld(self) -> "Corpus":
+        return replace(self, tests=(), withheld=self.every_test)
 
     def say_what_was_read(self) -> None:
         for role, rows in [("training", self.train), *(("test", test) for test in self.tests)]:

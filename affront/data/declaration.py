@@ -105,6 +105,8 @@ class DataKeys(Strict):
     split: Word | None = None
     context: Word | None = None
     group: Word | None = None
+    # Accepts an official split that has a group on both sides.
+    shared_groups: bool = False
     missing: WordList = ()
     columns: WordList = ()
     encoding: str | None = None

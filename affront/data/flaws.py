@@ -17,10 +17,10 @@ def empty_rows(rows: Dataset) -> list[int]:
 
 def conflicts(rows: Dataset, task: Task) -> list[list[int]]:
     """The groups of duplicates whose labels differ."""
-    labels, by_group = rows.labels[task.name], defaultdict(list)
+    labels, by_text = rows.labels[task.name], defaultdict(list)
     for row in np.flatnonzero(labels != ABSENT).tolist():
-        by_group[rows.groups[row]].append(row)
-    return [own for own in by_group.values() if len(own) > 1 and len(set(labels[own])) > 1]
+        by_text[rows.duplicate_keys[row]].append(row)
+    return [own for own in by_text.values() if len(own) > 1 and len(set(labels[own])) > 1]
 
 
 def leaks(keywords: list[Keyword], labels: np.ndarray) -> list[Keyword]:

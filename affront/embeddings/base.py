@@ -1,5 +1,6 @@
 """What all embeddings share, and the memory that lets a frozen encoder see each text once."""
 
+import math
 from collections.abc import Hashable
 from typing import Any, ClassVar
 
@@ -55,19 +56,28 @@ class FrozenEncoder(Embedding):
         raise NotImplementedError
 
     def transform(self, texts: Texts) -> Any:
-        return texts.each((type(self).__name__, self.key, self.normaliser), self._encode_pool)
+        key = (type(self).__name__, self.key, self.normaliser)
+        encoded, seconds = texts.once((*key, "timed"), self._encode_pool)
+        if texts.shelf:
+            texts.shelf.note_pass([*self._reads(), self.normaliser.preset], texts, seconds)
+        return texts.each(key, lambda _: encoded)
 
-    def _encode_pool(self, pool: Texts) -> np.ndarray | list[np.ndarray]:
+    def _reads(self) -> list[Any]:
+        return [type(self).__name__, self.version, self.frozen_resources(), *self.stored_by]
+
+    def _encode_pool(self, pool: Texts) -> tuple[np.ndarray | list[np.ndarray], float]:
         # Normalising makes more texts equal. An empty pool still needs the width.
         distinct = Texts(self.normaliser(pool))
-        return distinct.each("encoded", lambda _: self._encoded(distinct.pool or [""], pool.shelf))
+        encoded, seconds = self._encoded(distinct.pool or [""], pool.shelf)
+        return distinct.each("encoded", lambda _: encoded), seconds
 
-    def _encoded(self, strings: list[str], shelf: Shelf | None) -> np.ndarray | list[np.ndarray]:
+    def _encoded(
+        self, strings: list[str], shelf: Shelf | None
+    ) -> tuple[np.ndarray | list[np.ndarray], float]:
         if shelf is None:
-            return self.encode(strings)
-        reads = [self.version, self.frozen_resources(), *self.stored_by]
-        items = shelf([type(self).__name__, *reads], strings, self.encode, self.texts_at_once)
-        return np.stack(items) if items[0].ndim == 1 else items
+            return self.encode(strings), math.nan
+        items, seconds = shelf.encoded(self._reads(), strings, self.encode, self.texts_at_once)
+        return np.stack(items) if items[0].ndim == 1 else items, seconds
 
 
 def words_of(string: str) -> list[str]:

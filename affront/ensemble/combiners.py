@@ -1,7 +1,7 @@
 """Combiners: `fit` and `predict_proba` on a rows × members × classes array.
 
 All end in a calibration on rows that no regime has touched, which undoes the class shares that
-resampling taught the members.
+resampling taught the members. Where the rows have the `raters`' shares, it aims at those.
 """
 
 import warnings
@@ -22,11 +22,21 @@ CombinerName = Literal["vote", "mSVM-L1", "mSVM-L2", "greedy"]
 
 _C_CHOICES = (0.01, 0.1, 1.0)
 _INNER_FOLDS = 3
+# The typical size of a class from which an mSVM does as well as the vote, over members that are
+# all good. `benchmarks/small_tasks.py --development` has the rows on which it was chosen.
+_ENOUGH_PER_CLASS = 200
 
 
 class Combiner(Protocol):
-    def fit(self, probabilities: np.ndarray, labels: np.ndarray) -> None: ...
+    """`margins` are its scores before calibration. `trust` is from 0 to 1, and says how far rows of
+    these class sizes can teach it more than the plain vote knows."""
+
+    def fit(
+        self, probabilities: np.ndarray, labels: np.ndarray, raters: np.ndarray | None = None
+    ) -> None: ...
+    def margins(self, probabilities: np.ndarray) -> np.ndarray: ...
     def predict_proba(self, probabilities: np.ndarray) -> np.ndarray: ...
+    def trust(self, class_sizes: np.ndarray) -> float: ...
     def get_state(self) -> State: ...
     def set_state(self, state: State) -> None: ...
 
@@ -38,11 +48,19 @@ def make_combiner(name: CombinerName, C: float | None = None) -> Combiner:
 class SoftVoting:
     """NLPR's combiner: the mean of the members' probabilities."""
 
-    def fit(self, probabilities: np.ndarray, labels: np.ndarray) -> None:
-        self.scaling_ = fit_scaling(safe_log(probabilities.mean(1)), labels)
+    def fit(
+        self, probabilities: np.ndarray, labels: np.ndarray, raters: np.ndarray | None = None
+    ) -> None:
+        self.scaling_ = fit_scaling(self.margins(probabilities), labels, raters=raters)
+
+    def margins(self, probabilities: np.ndarray) -> np.ndarray:
+        return safe_log(probabilities.mean(1))
 
     def predict_proba(self, probabilities: np.ndarray) -> np.ndarray:
-        return apply_scaling(safe_log(probabilities.mean(1)), self.scaling_)
+        return apply_scaling(self.margins(probabilities), self.scaling_)
+
+    def trust(self, class_sizes: np.ndarray) -> float:
+        return 1.0
 
     def get_state(self) -> State:
         return {"scaling": self.scaling_}
@@ -61,13 +79,23 @@ class MetaSVM:
         self.penalty = penalty
         self.C = C
 
-    def fit(self, probabilities: np.ndarray, labels: np.ndarray) -> None:
+    def fit(
+        self, probabilities: np.ndarray, labels: np.ndarray, raters: np.ndarray | None = None
+    ) -> None:
         self.C_ = self.C or self._choose_C(probabilities, labels)
         self.weights_ = self._solve(probabilities, labels, self.C_)
-        self.scaling_ = fit_scaling(_margins(probabilities, self.weights_), labels)
+        self.scaling_ = fit_scaling(self.margins(probabilities), labels, raters=raters)
+
+    def margins(self, probabilities: np.ndarray) -> np.ndarray:
+        return _margins(probabilities, self.weights_)
 
     def predict_proba(self, probabilities: np.ndarray) -> np.ndarray:
-        return apply_scaling(_margins(probabilities, self.weights_), self.scaling_)
+        return apply_scaling(self.margins(probabilities), self.scaling_)
+
+    def trust(self, class_sizes: np.ndarray) -> float:
+        """It learns weights for every class, so it goes by their sizes' geometric mean."""
+        typical = np.exp(np.log(np.maximum(class_sizes, 1)).mean())
+        return min(1.0, float(typical) / _ENOUGH_PER_CLASS)
 
     def get_state(self) -> State:
         return {"C": self.C_, "weights": self.weights_, "scaling": self.scaling_}

@@ -1,7 +1,10 @@
 """From probabilities to labels, by per-class offsets that maximise an F1."""
 
+from typing import Literal
+
 import numpy as np
 
+from affront.ensemble.thresholds import share_offsets
 from affront.metrics.calibration import safe_log
 from affront.metrics.scores import f1_of
 
@@ -10,9 +13,13 @@ _GRID = _STEP * np.arange(-300, 301)
 # Macro-F1 is a jagged function of an offset, and its highest tooth is mostly luck.
 _SMOOTHING = 0.15
 _SWEEPS = 3
-# A class with fewer rows cannot be trusted to set its own offset.
-_ENOUGH_ROWS = 40
+# A class with fewer rows cannot be trusted to search for its own offset. The F1 of one class has a
+# clearer peak than macro-F1. `benchmarks/small_tasks.py --development` has the rows for both.
+_ENOUGH_ROWS, _ENOUGH_IF_SERVED = 300, 50
 _RULED_OUT = -1000.0
+
+# What few rows fall back on. The last two are the rules of runs in earlier formats.
+Fallback = Literal["shares", "rarity", "none"]
 
 
 def decide(
@@ -29,23 +36,30 @@ def allowed_log(probabilities: np.ndarray, allowed: np.ndarray | None) -> np.nda
 def fit_offsets(
     probabilities: np.ndarray,
     labels: np.ndarray,
-    shrink: bool = True,
+    fallback: Fallback = "shares",
     serves: int | None = None,
     allowed: np.ndarray | None = None,
 ) -> np.ndarray:
     """Offsets to the log probabilities, for macro-F1 or for the F1 of the class `serves`.
 
-    With `shrink`, small classes have less say in theirs. They are drawn towards half the log of how
-    much rarer the class is than the commonest, and not towards zero, under which a rare class would
-    hardly ever be chosen.
+    The fewer rows a class has, the more of its offset comes from the plainest rule that undoes a
+    regime: that each class is answered as often as it occurs.
     """
-    searched = _search(allowed_log(probabilities, allowed), labels, serves)
-    rows = np.bincount(labels, minlength=len(searched))
-    if not shrink or rows.min() >= _ENOUGH_ROWS:
-        return searched
-    trust = np.minimum(rows / _ENOUGH_ROWS, 1)
-    by_rarity = np.log(rows.max() / np.maximum(rows, 1)) / 2
-    return trust * (searched - searched[rows.argmax()]) + (1 - trust) * by_rarity
+    scores = allowed_log(probabilities, allowed)
+    rows = np.bincount(labels, minlength=scores.shape[1])
+    if not len(labels):
+        return np.zeros(len(rows))
+    enough = {"shares": _ENOUGH_ROWS if serves is None else _ENOUGH_IF_SERVED, "rarity": 40}
+    if rows.min() >= enough.get(fallback, 0):
+        return _search(scores, labels, serves)
+    trust, commonest = np.minimum(rows / enough[fallback], 1), rows.argmax()
+    if fallback == "rarity":
+        searched = _search(scores, labels, serves)
+        by_rarity = np.log(rows.max() / np.maximum(rows, 1)) / 2
+        return trust * (searched - searched[commonest]) + (1 - trust) * by_rarity
+    plain = share_offsets(probabilities, rows / len(labels))
+    further = _search(scores + plain, labels, serves)
+    return plain - plain[commonest] + trust * (further - further[commonest])
 
 
 def _search(scores: np.ndarray, labels: np.ndarray, serves: int | None) -> np.ndarray:

@@ -6,22 +6,32 @@ from affront._base.state import State
 from affront.metrics.calibration import apply_scaling, fit_scaling, safe_log
 
 _ROUNDS = 50
+# It learns only one weight for each member, which all rows teach, whatever their class.
+_ENOUGH_ROWS = 200
 
 
 class GreedyVoting:
     """Each member first gets a temperature, and a shift per class that undoes its regime."""
 
-    def fit(self, probabilities: np.ndarray, labels: np.ndarray) -> None:
+    def fit(
+        self, probabilities: np.ndarray, labels: np.ndarray, raters: np.ndarray | None = None
+    ) -> None:
         by_member = safe_log(probabilities).transpose(1, 0, 2)
-        self.member_scalings_ = np.array([fit_scaling(own, labels) for own in by_member])
+        scalings = [fit_scaling(own, labels, raters=raters) for own in by_member]
+        self.member_scalings_ = np.array(scalings)
         calibrated = self._calibrated(probabilities)
         self.weights_ = greedy_weights(calibrated[np.arange(len(labels)), :, labels])
         # A mean of calibrated members is less sure than it should be.
-        self.scaling_ = fit_scaling(safe_log(self.weights_ @ calibrated), labels)
+        self.scaling_ = fit_scaling(self.margins(probabilities), labels, raters=raters)
+
+    def margins(self, probabilities: np.ndarray) -> np.ndarray:
+        return safe_log(self.weights_ @ self._calibrated(probabilities))
 
     def predict_proba(self, probabilities: np.ndarray) -> np.ndarray:
-        voted = self.weights_ @ self._calibrated(probabilities)
-        return apply_scaling(safe_log(voted), self.scaling_)
+        return apply_scaling(self.margins(probabilities), self.scaling_)
+
+    def trust(self, class_sizes: np.ndarray) -> float:
+        return min(1.0, float(class_sizes.sum()) / _ENOUGH_ROWS)
 
     def get_state(self) -> State:
         return {

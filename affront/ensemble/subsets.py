@@ -4,7 +4,7 @@ from math import comb
 
 import numpy as np
 
-from affront.metrics.scores import macro_f1_of
+from affront.metrics.scores import confusion_f1
 
 MAX_MEMBERS = 12
 
@@ -51,12 +51,15 @@ def shapley_values(worth: np.ndarray) -> np.ndarray:
     return np.array(values)
 
 
-def choose_subset(confusions: np.ndarray, candidates: np.ndarray) -> tuple[int, np.ndarray]:
+def choose_subset(
+    confusions: np.ndarray, candidates: np.ndarray, label: int | None = None
+) -> tuple[int, np.ndarray]:
     """The candidate that is best on all rows, and for each fold the best on the other folds.
 
-    Only the latter can be scored honestly. `confusions` need not be those of subsets.
+    Only the latter can be scored honestly. `confusions` need not be those of subsets. The best
+    has the highest macro-F1, or the highest F1 of the class `label`.
     """
     by_fold = confusions[candidates]
     total = by_fold.sum(1)
-    chosen = macro_f1_of(total[:, None] - by_fold).argmax(0)
-    return int(candidates[macro_f1_of(total).argmax()]), candidates[chosen]
+    chosen = confusion_f1(total[:, None] - by_fold, label).argmax(0)
+    return int(candidates[confusion_f1(total, label).argmax()]), candidates[chosen]

@@ -42,11 +42,21 @@ def share_offsets(probabilities: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Offsets to the log probabilities under which each class gets its share of these rows."""
     scores = safe_log(probabilities)
     offsets = np.zeros(len(shares))
-    for label in [*range(len(shares))] * _SWEEPS:
-        rivals = np.delete(scores + offsets, label, axis=1).max(1)
-        # A row goes to `label` once the offset passes this point.
-        turns = np.sort(rivals - scores[:, label])
-        turns = np.r_[turns[:1] - 1, turns, turns[-1:] + 1]
-        wanted = round(shares[label] * len(scores))
-        offsets[label] = turns[wanted : wanted + 2].mean()
+    for _ in range(_SWEEPS):
+        before = offsets.copy()
+        # With two classes, one offset is all the freedom there is.
+        for label in range(len(shares) if len(shares) > 2 else 1):
+            rivals = np.delete(scores + offsets, label, axis=1).max(1)
+            offsets[label] = _passing(rivals - scores[:, label], round(shares[label] * len(scores)))
+        if np.allclose(before, offsets):
+            break
     return offsets
+
+
+def _passing(turns: np.ndarray, wanted: int) -> float:
+    """A value above as nearly `wanted` of the turns as can be. Equal turns go together."""
+    turns = np.sort(turns)
+    turns = np.r_[turns[0] - 1, turns, turns[-1] + 1]
+    gaps = np.flatnonzero(np.diff(turns) > 1e-9)
+    gap = gaps[np.abs(gaps - wanted).argmin()]
+    return float(turns[gap : gap + 2].mean())

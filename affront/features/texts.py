@@ -2,14 +2,26 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 T = TypeVar("T")
-# Keeps encodings beyond one command. It takes what they depend on, distinct strings, the function
-# that encodes those it lacks, and how many to encode at once. It returns an array for each string.
-Shelf = Callable[[object, list[str], Callable[[list[str]], Any], int], list[np.ndarray]]
+
+
+class Shelf(Protocol):
+    """Keeps encodings beyond one command, and notes what they cost."""
+
+    def encoded(
+        self, encoder: object, strings: list[str], encode: Callable[[list[str]], Any], at_once: int
+    ) -> tuple[list[np.ndarray], float]:
+        """An array for each distinct string, and the seconds that they took to make.
+
+        `encoder` is all that they depend on. `encode` gets those that are lacking, `at_once`.
+        """
+
+    def note_pass(self, name: object, texts: "Texts", seconds: float) -> None:
+        """The member at hand reads a pass over the pool of `texts`."""
 
 
 class Texts:

@@ -84,6 +84,7 @@ def encode_as_written(rows: LabelledRows, tasks: Sequence[Task], name: str) -> D
         rows.beside.get("context"),
         is_dev if is_dev.any() else None,
         tuple(rows.readings),
+        [*map(group_name, rows.beside["group"])] if "group" in rows.beside else None,
     )
 
 
@@ -103,10 +104,14 @@ def without_fillers(
     }
 
 
+def group_name(cell: str) -> str:
+    return whole_number(cell.strip()) if label_key(cell) else ""
+
+
 def group_numbers(cells: Sequence[str]) -> np.ndarray:
     """A row with an empty cell is a group of its own."""
     numbers: dict[str | int, int] = {}
-    names = (whole_number(cell.strip()) if label_key(cell) else n for n, cell in enumerate(cells))
+    names = (group_name(cell) or row for row, cell in enumerate(cells))
     return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.intp)
 
 

@@ -30,8 +30,6 @@ _PREFIXES = ("", "p", "prob", "proba", "probability", "score")
 _NOT_PREDICTIONS = (*TEXT_NAMES, *SPLIT_NAMES, "fold", "barred_from")
 # Probabilities that were rounded miss 1 by a little.
 _SUM_TOLERANCE = 0.05
-# Fewer right answers than this in a row are no sign of a leak.
-_MANY_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,12 +72,6 @@ class PredictionFile:
             raise AffrontError(
                 f"In {self.source}, the answers to {task} equal the gold labels, and may be their "
                 f"copy beside {self.unread[0]!r}. Name the predictions in the setting `column`."
-            )
-        if len(known) >= _MANY_ROWS:
-            log.warning(
-                "%s has every label of %s right. If its model saw those labels, the scores are too "
-                "high: predict out of fold, by a run's folds.csv.",
-                *(self.source, task),
             )
 
     def _of_task(self, task: Task, found: np.ndarray, needed: np.ndarray) -> np.ndarray:

@@ -40,6 +40,8 @@ def read_blocks(path: Path, size: int) -> Iterator[tuple[bytes | str, str]]:
         stream: Any = sys.stdin.buffer
         yield from ((block, "") for block in iter(lambda: stream.read1(size), b""))
         return
+    if path.suffix.lower() == ".toml":
+        raise AffrontError(f"{path} is no table. If it declares your data, give it to --data.")
     try:
         with ExitStack() as stack:
             if path is STANDARD_INPUT:

@@ -26,7 +26,8 @@ class ReadOptions:
     """What the user says about a file. `columns` are the names for one that has no header.
 
     `missing` are the cells that mean "no label". `tasks` are the declared ones, by name.
-    `likely_columns` help to find a header, which need not have them.
+    `likely_columns` help to find a header, which need not have them. `likely_group` is the column
+    of groups in a file that need not have one.
     """
 
     text_column: str | None = None
@@ -39,6 +40,7 @@ class ReadOptions:
     group_column: str | None = None
     missing: tuple[str, ...] = ()
     likely_columns: tuple[str, ...] = ()
+    likely_group: str | None = None
     tasks: Mapping[str, TaskKeys] = field(default_factory=dict, hash=False)
 
     @property

@@ -19,7 +19,7 @@ from affront.lexicons.lexicon import Lexicon
 from affront.models.blueprint import Blueprint
 from affront.models.registry import SAVED_KINDS, find_plugin, member_type
 
-MODEL_FORMAT = 6
+MODEL_FORMAT = 7
 _MANIFEST = "model.json"
 
 
@@ -138,7 +138,8 @@ def _blueprint(entry: dict[str, Any], tasks: tuple[Task, ...], lexicon: Lexicon)
         )
     where = f"The member {kind} of {plugin.origin} no longer takes the model's settings"
     settings = validate(plugin.member_type.settings_type, entry["settings"], where)
-    identity = {"code": recorded["code"], "versions": dict(recorded["versions"])}
+    identity = {key: recorded.get(key) for key in ("version", "source")}
+    identity["versions"] = dict(recorded["versions"])
     return Blueprint(kind, settings, tasks, lexicon, plugin, identity)
 
 
@@ -156,12 +157,16 @@ def _warn_of_changes(model: TrainedModel) -> None:
                 "The member %s was trained with other versions, so its answers may differ: %s.",
                 *(blueprint.kind, ", ".join(changed)),
             )
-        elif now["code"] != then["code"]:
+        elif any(_differ(then.get(key), now[key]) for key in ("version", "source")):
             log.warning(
-                "The code or parameters of the member %s have changed since it was trained, so "
+                "The version or the file of the member %s has changed since it was trained, so "
                 "its answers may differ.",
                 blueprint.kind,
             )
+
+
+def _differ(then: Any, now: Any) -> bool:
+    return None not in (then, now) and then != now
 
 
 def _checksum(folder: Path, model: TrainedModel, manifest: dict[str, Any]) -> str:

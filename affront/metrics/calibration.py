@@ -7,9 +7,17 @@ _SCALE_RANGE = (1e-2, 1e2)
 
 
 def fit_scaling(
-    scores: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None, *, shift: bool = True
+    scores: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray | None = None,
+    *,
+    shift: bool = True,
+    raters: np.ndarray | None = None,
 ) -> np.ndarray:
-    """An inverse temperature, followed by a shift per class. Without `shift`, the shifts are 0."""
+    """An inverse temperature, followed by a shift per class. Without `shift`, the shifts are 0.
+
+    A row that has the `raters`' shares is fitted to those, and not to its label.
+    """
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 
@@ -18,6 +26,8 @@ def fit_scaling(
     # Platt's soft targets: a handful of separable rows must not buy certainty.
     doubt = 1 / (np.bincount(labels, minlength=n_classes)[labels, None] + 2)
     targets = np.where(np.eye(n_classes, dtype=bool)[labels], 1 - doubt, doubt / (n_classes - 1))
+    if raters is not None:
+        targets = np.where(np.isnan(raters), targets, raters)
     shares = (weights / weights.sum())[:, None]
 
     def loss_and_gradient(scaling: np.ndarray) -> tuple[float, np.ndarray]:

@@ -1,5 +1,6 @@
 """Whether two systems differ on the same rows, computed on counts of (gold, first, second)."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -47,12 +48,20 @@ def paired_difference(
     picked = map(units.sums, units.halved(random))
     by_chance = np.concatenate([lead(whole - own + own[:, ::-1]) for own in picked])
     ours, theirs = f1_of(whole, label).tolist()
-    return Difference(ours, theirs, *bounds, p_value(by_chance, ours - theirs))
+    return Difference(ours, theirs, *bounds, permutation_p(by_chance, ours - theirs))
 
 
-def p_value(by_chance: np.ndarray, difference: float) -> float:
+def permutation_p(by_chance: np.ndarray, difference: float) -> float:
+    """The share of the permutations that are as extreme.
+
+    Beyond the most extreme one, a normal tail takes over. Otherwise p would have a floor, and
+    Holm's correction over many tests could put nothing ahead.
+    """
     as_extreme = np.count_nonzero(np.abs(by_chance) >= abs(difference) - 1e-12)
-    return float((as_extreme + 1) / (by_chance.size + 1))
+    counted = float((as_extreme + 1) / (by_chance.size + 1))
+    if as_extreme or not (spread := np.sqrt(np.mean(by_chance**2))):
+        return counted
+    return min(counted, math.erfc(abs(difference) / spread / 2**0.5))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -11,7 +11,7 @@ import numpy as np
 RESAMPLES = 10_000
 # Each kind of unit costs a draw in each resample.
 _FEWER_RESAMPLES, _MANY_KINDS = 2_000, 500
-AT_ONCE = 500
+_AT_ONCE = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +27,16 @@ class Units:
     def resampled(self, random: np.random.Generator) -> Iterator[np.ndarray]:
         """The counts of as many units, drawn with replacement, some resamples at a time."""
         total = self.counts.sum()
-        return (random.multinomial(total, self.counts / total, AT_ONCE) for _ in self._parts())
+        return (random.multinomial(total, self.counts / total, _AT_ONCE) for _ in self._parts())
 
     def halved(self, random: np.random.Generator) -> Iterator[np.ndarray]:
         """The counts of the units that a coin has picked, some resamples at a time."""
-        shape = (AT_ONCE, len(self.counts))
+        shape = (_AT_ONCE, len(self.counts))
         return (random.binomial(self.counts, 0.5, shape) for _ in self._parts())
 
     def _parts(self) -> range:
-        return range(0, _FEWER_RESAMPLES if len(self.counts) > _MANY_KINDS else RESAMPLES, AT_ONCE)
+        resamples = _FEWER_RESAMPLES if len(self.counts) > _MANY_KINDS else RESAMPLES
+        return range(0, resamples, _AT_ONCE)
 
 
 def units_of(kinds: np.ndarray, tallies: np.ndarray, groups: np.ndarray | None) -> Units:

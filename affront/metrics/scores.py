@@ -77,13 +77,13 @@ def class_scores(confusion: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
     )
 
 
-def macro_f1_of(confusion: np.ndarray) -> np.ndarray:
-    """Macro-F1 of each matrix in a stack.
+def confusion_f1(confusion: np.ndarray, label: int | None = None) -> np.ndarray:
+    """Macro-F1, or the F1 of one class, of each matrix in a stack.
 
     As in scikit-learn, which the competitions' scorers call, a class that is neither in the gold
     labels nor predicted stays out of the mean.
     """
-    return f1_of(np.stack(_totals(confusion), axis=-2))
+    return f1_of(np.stack(_totals(confusion), axis=-2), label)
 
 
 def f1_of(totals: np.ndarray, label: int | None = None) -> np.ndarray:
@@ -107,7 +107,7 @@ def absent_classes(classes: Sequence[str], gold_counts: np.ndarray) -> list[str]
 
 
 def macro_f1(gold: np.ndarray, predicted: np.ndarray, n_classes: int) -> float:
-    return float(macro_f1_of(confusion_matrix(gold, predicted, n_classes)))
+    return float(confusion_f1(confusion_matrix(gold, predicted, n_classes)))
 
 
 def score(
@@ -122,8 +122,13 @@ def score(
 
 
 def class_f1(
-    gold: np.ndarray, predicted: np.ndarray, n_classes: int, label: int, groups: np.ndarray | None
+    gold: np.ndarray,
+    predicted: np.ndarray,
+    n_classes: int,
+    label: int | None,
+    groups: np.ndarray | None,
 ) -> Estimate:
+    """Without a `label`, it is the mean of all classes' F1."""
     return _estimate(_units(gold, predicted, n_classes, groups), label, seed=0)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -79,6 +80,7 @@ def adapt(
     texts = _distinct_texts(texts, settings)
     base = checkpoint_digest(checkpoint)
     scratch = cache_folder() / "adapt" / digest([base, texts, settings.model_dump()])
+    started = time.perf_counter()
     pretraining, figures = _train(checkpoint, texts, settings, scratch)
 
     with output_folder(out, "adaptation") as draft:
@@ -94,6 +96,7 @@ def adapt(
             "checkpoint_revision": checkpoint_revision(checkpoint),
             "settings": settings.model_dump(),
             "figures": figures,
+            "seconds": time.perf_counter() - started,
         }
         (draft / RECORD).write_text(json.dumps(record, indent=2), encoding="utf-8")
     shutil.rmtree(scratch, ignore_errors=True)

@@ -193,6 +193,9 @@ class Member(Generic[S]):
     ----------
     settings_type : subclass of Settings
         Its fields are what a recipe can set.
+    version : int or str
+        Set it to have fits reused, and change it when the same settings and rows would give
+        another model.
     needs_dev : bool
         Set a tenth of the training rows aside, as `Training.dev_texts`.
     multi_task : bool
@@ -221,7 +224,7 @@ class Member(Generic[S]):
 
     settings_type: ClassVar[type[Settings]] = Settings
     # Raise this when the same settings and rows would give another model: it voids stored fits.
-    version: ClassVar[int] = 1
+    version: ClassVar[int | str] = 1
     needs_dev: ClassVar[bool] = False
     multi_task: ClassVar[bool] = False
     uses_whole_machine: ClassVar[bool] = False

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from operator import index
-from types import MethodDescriptorType, ModuleType
+from types import FunctionType, MethodDescriptorType, ModuleType
 from typing import Any
 from zipfile import ZIP_DEFLATED
 
@@ -19,7 +19,7 @@ from skops import io as skops
 
 from affront._base.errors import AffrontError
 from affront._base.state import State
-from affront.models.own_code import trace
+from affront.models.own_code import code_digest
 from affront.models.plugins import Plugin
 
 # A fitted estimator holds their private classes, such as a tree or a calibrator.
@@ -77,7 +77,7 @@ def _own_definitions(plugin: Plugin) -> dict[str, list[Any]]:
     found: dict[str, list[Any]] = {}
     for definition in plugin.code().definitions:
         if definition.__name__ == "<lambda>":
-            definition.__name__ = f"<lambda {trace(definition.__code__, set()).digest[:8]}>"
+            definition.__name__ = f"<lambda {code_digest(definition.__code__)[:8]}>"
         found.setdefault(_full_name(definition), []).append(definition)
     return found
 
@@ -90,12 +90,25 @@ def _find(name: str, own: dict[str, list[Any]], plugin: Plugin) -> Any:
             f"The member {plugin.name} was trained with {short}, which {plugin.origin} no longer "
             "uses. Put it back, or train the model again."
         )
-    if len(found) > 1 and len({trace(each, {plugin.package}).digest for each in found}) > 1:
+    if not all(_is_same(each, found[0]) for each in found):
         raise AffrontError(
             f"The member {plugin.name} uses two different things named {short}, and a saved model "
             "knows them by name. Give each its own, or use functools.partial."
         )
     return found[0]
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    """Whether they are one object, or one function that was written twice."""
+    if not (isinstance(one, FunctionType) and isinstance(other, FunctionType)):
+        return one is other
+
+    def read_by(function: FunctionType) -> list[Any]:
+        held = [cell.cell_contents for cell in function.__closure__ or ()]
+        defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+        return [code_digest(function.__code__), *map(id, [function.__globals__, *held, *defaults])]
+
+    return read_by(one) == read_by(other)
 
 
 def _parameter_types(value: Any) -> Iterator[str]:

@@ -57,6 +57,8 @@ class FileSettings(Settings):
     test_predictions: Annotated[Any, BeforeValidator(tables_of_tests), _AS_NAMES] = ()
     id_column: str | None = None
     column: str | None = None
+    # Vouches that its model saw no label of the rows that it predicts, however well it scores.
+    out_of_fold: bool = False
 
 
 class File(Member[FileSettings]):

@@ -1,7 +1,7 @@
-"""The user's own code behind a registered member: its digest, its libraries, and its transport.
+"""The user's own classes and functions behind a registered member.
 
-It is read from the live objects, since the code of a notebook or an edited module has no file that
-could be trusted to match them. Libraries are only named, and their versions stand for their code.
+A saved estimator knows them by name, and a worker is sent them. They are found from the live
+objects, since the code of a notebook has no file.
 """
 
 import copyreg
@@ -19,8 +19,6 @@ from pathlib import PurePath
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
-import numpy as np
-
 _PLAIN = (str, bytes, int, float, complex, bool, type(None))
 _CACHED_FUNCTION = type(cache(print))
 
@@ -29,41 +27,54 @@ _CACHED_FUNCTION = type(cache(print))
 class OwnCode:
     """`definitions` are the user's classes and functions, and `libraries` top-level modules."""
 
-    digest: str
     definitions: tuple[Any, ...]
     modules: frozenset[str]
     libraries: frozenset[str]
 
 
 def trace(target: object, packages: Set[str]) -> OwnCode:
-    """All that `target` holds or refers to. `packages` count as the user's even if installed.
-
-    Comments, line numbers and the names of the user's files are no part of the digest.
-    """
-    tracer, hashed = _Tracer(packages), hashlib.sha256()
+    """The code that `target` holds or refers to. `packages` are the user's even if installed."""
+    tracer, waiting = _Tracer(packages), [target]
     # Holding each object keeps its id from being used again.
-    seen: dict[int, tuple[int, object]] = {}
-    waiting = [target]
+    seen: dict[int, object] = {}
     while waiting:
-        value = waiting.pop()
-        if type(value) in _PLAIN:
-            token = repr(value)
-        elif id(value) in seen:
-            token = f"again {seen[id(value)][0]}"
-        else:
-            # Whether two equal constants are one object is the compiler's choice.
-            if not isinstance(value, tuple | frozenset):
-                seen[id(value)] = len(seen), value
-            parts = tracer.parts(value)
-            token = f"{type(value).__name__} of {len(parts)}"
-            waiting += reversed(parts)
-        hashed.update(f"{token}\n".encode(errors="backslashreplace"))
+        if type(value := waiting.pop()) not in _PLAIN and id(value) not in seen:
+            seen[id(value)] = value
+            waiting += reversed(tracer.parts(value))
     return OwnCode(
-        hashed.hexdigest(),
         tuple(tracer.definitions),
         frozenset(tracer.modules),
         frozenset(tracer.libraries - sys.stdlib_module_names),
     )
+
+
+def code_digest(code: CodeType) -> str:
+    """A digest of the instructions and constants. Saved models know their lambdas by it."""
+    hashed, seen, waiting = hashlib.sha256(), dict[int, int](), list[Any]([code])
+    while waiting:
+        if type(value := waiting.pop()) in _PLAIN:
+            token = repr(value)
+        elif id(value) in seen:
+            token = f"again {seen[id(value)]}"
+        else:
+            # Whether two equal constants are one object is the compiler's choice.
+            if not isinstance(value, tuple | frozenset):
+                seen[id(value)] = len(seen)
+            parts = _of_constant(value)
+            token = f"{type(value).__name__} of {len(parts)}"
+            waiting += reversed(parts)
+        hashed.update(f"{token}\n".encode(errors="backslashreplace"))
+    return hashed.hexdigest()
+
+
+def _of_constant(value: Any) -> list[Any]:
+    if isinstance(value, CodeType):
+        names = value.co_names, value.co_varnames
+        return [value.co_code, value.co_exceptiontable, *names, value.co_consts]
+    if isinstance(value, tuple | frozenset):
+        return sorted(value, key=repr) if isinstance(value, frozenset) else list(value)
+    # Only `...` is left, and its type.
+    return [type(value), "Ellipsis"] if value is ... else [value.__module__, value.__qualname__]
 
 
 def packed(value: object, code: OwnCode) -> bytes:
@@ -106,23 +117,16 @@ class _Tracer:
         self._packages = {"__main__", *packages}
 
     def parts(self, value: Any) -> list[Any]:
-        if type(value) in (list, tuple):
+        if type(value) in (list, tuple, set, frozenset):
             return list(value)
-        if type(value) in (set, frozenset):
-            return sorted(value, key=repr)
         if type(value) in (dict, MappingProxyType):
             return [part for item in value.items() for part in item]
-        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
         if isinstance(value, ModuleType):
-            return _attributes(value) if self._is_own(value.__name__) else [value.__name__]
+            return _attributes(value) if self._is_own(value.__name__) else []
         if isinstance(value, type):
             return self._of_class(value)
         if isinstance(value, FunctionType):
             return self._of_function(value)
-        if isinstance(value, CodeType):
-            names = value.co_names, value.co_varnames
-            return [value.co_code, value.co_exceptiontable, *names, value.co_consts]
         if isinstance(value, property):
             return [value.fget, value.fset]
         if isinstance(value, cached_property):
@@ -133,9 +137,9 @@ class _Tracer:
 
     def _of_class(self, value: type) -> list[Any]:
         if not self._is_own(value.__module__):
-            return [value.__module__, value.__qualname__]
+            return []
         self.definitions.append(value)
-        return [value.__name__, value.__bases__, *_attributes(value)]
+        return [value.__bases__, *_attributes(value)]
 
     def _of_function(self, function: FunctionType) -> list[Any]:
         # A library's decorator holds the user's function in its closure.
@@ -145,13 +149,13 @@ class _Tracer:
                 held.append(cell.cell_contents)
         names, code = function.__globals__, function.__code__
         if not self._is_own(function.__module__ or names.get("__name__", "")):
-            return [function.__module__, code.co_qualname, *held]
+            return held
         self.definitions.append(function)
-        own = [code, function.__defaults__, function.__kwdefaults__, *held]
+        own = [function.__defaults__, function.__kwdefaults__, *held]
         if not self._is_own(names.get("__name__") or function.__module__):
             # It is a library's wrapper under the name of the user's function.
             return own
-        read = [(n, names[n]) for n in _globals_read(code) if n in names and n[:2] != "__"]
+        read = [names[n] for n in _globals_read(code) if n in names and n[:2] != "__"]
         return [*own, *read, *map(self._imported, _imports(code, names.get("__package__")))]
 
     def _imported(self, name: str) -> object:
@@ -182,8 +186,8 @@ def _is_library(package: str) -> bool:
 def _attributes(owner: Any) -> list[Any]:
     """A class's or module's attributes, without what Python and pydantic note there themselves."""
     return [
-        (name, value)
-        for name, value in sorted(vars(owner).items())
+        value
+        for name, value in vars(owner).items()
         if isinstance(value, FunctionType) or not name.startswith(("__", "_abc_"))
     ]
 
@@ -196,7 +200,7 @@ def _of_instance(value: Any) -> list[Any]:
     except Exception:
         return [type(value), getattr(value, "__dict__", None)]
     if isinstance(reduced, str):
-        return [type(value), reduced]
+        return [type(value)]
     return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
 

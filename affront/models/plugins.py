@@ -23,9 +23,6 @@ _GUARDED = ("__init__", "resources", "prepare", "fit")
 _ESTIMATOR = "$estimator"
 # float32 softmaxes and rounded shares miss 1 by a little.
 _SUM_TOLERANCE = 0.01
-# A fit may fill a cache in the user's code, which changes the code's digest. This maps the digest
-# after a fit to the one before it.
-_BEFORE_FITTING: dict[str, str] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +31,8 @@ class Plugin:
 
     `origin` says in words where it was registered, and `package` in which top-level module.
     `source` is the digest of a file named by `--plugin`.
+
+    Nothing can see all that its code reads, so its fits are reused only under a `version`.
     """
 
     name: str
@@ -42,6 +41,7 @@ class Plugin:
     package: str
     source: str | None = None
     trusted: tuple[str, ...] = ()
+    version: int | str | None = None
 
     @cached_property
     def member_type(self) -> type[Member[Any]]:
@@ -56,7 +56,7 @@ class Plugin:
         return trace(self.target, {self.package})
 
     def identity(self) -> dict[str, Any]:
-        """What a fit's key and a saved model record of it."""
+        """What a fit and a saved model record of it."""
         code = self.code()
         has_estimators = "sklearn" in code.libraries or not isinstance(self.target, type)
         stored_by = ("scipy", "sklearn", "skops") if has_estimators else ()
@@ -64,14 +64,30 @@ class Plugin:
         providers = _distributions(tuple(sys.path))
         for module in sorted({"numpy", self.package, *stored_by, *code.libraries} - {"affront"}):
             versions |= {name: metadata.version(name) for name in providers.get(module, ())}
-        return {"code": _BEFORE_FITTING.get(code.digest, code.digest), "versions": versions}
+        return {"version": self.version, "source": self.source, "versions": versions}
 
-    def has_run(self, identity: Mapping[str, Any]) -> None:
-        """What its own fits did to its globals, such as loading a model once, is no edit."""
-        _BEFORE_FITTING[self.code().digest] = identity["code"]
+    def key(self) -> list[Any]:
+        """What a fit's key holds of it: the version, and what can be seen to have changed.
+
+        A saved estimator opens only under the scikit-learn that wrote it.
+        """
+        parameters = {} if isinstance(self.target, type) else self.target.get_params()
+        shown = {name: _plain(value) for name, value in parameters.items()}
+        return [self.version, self.source, shown, metadata.version("scikit-learn")]
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "member_type"}
+
+
+def _plain(parameter: Any) -> Any:
+    """A parameter as JSON. A function stands there by its name, and an object by its type's."""
+    if isinstance(parameter, list | tuple):
+        return [*map(_plain, parameter)]
+    if isinstance(parameter, Mapping):
+        return {str(name): _plain(value) for name, value in parameter.items()}
+    if isinstance(parameter, str | int | float | np.generic | None):
+        return repr(parameter)
+    return getattr(parameter, "__qualname__", type(parameter).__qualname__)
 
 
 @cache

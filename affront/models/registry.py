@@ -85,17 +85,33 @@ def plugin_names() -> list[str]:
     return [plugin.name for plugin in (_installed | _registered).values()]
 
 
-def add(name: str, target: Any, module: str, trusted: Sequence[str] = ()) -> None:
+def add(
+    name: str,
+    target: Any,
+    module: str,
+    trusted: Sequence[str] = (),
+    version: int | str | None = None,
+) -> None:
     """Register a member from outside. `module` is the module that registers it."""
     _check_name(name)
     _check_target(name, target)
     package = module.partition(".")[0]
     origin = "a script or notebook" if package == "__main__" else f"the module {module}"
     table, origin, package, source = _loading.get() or _Loading(_registered, origin, package)
-    plugin = Plugin(name, target, origin, package, source, tuple(trusted))
+    version = _own_version(target) if version is None else version
+    if not isinstance(version, int | str | None):
+        raise AffrontError(f"The version of {name} must be a whole number or a string.")
+    plugin = Plugin(name, target, origin, package, source, tuple(trusted), version)
     if (earlier := table.get(name.casefold())) and earlier.origin != plugin.origin:
         log.warning("The member %s of %s replaces that of %s.", name, plugin.origin, earlier.origin)
     table[name.casefold()] = plugin
+
+
+def _own_version(target: Any) -> Any:
+    """The `version` that a member's class sets. The one that it inherits from ours is none."""
+    classes = target.__mro__ if isinstance(target, type) else ()
+    own = (vars(each) for each in classes if each.__module__.partition(".")[0] != "affront")
+    return next((names["version"] for names in own if "version" in names), None)
 
 
 def load_plugin(path: Path) -> None:

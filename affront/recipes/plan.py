@@ -65,15 +65,16 @@ class Plan:
         return Decider(self.combiner(task), self.recipe.combiner_C, serves=served_class(task))
 
     def narrowed(self, task: Task) -> "Plan":
-        """The part that answers one task. A multi-task member still learns its others."""
-        members = (
-            member
-            if member_type(member.notation.kind).multi_task
-            else replace(member, regimes={task.name: member.regimes[task.name]})
-            for member in self.members
-            if task.name in member.regimes
-        )
-        return Plan(self.recipe, (task,), tuple(members))
+        """The part that answers one task, which comes last, after those that it refines.
+
+        A multi-task member still learns its others.
+        """
+        tasks, members = with_coarser([task], self.tasks), []
+        for member in self.members:
+            if own := {t.name: member.regimes[t.name] for t in tasks if t.name in member.regimes}:
+                is_multi_task = member_type(member.notation.kind).multi_task
+                members.append(member if is_multi_task else replace(member, regimes=own))
+        return Plan(self.recipe, tuple(tasks), tuple(members))
 
     def to_toml(self) -> str:
         """A recipe with every default written out, which gives the same run again."""

@@ -29,7 +29,7 @@ from affront.models.given import one_table, tables_of_tests
 from affront.models.registry import KINDS, member_type
 from affront.recipes.notation import is_notation
 
-RECIPE_FORMAT = 3
+RECIPE_FORMAT = 4
 _MAX_TOML_BYTES = 1_000_000
 _BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("bundled").glob("*.toml"))}
 _SOURCES = ("extra", "extra_if_present", "auto_label", "unlabelled")
@@ -91,7 +91,9 @@ class DomainTuning(Strict):
     max_texts: PositiveInt | None = None
 
 
-class Recipe(Declaration):
+class RunKeys(Declaration):
+    """A recipe without its members, which is what it shares with a study's spec."""
+
     format: int = Field(RECIPE_FORMAT, ge=1, le=RECIPE_FORMAT)
     tasks: tuple[str, ...] = ()
     folds: int = Field(5, ge=2, le=100)
@@ -112,6 +114,9 @@ class Recipe(Declaration):
     unlabelled: Sources = ()
     lexicon: LexiconFiles = LexiconFiles()
     adapt: DomainTuning = DomainTuning()
+
+
+class Recipe(RunKeys):
     members: tuple[MemberEntry, ...] = Field(min_length=1, max_length=200)
 
     @field_validator("members", mode="before")

@@ -5,12 +5,12 @@ import json
 from affront.reports.pages import Page
 from affront.reports.plots import Plot, curves, height_for, intervals, panels_by
 from affront.reports.report_tables import ReportTable
-from affront.reports.study_page import PAIRED
+from affront.reports.study_page import ONE_SEED, PAIRED, as_served, score_name
 from affront.studies.comparison import verdict
 from affront.studies.tables import Records
 
 _CHOSEN = (
-    "By a soft vote of the members, each with its own offsets. Macro-F1 is cross-fitted: each fold "
+    "By a soft vote of the members, each with its offsets. The score is cross-fitted: each fold "
     'is answered by the subset that is best on the others. "When chosen" is the listed subset\'s '
     "score on the rows that chose it, which flatters it."
 )
@@ -23,7 +23,10 @@ _ABLATION = {
         "own offsets. Together they make up the vote's lead over the majority baseline.",
     ),
     "best_subsets": ("The best subset of each size", _CHOSEN),
-    "cost": ("Score against cost", "Likewise, the best subset that trains within each time."),
+    "cost": (
+        "Score against cost",
+        "Likewise, the best subset that trains within each time. Frozen passes count, each once.",
+    ),
     "combiners": (
         "Learned combiners against the plain vote",
         "Each cross-fitted, with decision offsets.",
@@ -38,11 +41,12 @@ def ablation_page(run: str, tables: dict[str, Records]) -> Page:
         for name, (title, note) in _ABLATION.items()
     }
     left_out, values, costs = (
-        panels_by(tables[n], "task") for n in ("leave_one_out", "shapley", "cost")
+        panels_by(as_served(tables[n]), "task") for n in ("leave_one_out", "shapley", "cost")
     )
-    change = intervals("first", "difference", "change in macro-F1", zero=True)
+    score = score_name(tables["alone"])
+    change = intervals("first", "difference", f"change in {score}", zero=True)
     gain = intervals("member", "value", "Shapley value", zero=True)
-    price = curves(None, "seconds", "seconds of training")
+    price = curves(None, "seconds", "seconds of training", score)
     plots = {
         "leave_one_out": (
             "The ensemble without each member.",
@@ -54,14 +58,14 @@ def ablation_page(run: str, tables: dict[str, Records]) -> Page:
         "cost": ("The best subset within each training time, cross-fitted.", price, costs, 2.8),
     }
     parts: list[str | ReportTable | Plot] = [
-        "All figures are on the held-out rows, with 95% intervals."
+        f"All figures are on the held-out rows, with 95% intervals. {ONE_SEED}"
     ]
     for name, table in titled.items():
         parts += [table, Plot(name, *plots[name])] if name in plots else [table]
     printed = [
         titled[name] for name in ("alone", "leave_one_out", "shapley", "best_subsets", "combiners")
     ]
-    return Page(f"Ablation of {run}", parts, printed)
+    return Page(f"Ablation of {run}", parts, [*printed, ONE_SEED])
 
 
 def comparison_page(rows: Records) -> Page:
@@ -75,8 +79,9 @@ def comparison_page(rows: Records) -> Page:
     )
     caption = "Each difference with its 95% interval, which Holm's correction does not widen."
     plot = Plot("comparison", caption, draw, pairs, height_for(pairs, 0.36), 4.6)
-    table = ReportTable("comparison", "Paired differences", rows, PAIRED)
-    return Page("Comparison", [*sentences, table, plot], sentences)
+    about = [ONE_SEED] * any(row["p"] is not None for row in rows)
+    table = ReportTable("comparison", "Paired differences", rows, f"{PAIRED} {ONE_SEED}")
+    return Page("Comparison", [*sentences, table, plot], [*sentences, *about])
 
 
 def annotation_page(file: str, tables: dict[str, Records]) -> Page:

@@ -95,8 +95,8 @@ def intervals(label: str, value: str, axis: str, zero: bool = False) -> Draw:
     return draw
 
 
-def curves(series: str | None, x: str, axis: str) -> Draw:
-    """Macro-F1 with its interval against `x` on a log scale, a line for each value of `series`."""
+def curves(series: str | None, x: str, axis: str, score: str) -> Draw:
+    """The `score` with its interval against `x` on a log scale, a line for each of `series`."""
 
     def draw(axes: Axes, rows: Records) -> None:
         lines = grouped(sorted(rows, key=lambda row: row[x]), [series] if series else [])
@@ -108,7 +108,7 @@ def curves(series: str | None, x: str, axis: str) -> Draw:
             axes.vlines(xs, low, high, style["color"], alpha=0.5)
         ticks = sorted({row[x] for row in rows})
         # A File member costs nothing, and a log scale has no place for that.
-        axes.set(xscale="log" if ticks[0] > 0 else "symlog", xlabel=axis, ylabel="macro-F1")
+        axes.set(xscale="log" if ticks[0] > 0 else "symlog", xlabel=axis, ylabel=score)
         ticks = ticks if len(ticks) <= 6 and series else [ticks[0], ticks[-1]]
         axes.set_xticks(ticks, [f"{tick:,.0f}" if tick >= 10 else f"{tick:.2g}" for tick in ticks])
         axes.xaxis.set_minor_formatter(NullFormatter())

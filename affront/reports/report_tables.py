@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from affront.reports.escaping import not_a_formula, one_line
-from affront.studies.tables import Records
+from affront.studies.tables import SMALLEST_P, Records
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
@@ -54,7 +54,7 @@ class ReportTable:
         return [not any(isinstance(row.get(c), str) for row in self.rows) for c in self.columns]
 
 
-_ONLY_IF_FILLED = ("absent_classes", "warning")
+_ONLY_IF_FILLED = ("absent_classes",)
 _HEADINGS = {"macro_f1": "macro-F1", "p_holm": "p (Holm)"}
 _HEADINGS |= {"first_f1": "first's F1", "second_f1": "second's F1"}
 _HEADINGS |= {
@@ -68,6 +68,9 @@ _HEADINGS |= {
     for key in ("changed_labels", "mean_difference", "largest_difference")
 }
 _HEADINGS |= {"sd": "SD over folds", "seed_sd": "SD over seeds", "class_f1": "the class's F1"}
+_HEADINGS |= {"class_f1_low": "low", "class_f1_high": "high", "raw": "raw macro-F1"}
+_HEADINGS |= {"raw_class_f1": "the class's raw F1", "raw_difference": "raw difference"}
+_HEADINGS |= {"shares_matched": "shares matched", "verdict_on": "verdict on"}
 _HEADINGS |= {"cross_entropy": "cross-entropy", "cross_entropy_p": "p"}
 _HEADINGS |= {"cross_entropy_low": "low", "cross_entropy_high": "high", "held_out": "held out"}
 
@@ -124,6 +127,8 @@ def as_latex(table: ReportTable) -> str:
 def _shown(column: str, value: Any) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
+    if column in ("p", "p_holm") and value < SMALLEST_P:
+        return f"<{SMALLEST_P}"
     if isinstance(value, float):
         return format(value, {"p": ".4f", "p_holm": ".4f", "seconds": ".1f"}.get(column, "z.3f"))
     return one_line(str(value))

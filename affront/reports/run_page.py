@@ -33,6 +33,7 @@ def run_page(run: FinishedRun) -> str:
         {
             "task": task,
             "combiner": run.plan.combiner(task),
+            "trust": run.model.deciders[task.name].trust_,
             "weights": _weights(run, out_of_fold[task]),
             "ensemble": [
                 _detail(r)
@@ -81,15 +82,15 @@ def _weights(run: FinishedRun, oof: Predictions) -> dict[str, float]:
 def _error_tables(oof: Predictions, lexicon: Lexicon) -> dict[str, Any]:
     shown = ("id", "gold", "predicted", "confidence", "text")
     errors = list_errors(oof)
-    confident, suspect = (
+    confident, shared = (
         [{key: row[key] for key in shown} for row in rows]
         for rows in (errors, [row for row in errors if row["unanimous"]])
     )
     lists = [ReportTable("errors", "The most confident errors", confident)]
     # One member always agrees with itself.
     if len(oof.members) > 1:
-        note = "Every member gives the same answer, against the label."
-        lists.append(ReportTable("errors", "Likely label mistakes", suspect, note))
+        note = "Every member gives the same answer, against the label. The label may well be right."
+        lists.append(ReportTable("errors", "Errors that all members share", shared, note))
     note = "On the held-out rows: the ensemble's share of wrong answers, and its macro-F1."
     return {
         "slices": ReportTable("slices", "Slices", score_slices(oof, lexicon), note),

@@ -1,138 +1,174 @@
 """What `affront study` shows: members by regimes, learning curves and contrasts."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise, permutations
+from collections.abc import Sequence
+from dataclasses import replace
 
 from affront.reports.pages import Page
 from affront.reports.plots import Plot, curves, heat_map, height_for, intervals, panels_by
 from affront.reports.report_tables import ReportTable, with_interval
-from affront.studies.grid import MIXED_RULES
-from affront.studies.grid_scores import CONDITIONS
+from affront.studies.grid_scores import AS_IN_A_RUN, CONDITIONS, PAPERS_RULE
 from affront.studies.tables import Record, Records, grouped
 
 PAIRED = (
     "The difference is first less second, on the rows that both predicted, with its 95% paired "
-    "bootstrap interval. A side is ahead if the permutation test's p, after Holm's correction, is "
-    "below 0.05."
+    "interval. A side is ahead if p, after Holm's correction, is below 0.05."
 )
+ONE_SEED = "With one seed, a verdict is about these two fits, and other seeds may give another."
 _POOLED = (
-    "Over several seeds, a score is their mean, and its 95% bootstrap interval resamples both the "
-    "rows and the seeds."
+    "Over several seeds, a score is their mean, and its 95% interval covers both the choice of "
+    "rows and the luck of the seeds."
 )
+_RULES = {
+    AS_IN_A_RUN: "Each system is decided as in a run, with calibration and offsets. Its raw score "
+    "is that of its likeliest class.",
+    PAPERS_RULE: "Each system answers its likeliest class, as in the papers. A run would add "
+    "calibration and offsets.",
+}
 _BEST = (
-    "Macro-F1 is cross-fitted: each fold of the held-out rows is answered by the setting that is "
+    "The score is cross-fitted: each fold of the held-out rows is answered by the setting that is "
     'best on the others. "When chosen" is the listed setting\'s score on the rows that chose it, '
     "which flatters it."
 )
 _REPORTED = "The held-out rows choose, and a test set only reports."
+_OVERTAKES = (
+    "On {data}, task {task}, {ahead} overtakes {behind} between {from_rows:,} and {to_rows:,} rows "
+    "({before:+.3f}, then {after:+.3f}, both beyond noise)."
+)
 _OPTIONAL = ("size", "extra", "normaliser", "settings")
 
 
 def study_page(title: str, tables: dict[str, Records], across: bool = False) -> Page:
-    tables = {"best_settings": [], "tests": []} | tables
+    tables = {"best_settings": [], "tests": [], "crossings": [], "findings": []} | tables
     cells, summary = tables["cells"], tables["summary"]
-    constant = [key for key in ("data", *_OPTIONAL, "rule") if not _varying(cells, [key])]
+    constant = [key for key in ("data", *_OPTIONAL) if not _varying(cells, [key])]
     has_seeds = any(row["seeds"] > 1 for row in summary)
     constant += ["seed"] * (not _varying(cells, ["seed"])) + ["seeds"] * (not has_seeds)
-    regimes = ReportTable(
+    rule, score = _RULES[cells[0]["rule"]], score_name(summary)
+
+    def table(name: str, heading: str, rows: Records, note: str) -> ReportTable:
+        return ReportTable(name, heading, rows, f"{note} {rule}")
+
+    regimes = table(
         "regimes",
-        "Held-out macro-F1 by member and regime",
+        f"Held-out {score} by member and regime",
         _by_regime(summary, constant),
         "The mean over the seeds, ± the standard deviation of single folds' scores. Where only one "
         "fold was run, the 95% bootstrap interval stands in its place.",
     )
-    tested = _without(tables["contrasts"], [*constant, "axis"])
-    contrasts = ReportTable("contrasts", "Contrasts", tested, PAIRED + f" {_POOLED}" * has_seeds)
-    pooled = ReportTable(
-        "seeds", "The seeds pooled", _without(summary, constant) * has_seeds, _POOLED
+    one_seed = [ONE_SEED] * any(row["seeds"] == 1 for row in tables["contrasts"])
+    contrasts = table(
+        "contrasts",
+        "Contrasts",
+        _without(tables["contrasts"], [*constant, "axis", "verdict_on"]),
+        " ".join([PAIRED, *one_seed, *[_POOLED] * has_seeds]),
     )
-    mixed = [f"This study {MIXED_RULES}"] * ("rule" not in constant)
-    failed = [row for row in cells if row["error"]]
-    failures = ReportTable(
-        "failures", "Failed cells", _only(failed, [*CONDITIONS, "seed", "error"])
-    )
-    on_curves = _on_curves(summary)
-    overtakings = [line for title, own in on_curves.items() for line in _overtakings(title, own)]
-    named = panels_by(_named(summary, ["member", "regime", *_OPTIONAL]), "data", "task")
-    dots = intervals("name", "macro_f1", "macro-F1")
-    learning = curves("name", "training_rows", "training rows per fold")
-    best = ReportTable(
+    failed = _only([row for row in cells if row["error"]], [*CONDITIONS, "seed", "error"])
+    overtakings = [*map(_OVERTAKES.format_map, tables["crossings"])]
+    drawn = as_served(summary)
+    named = panels_by(_named(drawn, ["member", "regime", *_OPTIONAL]), "data", "task")
+    dots = intervals("name", "macro_f1", score)
+    learning = curves("name", "training_rows", "training rows per fold", score)
+    best = table(
         "best_settings", "The best settings", _without(tables["best_settings"], constant), _BEST
     )
     tests = _without(tables["tests"], constant)
     if across and tests:
-        reported, plots = _matrix(_named(tables["tests"], ["regime", *_OPTIONAL]))
+        reported, plots = _matrix(_named(as_served(tables["tests"]), ["regime", *_OPTIONAL]), score)
     else:
-        reported, plots = _paper_table(tests), []
+        reported, plots = _paper_table(as_served(tests), score), []
+    reported = replace(reported, note=f"{reported.note} {rule}")
     parts: list[str | ReportTable | Plot] = [
-        failures,
-        *mixed,
+        ReportTable("failures", "Failed cells", failed),
+        *(f"{row['data']}: {row['finding']}" for row in tables["findings"]),
         regimes,
-        pooled,
+        table("seeds", "The seeds pooled", _without(summary, constant) * has_seeds, _POOLED),
         best,
         reported,
         *plots,
-        Plot("curves", "Learning curves, with 95% intervals.", learning, on_curves, 3.4, 4.8),
-        *overtakings,
-        Plot("scores", "Each system with its 95% interval.", dots, named, height_for(named, 0.2)),
-        contrasts,
-        ReportTable("tests", "Every test score", tests, _REPORTED),
-        ReportTable(
-            "cells",
-            "Every cell",
-            _without(cells, []),
-            "With 95% bootstrap intervals, and the time to train.",
+        Plot(
+            "curves",
+            f"Learning curves, with 95% intervals. {rule}",
+            learning,
+            _on_curves(drawn),
+            3.4,
+            4.8,
         ),
+        *overtakings,
+        Plot(
+            "scores",
+            f"Each system with its 95% interval. {rule}",
+            dots,
+            named,
+            height_for(named, 0.2),
+        ),
+        contrasts,
+        table("tests", "Every test score", tests, _REPORTED),
+        table("cells", "Every cell", _without(cells, []), "With 95% intervals and training times."),
     ]
-    return Page(
-        title,
-        parts,
-        printed=[
-            regimes,
-            *mixed,
-            *(t for t in (best, reported) if t.rows),
-            *overtakings,
-            contrasts,
-        ],
-    )
+    further = [each for each in (best, reported) if each.rows]
+    return Page(title, parts, [regimes, rule, *further, *overtakings, contrasts, *one_seed])
 
 
-def _paper_table(tests: Records) -> ReportTable:
+def score_name(rows: Records) -> str:
+    """The name of the score that the rows' decisions serve."""
+    names = dict.fromkeys(row.get("measure") or "macro-F1" for row in rows)
+    return " or ".join(names) or "macro-F1"
+
+
+def as_served(rows: Records) -> Records:
+    """For showing: where a task serves one class, that class's F1 takes the place of macro-F1."""
+    places = {"macro_f1": "class_f1", "low": "class_f1_low", "high": "class_f1_high"}
+    places |= {"raw": "raw_class_f1"}
+    return [
+        row | {key: row[own] for key, own in places.items() if row.get(own) is not None}
+        for row in rows
+    ]
+
+
+def _shown(row: Record, spread: float | None = None) -> str:
+    """A score with its spread or else its interval, and beside it any other rule's score."""
+    score = with_interval(row["macro_f1"], row["low"], row["high"])
+    parts = [score if spread is None else f"{row['macro_f1']:.3f} ± {spread:.3f}"]
+    if row["rule"] != PAPERS_RULE:
+        parts.append(f"raw {row['raw']:.3f}")
+    if row.get("shares_matched") is not None:
+        parts.append(f"shares matched {row['shares_matched']:.3f}")
+    return ", ".join(parts)
+
+
+def _paper_table(tests: Records, score: str) -> ReportTable:
     """A row for each system, and a column for each test set."""
-
-    def shown(row: Record) -> str:
-        if row.get("seed_sd") is None:
-            return with_interval(row["macro_f1"], row["low"], row["high"])
-        return f"{row['macro_f1']:.3f} ± {row['seed_sd']:.3f}"
-
-    columns = [key for key in CONDITIONS if tests and key in tests[0]]
+    columns = [key for key in (*CONDITIONS, "rule", "measure") if tests and key in tests[0]]
     rows = [
         dict(zip(columns, values, strict=True))
         | {"held out (chooses)": own[0]["held_out"], "chosen": "yes" * own[0]["chosen"]}
-        | {f"{row['test']} (reports)": shown(row) for row in own}
+        | {f"{row['test']} (reports)": _shown(row, row.get("seed_sd")) for row in own}
         for values, own in grouped(tests, columns).items()
     ]
     note = f"{_REPORTED} A test has the mean ± the SD over the seeds, or one seed's 95% interval."
-    return ReportTable("paper", "Macro-F1, held out and on the tests", rows, note)
+    return ReportTable("paper", f"{_heading(score)}, held out and on the tests", rows, note)
 
 
-def _matrix(tests: Records) -> tuple[ReportTable, list[Plot]]:
+def _matrix(tests: Records, score: str) -> tuple[ReportTable, list[Plot]]:
     """Down, what a system was trained on, and across, what it was tested on."""
     order = list(dict.fromkeys(row["test"] for row in tests))
     tests = sorted(tests, key=lambda row: [*order, row["data"]].index(row["data"]))
     rows = [
-        {"task": task, "system": name, "trained on": data}
-        | {row["test"]: with_interval(row["macro_f1"], row["low"], row["high"]) for row in own}
+        {"task": task, "system": name, "rule": own[0]["rule"], "trained on": data}
+        | {row["test"]: _shown(row) for row in own}
         for (task, name), of_system in grouped(tests, ["task", "name"]).items()
         for (data,), own in grouped(of_system, ["data"]).items()
     ]
     note = f"With 95% intervals. No training row duplicates a text of any test. {_REPORTED}"
     panels, width = panels_by(tests, "name", "task"), 1.8 + 0.8 * len(order)
     height = 1.2 + 0.55 * len({row["data"] for row in tests})
-    plot = Plot(
-        "matrix", "Macro-F1 across corpora.", heat_map("data", "test"), panels, height, width
-    )
-    return ReportTable("matrix", "Macro-F1 across corpora", rows, note), [plot]
+    title = f"{_heading(score)} across corpora"
+    plot = Plot("matrix", f"{title}.", heat_map("data", "test"), panels, height, width)
+    return ReportTable("matrix", title, rows, note), [plot]
+
+
+def _heading(words: str) -> str:
+    return words[0].upper() + words[1:]
 
 
 def _varying(rows: Records, columns: Sequence[str]) -> list[str]:
@@ -151,11 +187,6 @@ def _without(rows: Records, columns: Sequence[str]) -> Records:
 
 
 def _by_regime(summary: Records, constant: list[str]) -> Records:
-    def shown(row: Record) -> str:
-        if row["sd"] is None:
-            return with_interval(row["macro_f1"], row["low"], row["high"])
-        return f"{row['macro_f1']:.3f} ± {row['sd']:.3f}"
-
     def spread(own: Records) -> Record:
         counts = " or ".join(dict.fromkeys(str(row["folds"]) for row in own if row["folds"] > 1))
         seeds = max(row["seeds"] for row in own)
@@ -163,13 +194,14 @@ def _by_regime(summary: Records, constant: list[str]) -> Records:
         return {"spread": f"± SD over {counts} folds{of_seeds}" if counts else "95% interval"}
 
     columns = [key for key in (*CONDITIONS, "rule") if key not in ("regime", *constant)]
-    in_order = sorted(summary, key=lambda row: (row["data"], row["task"]))
+    in_order = sorted(as_served(summary), key=lambda row: (row["data"], row["task"]))
     regimes = dict.fromkeys(row["regime"] for row in in_order)
     return [
         dict(zip(columns, values, strict=True))
         | regimes
-        | {row["regime"]: shown(row) for row in own}
+        | {row["regime"]: _shown(row, row["sd"]) for row in own}
         | spread(own)
+        | {key: own[0][key] for key in own[0].keys() & {"measure"}}
         for values, own in grouped(in_order, columns).items()
     ]
 
@@ -187,22 +219,3 @@ def _on_curves(summary: Records) -> dict[str, Records]:
     lines = grouped(summary, [key for key in CONDITIONS if key != "size"]).values()
     rows = [row for line in lines if len(line) > 1 for row in line]
     return panels_by(_named(rows, ["regime", "extra", "normaliser", "settings"]), "data", "task")
-
-
-def _overtakings(title: str, rows: Records) -> Iterator[str]:
-    scores = {
-        name: {row["size"]: row for row in sorted(own, key=lambda row: row["training_rows"])}
-        for (name,), own in grouped(rows, ["name"]).items()
-    }
-    for (one, ours), (other, theirs) in permutations(scores.items(), 2):
-        leads = [
-            (row["training_rows"], row["macro_f1"] - theirs[size]["macro_f1"])
-            for size, row in ours.items()
-            if size in theirs
-        ]
-        for (fewer, before), (more, after) in pairwise(leads):
-            if before < 0 < after:
-                yield (
-                    f"On {title}, {one} overtakes {other} between {fewer:,} and {more:,} rows "
-                    f"({before:+.3f}, then {after:+.3f})."
-                )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, compress
 from typing import get_args
 
 import numpy as np
@@ -20,16 +20,17 @@ from affront.ensemble.subsets import (
 )
 from affront.metrics.agreement import cohen_kappa
 from affront.metrics.calibration import softmax
-from affront.metrics.scores import confusion_matrix, macro_f1_of, score
+from affront.metrics.scores import confusion_f1, confusion_matrix
 from affront.recipes.plan import ENSEMBLE
 from affront.studies.tables import (
     Record,
     Records,
     difference_columns,
+    f1_columns,
     measure_column,
-    score_columns,
     with_verdicts,
 )
+from affront.training.costs import Passes, shared_seconds
 from affront.training.evaluation import Predictions, combiner_folds
 from affront.training.saved_predictions import RecordedRun
 
@@ -47,34 +48,48 @@ def ablation_tables(recorded: RecordedRun) -> dict[str, Records]:
     return tables
 
 
-def subset_tables(oof: Predictions, seconds: dict[str, float]) -> dict[str, Records]:
+def subset_tables(
+    oof: Predictions, seconds: dict[str, float], passes: dict[str, Passes]
+) -> dict[str, Records]:
     """The tables about subsets of members.
 
     A subset is the soft vote of its members as each is decided alone, so nothing is fitted anew.
+    Its cost is its members' `seconds`, and each of their frozen `passes` once.
     """
     votes = np.stack([softmax(own) for own in oof.alone.transpose(1, 0, 2)], axis=1)
     folds = combiner_folds(oof.rows, oof.task)
     confusions = subset_confusions(votes, oof.gold, folds)
-    inside, scores = membership(len(oof.members)), macro_f1_of(confusions.sum(1))
-    sizes, costs = inside.sum(1), inside @ [seconds[member] for member in oof.members]
+    label, inside = served_class(oof.task), membership(len(oof.members))
+    sizes, scores = inside.sum(1), confusion_f1(confusions.sum(1), label)
+    costs = inside @ [seconds[member] for member in oof.members]
+    costs += [shared_seconds(passes[name] for name in compress(oof.members, own)) for own in inside]
 
     def best_of(allowed: np.ndarray) -> Record:
-        subset, by_fold = choose_subset(confusions, np.flatnonzero(allowed & (sizes > 0)))
+        subset, by_fold = choose_subset(confusions, np.flatnonzero(allowed & (sizes > 0)), label)
         labels = (votes * inside[by_fold[folds], :, None]).sum(1).argmax(1)
-        earned = score(oof.gold, labels, votes.shape[2], groups=oof.rows.together)
-        names = [name for name, kept in zip(oof.members, inside[subset], strict=True) if kept]
-        chosen = {"members": ", ".join(names), "seconds": float(costs[subset])}
-        return chosen | score_columns(earned) | {"when_chosen": float(scores[subset])}
+        chosen = {
+            "members": ", ".join(compress(oof.members, inside[subset])),
+            "seconds": None if np.isnan(costs[subset]) else float(costs[subset]),
+        }
+        earned = f1_columns(oof.task, oof.rows, labels[None])
+        return chosen | earned | {"when_chosen": float(scores[subset])}
 
+    tables = {
+        "shapley": _shapley(oof, confusions),
+        "best_subsets": [{"size": n} | best_of(sizes == n) for n in range(1, sizes.max() + 1)],
+    }
+    if np.isnan(costs).any():
+        log.warning(
+            "Task %s has no table of costs, since an earlier affront made its members' frozen "
+            "passes and did not time them. To get one, repeat the run with an empty --store.",
+            oof.task.name,
+        )
+        return tables
     # The subsets that beat every cheaper one.
     by_cost = 1 + np.lexsort((-scores[1:], costs[1:]))
     record = np.maximum.accumulate(scores[by_cost])
     frontier = by_cost[np.diff(record, prepend=-1) > 0]
-    return {
-        "shapley": _shapley(oof.members, confusions),
-        "best_subsets": [{"size": n} | best_of(sizes == n) for n in range(1, sizes.max() + 1)],
-        "cost": [best_of(costs <= costs[subset]) for subset in frontier],
-    }
+    return tables | {"cost": [best_of(costs <= costs[subset]) for subset in frontier]}
 
 
 @dataclass(frozen=True)
@@ -90,7 +105,8 @@ class _Ensemble:
         """Cross-fitted labels from these members. By default, by the run's own combiner."""
         decider = self.run.rules[self.oof.task.name].twin(combiner)
         votes = self.oof.votes[:, [self.oof.members.index(member) for member in members]]
-        return decider.cross_fit(votes, self.oof.gold, self.folds, self.oof.allowed).labels
+        oof = self.oof
+        return decider.cross_fit(votes, oof.gold, self.folds, oof.allowed, oof.raters).labels
 
     def compared(self, first: str, labels: np.ndarray, second: str, others: np.ndarray) -> Record:
         oof, task = self.oof, self.oof.task
@@ -122,7 +138,8 @@ def _ablate_task(ensemble: _Ensemble) -> dict[str, Records]:
         "agreement": _agreement(oof),
     }
     if len(members) <= MAX_MEMBERS:
-        return tables | subset_tables(oof, ensemble.run.seconds[oof.task.name])
+        run, task = ensemble.run, oof.task.name
+        return tables | subset_tables(oof, run.seconds[task], run.passes[task])
     log.warning(
         "Task %s has %d members. Shapley values and best subsets are computed for up to %d.",
         *(oof.task.name, len(members), MAX_MEMBERS),
@@ -130,13 +147,15 @@ def _ablate_task(ensemble: _Ensemble) -> dict[str, Records]:
     return tables
 
 
-def _shapley(members: list[str], confusions: np.ndarray) -> Records:
+def _shapley(oof: Predictions, confusions: np.ndarray) -> Records:
     """The interval is Student's, from the spread of the values over the folds."""
-    values = shapley_values(macro_f1_of(confusions.sum(1)))
-    by_fold = shapley_values(macro_f1_of(confusions))
+    members, label = oof.members, served_class(oof.task)
+    values = shapley_values(confusion_f1(confusions.sum(1), label))
+    by_fold = shapley_values(confusion_f1(confusions, label))
     margins = stats.t.ppf(0.975, by_fold.shape[1] - 1) * stats.sem(by_fold, axis=1)
     return [
         {"member": member, "value": value, "low": value - margin, "high": value + margin}
+        | measure_column(oof.task.f1_of)
         for member, value, margin in zip(members, values.tolist(), margins.tolist(), strict=True)
     ]
 

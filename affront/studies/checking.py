@@ -9,7 +9,7 @@ import numpy as np
 
 from affront._base.errors import AffrontError
 from affront.corpora import layouts, reading
-from affront.corpora.declared import options_for
+from affront.corpora.declared import declared_sources, options_for
 from affront.corpora.known import CATALOGUE
 from affront.corpora.locating import list_files
 from affront.corpora.split_marks import split_named
@@ -17,7 +17,7 @@ from affront.data import flaws
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.declaration import Declaration
 from affront.data.keywords import find_keywords
-from affront.data.overlap import shared_rows
+from affront.data.overlap import in_groups, shared_rows
 from affront.data.tasks import fits, label_key
 from affront.files import columns
 from affront.files.declared_labels import as_declared
@@ -32,6 +32,8 @@ from affront.studies.tables import Record, Records
 
 _KEYWORDS_PER_TASK = 10
 UNREADABLE = "cannot be read"
+# A file, its neighbours, how to read it, and whether it is a test.
+_Listed = tuple[Source, layouts.CorpusFiles, ReadOptions, bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +56,31 @@ class _CheckedFile:
 
 def check(sources: Sequence[str | Source], options: ReadOptions) -> dict[str, Records]:
     """The tables `files`, `classes`, `keywords`, `declaration`, and `flaws` by place."""
+    listed = _listed([(source, _options_of(source, options), False) for source in sources])
+    tables, files = _checked(listed)
+    return tables | {"declaration": _declaration(sources, *listed[0][:3], files)}
+
+
+def check_declared(declaration: Declaration) -> dict[str, Records]:
+    """The same tables for the files that a declaration names. None needs to be proposed."""
+    return _checked(_listed(declared_sources(declaration)))[0] | {"declaration": []}
+
+
+def _listed(sources: Sequence[tuple[str | Source, ReadOptions, bool]]) -> list[_Listed]:
+    return [
+        (path, neighbours, options, is_test or path in layouts.test_files(neighbours))
+        for source, options, is_test in sources
+        for path, neighbours in list_files(source)
+    ]
+
+
+def _checked(listed: list[_Listed]) -> tuple[dict[str, Records], list[_CheckedFile]]:
     files: list[_CheckedFile] = []
     tables: dict[str, Records] = {"files": [], "classes": [], "keywords": [], "flaws": []}
-    listed = [
-        (*each, _options_of(source, options)) for source in sources for each in list_files(source)
-    ]
-    for path, neighbours, own in listed:
+    for path, neighbours, own, is_test in listed:
         try:
             tasks = next((file.dataset.tasks for file in files if file.dataset.tasks), ())
-            files.append(_read(path, neighbours, own, tasks, first=not files))
+            files.append(_read(path, neighbours, own, tasks, is_test, first=not files))
         except AffrontError as error:
             tables["flaws"].append({"file": str(path), "flaw": UNREADABLE, "detail": str(error)})
     for file in files:
@@ -73,7 +91,7 @@ def check(sources: Sequence[str | Source], options: ReadOptions) -> dict[str, Re
                 tables[name] += rows
     for place, file in enumerate(files):
         tables["flaws"] += _shared(file, [each for each in files[:place] if not each.is_test])
-    return tables | {"declaration": _declaration(sources, *listed[0], files)}
+    return tables, files
 
 
 def _options_of(source: str | Source, options: ReadOptions) -> ReadOptions:
@@ -119,6 +137,7 @@ def _read(
     neighbours: layouts.CorpusFiles,
     options: ReadOptions,
     known: Sequence[Task],
+    is_test: bool,
     first: bool,
 ) -> _CheckedFile:
     """Read a file as `run` would. The options hold for the first, and for others where they can."""
@@ -126,7 +145,6 @@ def _read(
     options = options if first else columns.options_that_apply(table, options)
     names = [task.name for task in known]
     labelled = bool(options.tasks or columns.label_columns(table, options, names))
-    is_test = path in layouts.test_files(neighbours)
     rows = reading.rows_of(table, neighbours, options, names, labelled and not is_test)
     lines = [line for _, line in rows.origins]
     rows = reading.as_test(rows, path, neighbours).rows
@@ -173,6 +191,8 @@ def _shared(file: _CheckedFile, training: Sequence[_CheckedFile]) -> Records:
         found += file.flaws(f"also in {earlier.path.name}", sorted(shared - relabelled))
         found += file.flaws(f"in {earlier.path.name} with another label", sorted(relabelled))
         done |= shared
+        of_groups = np.flatnonzero(in_groups(file.dataset, earlier.dataset.named_groups))
+        found += file.flaws(f"its group is also in {earlier.path.name}", of_groups.tolist())
     return found
 
 

@@ -1,7 +1,7 @@
 """Paired tests between runs, members and prediction files, joined by id."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import combinations, product
 from pathlib import Path
@@ -20,6 +20,9 @@ from affront.metrics.probabilities import cross_entropies, mean_of
 from affront.recipes.plan import ENSEMBLE, MATCHED, RAW
 from affront.studies.scoring import Gold, load_gold, paired_labels
 from affront.studies.tables import (
+    CANNOT_TELL,
+    SMALLEST_P,
+    TWO_FITS,
     Record,
     Records,
     difference_columns,
@@ -28,6 +31,8 @@ from affront.studies.tables import (
 )
 from affront.training.experiment import FinishedRun
 from affront.training.saved_predictions import RecordedRun, RunSource, load_predictions
+
+OTHER_FOLDS = "nothing, since the folds differ"
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class _Answers:
     # By id too, where the rows have them: their groups, and the cross-entropies against the raters.
     groups: dict[str, int]
     losses: dict[str, float]
+    # The fold of each text on which its run trained. A file has none.
+    folds: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -87,7 +94,7 @@ def compare_systems(
             raise AffrontError(f"{name} holds only predictions. Name the true labels with --gold.")
         else:
             labels = open_gold(gold, options)
-            loaded.append((name, _file_answers(source, labels, options, prediction_column)))
+            loaded.append((name, _file_answers(source, labels, task, options, prediction_column)))
     if len(loaded) < 2:
         raise AffrontError("Name two systems or more, or one run to compare its members.")
     if task and task not in (known := {a.task.name: None for _, own in loaded for a in own}):
@@ -116,13 +123,17 @@ def verdict(row: Record) -> str:
     first, second = row["first"], row["second"]
     sign = -1 if row["ahead"] == second else 1
     low, high = sorted((sign * row["low"], sign * row["high"]))
+    lead = f"{sign * row['difference']:+.3f} {row.get('measure', 'macro-F1')}"
+    interval = f"95% interval {low:+.3f} to {high:+.3f}"
+    if row["verdict_on"] == OTHER_FOLDS:
+        return (
+            f"On task {row['task']}, there is no verdict on {first} and {second}, which were "
+            f"trained on different folds. They differ by {lead} ({interval}), and the folds alone "
+            "may cause that. Give both runs the same --folds and --seed."
+        )
+    p = f"p < {SMALLEST_P}" if row["p_holm"] < SMALLEST_P else f"p = {row['p_holm']:.2g}"
     corrected = " after Holm's correction" if row["p_holm"] != row["p"] else ""
-    figures = (
-        f"{sign * row['difference']:+.3f} {row.get('measure', 'macro-F1')} "
-        f"(95% interval {low:+.3f} to {high:+.3f}; "
-        f"p = {row['p_holm']:.2g}{corrected})"
-    )
-    if row["ahead"] not in (first, second):
+    if row["ahead"] == CANNOT_TELL:
         finding = f"these {row['rows']:,} rows cannot tell {first} from {second}"
     else:
         finding = f"{row['ahead']} is ahead of {second if sign > 0 else first}"
@@ -135,7 +146,7 @@ def verdict(row: Record) -> str:
         "p = {cross_entropy_p:.2g}), and lower is better."
     )
     losses = losses.format_map(row) if "cross_entropy" in row else ""
-    return f"On task {row['task']}, {finding}: {figures}.{absent}{losses}"
+    return f"On task {row['task']}, {finding}: {lead} ({interval}; {p}{corrected}).{absent}{losses}"
 
 
 def _same_task(
@@ -177,7 +188,7 @@ def _run_answers(
             given = each.probabilities | dict(votes)
             for name, predicted in ({ENSEMBLE: each.ensemble.labels} | raw | each.labels).items():
                 found = _answers(each.task, each.rows, predicted, given.get(name))
-                answers.setdefault(name, []).append(found)
+                answers.setdefault(name, []).append(replace(found, folds=recorded.folds))
     if not answers:
         raise AffrontError(
             f"{folder} has no test set with labels. Set --split to oof. If its test was blind, "
@@ -196,9 +207,9 @@ def _run_answers(
 
 
 def _file_answers(
-    file: Source, gold: Gold, options: ReadOptions, prediction_column: str | None
+    file: Source, gold: Gold, task: str | None, options: ReadOptions, prediction_column: str | None
 ) -> list[_Answers]:
-    rows, predicted = paired_labels(gold, file, None, options, prediction_column)
+    rows, predicted = paired_labels(gold, file, task, options, prediction_column, may_lack=True)
     return [_answers(task, rows, predicted[task.name]) for task in rows.tasks]
 
 
@@ -225,6 +236,13 @@ def _shared_ids(one: _Answers, other: _Answers) -> list[str]:
     return ids if all(one.by_id[id_][0] == other.by_id[id_][0] for id_ in ids) else []
 
 
+def _on_other_folds(one: Mapping[str, int], other: Mapping[str, int]) -> bool:
+    """Whether two runs cut the same training rows differently. Two corpora are no such case."""
+    shared = one.keys() & other.keys()
+    is_one_corpus = 2 * len(shared) > min(len(one), len(other))
+    return is_one_corpus and any(one[text] != other[text] for text in shared)
+
+
 def _difference(first: str, one: _Answers, second: str, other: _Answers) -> Record | None:
     if not (ids := _shared_ids(one, other)):
         return None
@@ -248,6 +266,9 @@ def _difference(first: str, one: _Answers, second: str, other: _Answers) -> Reco
     label = numbers.get(label_key(f1_of)) if f1_of else None
     found = difference_columns(gold, ours, theirs, len(classes), groups, label)
     found |= {"absent_classes": absent or None} | measure_column(None if label is None else f1_of)
+    if _on_other_folds(one.folds, other.folds):
+        return sides | found | {"p": None, "verdict_on": OTHER_FOLDS}
+    found["verdict_on"] = TWO_FITS
     if one.losses and other.losses:
         differences = np.array([one.losses[id_] - other.losses[id_] for id_ in ids])
         if mean := mean_of(differences, groups):

@@ -17,7 +17,7 @@ _SHORT, _LONG = 10, 30
 def list_errors(oof: Predictions) -> Records:
     """The ensemble's mistakes, the most confident first.
 
-    `unanimous` marks a likely mistake in the label: all members give the ensemble's answer.
+    `unanimous` marks those on which all members give the ensemble's answer.
     """
     labels, classes = oof.ensemble.labels, oof.task.classes
     confidence = oof.ensemble.probabilities[np.arange(len(labels)), labels]

@@ -1,4 +1,4 @@
-"""A study as users write it: grids of systems and conditions, and what to contrast."""
+"""A study as users write it: a recipe, the axes along which it varies, and what to contrast."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -7,28 +7,19 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
-from pydantic import Field, NonNegativeInt, field_validator
+from pydantic import Field, NonNegativeInt, ValidationInfo, field_validator
 
 from affront._base.errors import AffrontError, unknown
 from affront._base.validation import Strict, validate
 from affront.corpora.data_sources import with_sources
-from affront.data.declaration import Declaration
 from affront.data.resampling import Regime
 from affront.features.normalised import Preset
 from affront.files.frames import Frame, Sources, as_sources, as_written
 from affront.recipes.data_flags import with_declaration
 from affront.recipes.overrides import has_setting, override
-from affront.recipes.recipe import (
-    DomainTuning,
-    HoldOut,
-    LexiconFiles,
-    Recipe,
-    anchored,
-    located,
-    read_toml,
-)
+from affront.recipes.recipe import Recipe, RunKeys, anchored, located, read_toml
+from affront.training.extra_rows import with_present_corpora
 
-SPEC_FORMAT = 3
 MAX_CELLS = 10_000
 _BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("specs").glob("*.toml"))}
 _ENSEMBLE_KEYS = ("name", "members", "combiner", "combiner_C")
@@ -38,7 +29,7 @@ AXES: tuple[str, ...] = get_args(Axis)
 
 
 class Grid(Strict):
-    """Every combination of these lists. An empty one leaves that choice to the members."""
+    """Every combination of these lists. An empty one leaves that choice to the recipe."""
 
     train: Sources = Field(("sample",), min_length=1)
     tasks: tuple[str, ...] = ()
@@ -48,7 +39,7 @@ class Grid(Strict):
     sizes: tuple[Annotated[int, Field(ge=10)] | Literal["all"], ...] = ()
     extras: tuple[tuple[Any, ...], ...] = ()
     normalisers: tuple[Preset, ...] = ()
-    seeds: tuple[NonNegativeInt, ...] = Field((0,), min_length=1)
+    seeds: tuple[NonNegativeInt, ...] = ()
     # The values to try of each setting, named as by `--set`.
     settings: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] = {}
 
@@ -86,23 +77,25 @@ class Contrast(Strict):
     pairs: tuple[tuple[str | int, str | int], ...] = ()
 
 
-class Spec(Grid, Declaration):
+class Spec(Grid, RunKeys):
     """Each of `grids` inherits the lists that it does not set. Without any, it is one grid."""
 
-    format: int = Field(SPEC_FORMAT, ge=1, le=SPEC_FORMAT)
     title: str = ""
-    folds: int = 5
-    hold_out: HoldOut = "rows"
-    # Give lone members cross-fitted decision offsets too, as ensembles always have.
-    offsets: bool = False
+    # Without them, every system is decided by the papers' rule, and not as in a run.
+    offsets: bool = True
     # Also score each corpus's own test sets, or with `across` those of all.
     tests: bool = False
     across: bool = False
-    unlabelled: Sources = ()
-    lexicon: LexiconFiles = LexiconFiles()
-    adapt: DomainTuning = DomainTuning()
     grids: tuple[Grid, ...] = ()
     contrasts: tuple[Contrast, ...] = ()
+
+    @field_validator("regime", "normaliser", "seed", mode="before")
+    @classmethod
+    def _point_to_the_axis(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, list | tuple):
+            key = info.field_name
+            raise AffrontError(f"{key} takes one value. Did you mean '{key}s'?")
+        return value
 
     @property
     def scores_tests(self) -> bool:
@@ -163,7 +156,7 @@ def _spec_file(source: str | Path) -> Path:
 
 
 def points(file: SpecFile) -> Iterator[Point]:
-    spec = file.spec
+    spec = with_present_corpora(file.spec)
     grids = [spec.model_copy(update=g.model_dump(exclude_unset=True)) for g in spec.grids] or [spec]
     if not all(grid.members for grid in grids):
         raise AffrontError(f"{file.name}: the key 'members' is missing. Add members = [\"RF\"].")
@@ -172,22 +165,22 @@ def points(file: SpecFile) -> Iterator[Point]:
     cells = sum(math.prod(len(each) or 1 for each in own) for own in lists)
     if cells > MAX_CELLS:
         raise AffrontError(f"{file.name} has {cells:,} cells, over {MAX_CELLS:,}. Split the study.")
-    shared = spec.model_dump(include={"folds", "hold_out", "unlabelled", "lexicon", "adapt"})
-    shared |= {"corpus": spec.corpus, "task": spec.task}
+    shared = {key: getattr(spec, key) for key in RunKeys.model_fields}
     for grid in grids:
         unused = set(grid.settings)
         for train, extra, seed, size, normaliser, entry, regime in product(
             grid.train,
             grid.extras or [()],
-            grid.seeds,
+            grid.seeds or [spec.seed],
             grid.sizes or ["all"],
             grid.normalisers or [None],
             grid.members,
             grid.regimes or [None],
         ):
-            name, values = _system(entry)
-            values |= shared | {"tasks": grid.tasks, "extra": extra, "seed": seed}
-            values |= {"normaliser": normaliser} | ({"regime": regime} if regime else {})
+            name, system = _system(entry)
+            values = shared | system | {"tasks": grid.tasks, "seed": seed}
+            values |= {"extra": (*spec.extra, *extra), "regime": regime or spec.regime}
+            values |= {"normaliser": normaliser or spec.normaliser}
             recipe = anchored(validate(Recipe, values, file.name), file.folder)
             rows = size if isinstance(size, int) else None
             source = located(train, file.folder, spec.corpus)
@@ -214,4 +207,5 @@ def _system(entry: str | dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
         raise AffrontError(
             'An ensemble in a study needs a name. Add name = "…" beside its members.'
         )
-    return str(entry["name"]), {key: value for key, value in entry.items() if key != "name"}
+    keys = {key: value for key, value in entry.items() if key != "name"}
+    return str(entry["name"]), keys | ({"combiners": {}} if "combiner" in keys else {})

@@ -1,4 +1,4 @@
-"""The corpora that teach MT's auxiliary heads their own labels, and those of its token head."""
+"""The other corpora that MT learns from: in a first stage, on auxiliary heads, or for spans."""
 
 from collections.abc import Iterable, Sequence
 from weakref import WeakKeyDictionary
@@ -8,7 +8,7 @@ import numpy as np
 from affront._base.errors import AffrontError
 from affront._base.files import digest
 from affront._base.progress import log
-from affront.corpora.declared import declared_auxiliary
+from affront.corpora.declared import declared_auxiliary, declared_extra
 from affront.corpora.marked_texts import load_marked_texts
 from affront.data.dataset import ABSENT, Corpus, Dataset
 from affront.data.duplicates import duplicate_key
@@ -19,7 +19,7 @@ from affront.files.frames import located_file
 from affront.models.base import OtherCorpus, Settings
 from affront.models.blueprint import Blueprint
 from affront.models.multitask import MultiTaskSettings
-from affront.training.extra_rows import texts_of, unseen_rows
+from affront.training.extra_rows import new_rows, texts_of, unseen_rows
 
 # A study plans each of its cells apart, and would read the same files for each.
 _READ: WeakKeyDictionary[Corpus, dict[object, list[Dataset]]] = WeakKeyDictionary()
@@ -44,6 +44,22 @@ def auxiliary_rows(settings: Settings, corpus: Corpus) -> list[Dataset]:
             log.info("Auxiliary heads for %s: %s", source.name, with_classes(source.tasks))
         read[key] = unseen_rows(sources, corpus, settings.auxiliary_rows)
     return read[key]
+
+
+def first_stage_rows(name: str, blueprint: Blueprint, corpus: Corpus) -> Dataset | None:
+    """The rows of the member's `first_stage`, if it has one."""
+    settings = blueprint.settings
+    if not isinstance(settings, MultiTaskSettings) or not settings.first_stage:
+        return None
+    read = _READ.setdefault(corpus, {})
+    key = (settings.first_stage, settings.first_stage_rows, blueprint.tasks)
+    if key not in read:
+        sources = [declared_extra(source, corpus) for source in settings.first_stage]
+        rows, warnings = new_rows(sources, corpus, blueprint.tasks, settings.first_stage_rows)
+        for sentence in warnings:
+            log.warning("In the first stage of %s: %s", name, sentence)
+        read[key] = [rows]
+    return read[key][0]
 
 
 def as_taught(rows: Dataset, with_context: bool) -> OtherCorpus:

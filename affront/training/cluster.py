@@ -14,6 +14,7 @@ from joblib import effective_n_jobs
 
 from affront._base.errors import AffrontError, require_extra
 from affront._base.state import State
+from affront.encoders.hub import checkpoint_revision
 from affront.training.jobs import Failure, Job, Outcome
 from affront.training.local_ray import kept_to_this_machine
 from affront.training.store import Store
@@ -65,11 +66,37 @@ def capacity(wanted: dict[str, float], nodes: list[dict[str, float]]) -> int:
     return int(sum(min(node.get(r, 0) // need for r, need in needs.items()) for node in nodes))
 
 
-def folders_to_send(job: Job) -> dict[str, Path]:
-    """The local folders that a job reads, by setting. A worker fetches a name on the Hub itself."""
+def _checkpoints(job: Job) -> dict[str, str]:
+    """The checkpoints that a worker reads itself, by setting."""
     settings = job.blueprint.settings
     named = {key: getattr(settings, key) for key in settings.read_by_workers}
-    return {key: Path(value) for key, value in named.items() if value and Path(value).is_dir()}
+    return {key: value for key, value in named.items() if value and key not in settings.unread}
+
+
+def folders_to_send(job: Job) -> dict[str, Path]:
+    """The local folders that a job reads, by setting. A worker fetches a name on the Hub itself."""
+    paths = {key: Path(name).expanduser() for key, name in _checkpoints(job).items()}
+    return {key: path for key, path in paths.items() if path.is_dir()}
+
+
+def pinned(job: Job) -> Job:
+    """The job with the driver's commit in each name on the Hub, whose weights its key stands for.
+
+    A bare name would give a worker whatever commit its own cache has, or the newest.
+    """
+    commits = {
+        key: f"{name.partition('@')[0]}@{commit}"
+        for key, name in _checkpoints(job).items()
+        if (commit := checkpoint_revision(name))
+    }
+    return _with_settings(job, commits)
+
+
+def _with_settings(job: Job, changes: dict[str, str]) -> Job:
+    if not changes:
+        return job
+    settings = job.blueprint.settings.model_copy(update=changes)
+    return replace(job, blueprint=replace(job.blueprint, settings=settings))
 
 
 def read_folder(folder: Path) -> FolderContents:
@@ -85,8 +112,7 @@ def run_remotely(
             for name, content in files.items():
                 Path(temporary, key, name).write_bytes(content)
         moved = {key: str(Path(temporary, key)) for key in folders}
-        blueprint = replace(job.blueprint, settings=job.blueprint.settings.model_copy(update=moved))
-        return run(replace(job, blueprint=blueprint), state, Path(temporary, "scratch"))
+        return run(_with_settings(job, moved), state, Path(temporary, "scratch"))
 
 
 def _execute(run: JobRunner, group: list[Pending], store: Store) -> Iterator[Outcome | Failure]:
@@ -104,7 +130,7 @@ def _execute(run: JobRunner, group: list[Pending], store: Store) -> Iterator[Out
     while True:
         for work in islice(waiting, at_once - len(running)):
             folders = {key: sent(folder) for key, folder in folders_to_send(work.job).items()}
-            running[task.remote(run, work.job, work.state(store), **folders)] = work.job
+            running[task.remote(run, pinned(work.job), work.state(store), **folders)] = work.job
         if not running:
             return
         (done,), _ = ray.wait(list(running))

@@ -6,14 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
+from affront._base.errors import AffrontError
 from affront._base.progress import log
-from affront.corpora.loading import load_extra
+from affront.corpora.declared import declared_extra
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task, concatenate
 from affront.embeddings.choice import MINILM
 from affront.inference.saving import load_model
 from affront.recipes.plan import make_plan
 from affront.recipes.recipe import Recipe
-from affront.training.experiment import Experiment, FinishedRun, carry_out
+from affront.training.experiment import FinishedRun, carry_out
 from affront.training.extra_rows import new_rows
 from affront.training.fold_jobs import plan_fits
 from affront.training.saved_predictions import RunSource, load_corpus_and_folds, load_predictions
@@ -21,6 +22,7 @@ from affront.training.splits import Splits
 from affront.training.store import Store
 from affront.training.teacher import Teacher, deciders_from
 from affront.training.weights_to_fetch import announce_downloads
+from affront.training.workbench import Experiment
 
 _MEMBERS: dict[str, dict[str, object]] = {
     "linear": {"notation": "Student"},
@@ -57,14 +59,20 @@ def distill(
     own_texts = corpus.train.take(taught).texts
     deciders = None if member else deciders_from(load_predictions(run), set(own_texts))
     teacher = Teacher(model, member, deciders)
-    labelled, _ = new_rows([load_extra(source, tasks) for source in student.extra], corpus)
+    if student.extra and corpus.train.together is not None and not folds.groups:
+        raise AffrontError(
+            f"{name} was saved without the names of its groups, so extra rows of a held-out group "
+            "could not be told. Repeat the run, or leave out --extra."
+        )
+    labelled, _ = new_rows([declared_extra(source, corpus) for source in student.extra], corpus)
     # Any label will do to be kept by `new_rows`.
     blank = [_hardened(rows, tasks, _indifferent(len(rows), tasks)) for rows in unlabelled]
     more, _ = new_rows(blank, Corpus(corpus.train, (*corpus.tests, labelled)))
     soft = teacher.label([own_texts, more.texts], store)
     train = _softened(corpus.train, taught, {n: own[: len(taught)] for n, own in soft.items()})
     more = _hardened(more, tasks, {n: own[len(taught) :] for n, own in soft.items()})
-    splits = Splits(train, folds, corpus.tests, concatenate([more, labelled], tasks), student.seed)
+    extra = concatenate([more, labelled], tasks)
+    splits = Splits(replace(corpus, train=train), folds, extra, student.seed)
     origin = (
         f"Distilled from {member or 'the ensemble'} of the run {name}, on "
         f"{len(taught):,} training rows, {len(more):,} unlabelled texts and {len(labelled):,} "

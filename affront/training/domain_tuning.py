@@ -47,8 +47,8 @@ def with_domain_tuning(plan: Plan, corpus: Corpus, store: Store) -> list[MemberP
 
 def _texts_to_tune_on(files: tuple[str | Frame, ...], corpus: Corpus) -> list[str]:
     texts = [text for file in files for text in load_texts(located_file(file)).texts]
-    scored = (corpus.train, *corpus.tests) if files else corpus.tests
-    keys = {duplicate_key(text) for rows in scored for text in rows.texts}
+    scored = (corpus.train, *corpus.every_test) if files else corpus.every_test
+    keys = {key for rows in scored for key in rows.duplicate_keys}
     return sorted({text for text in texts or corpus.train.texts if duplicate_key(text) not in keys})
 
 

@@ -9,10 +9,11 @@ import numpy as np
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.folds import assign_folds
 from affront.data.hierarchy import allowed_classes, coarser
-from affront.ensemble.decider import Decider, Decisions, HeldOut
+from affront.ensemble.decider import Decider, Decisions
 from affront.inference.decision_rules import class_shares, match_shares
-from affront.recipes.plan import ENSEMBLE, MATCHED
+from affront.recipes.plan import ENSEMBLE, MATCHED, Plan
 from affront.training.fold_jobs import MemberResult
+from affront.training.in_sample import require_out_of_fold
 
 _COMBINER_FOLDS = 5
 
@@ -27,7 +28,7 @@ class Predictions:
 
     `calibrated` has the members' probabilities as ensembles of one. `allowed` marks the classes
     that the ensemble's answer to a coarser task leaves. Out of fold, `places` are the rows'
-    positions among the training rows.
+    positions among the training rows. `raw` has the combiner's labels under the papers' rule.
     """
 
     task: Task
@@ -41,15 +42,20 @@ class Predictions:
     calibrated: np.ndarray | None = None
     allowed: np.ndarray | None = None
     places: np.ndarray | None = None
+    raw: np.ndarray | None = None
 
     @property
     def gold(self) -> np.ndarray:
         return self.rows.labels[self.task.name]
 
     @property
+    def raters(self) -> np.ndarray | None:
+        return self.rows.soft.get(self.task.name) if self.task.rated else None
+
+    @property
     def member_labels(self) -> dict[str, np.ndarray]:
         """Each member's labels under the ensemble's rule, so that the rule favours neither."""
-        return dict(zip(self.members, self.alone.argmax(2).T, strict=True))
+        return dict(zip(self.members, self.alone.argmax(2).T, strict=False))
 
     @property
     def raw_labels(self) -> dict[str, np.ndarray]:
@@ -78,12 +84,36 @@ class Predictions:
         return np.where(self.places[found] == places, values[found], ABSENT)
 
 
-def combine(
+def decide_tasks(
+    plan: Plan,
+    members: Sequence[MemberResult],
+    train: Dataset,
+    tests: Sequence[Dataset],
+    each_alone: bool = True,
+) -> tuple[list[Predictions], dict[str, Decider]]:
+    """From the members' votes to every task's predictions, and its fitted decider.
+
+    Every score of a run or of a study comes from here. Without `each_alone`, only the ensemble is
+    decided.
+    """
+    deciders = {task.name: plan.decider(task) for task in plan.tasks}
+    predictions: list[Predictions] = []
+    for task in plan.tasks:
+        own = [result for result in members if result.task == task]
+        require_out_of_fold(own, train, tests)
+        predictions += _combine(deciders[task.name], own, train, tests, predictions, each_alone)
+    if plan.recipe.match_shares or plan.recipe.shares:
+        predictions = with_matched(predictions, train, plan.recipe.shares)
+    return predictions, deciders
+
+
+def _combine(
     decider: Decider,
     members: Sequence[MemberResult],
     train: Dataset,
     tests: Sequence[Dataset],
-    earlier: Sequence[Predictions] = (),
+    earlier: Sequence[Predictions],
+    each_alone: bool,
 ) -> list[Predictions]:
     """Fit `decider` on the rows that every member predicted. Its own out-of-fold labels are
     cross-fitted. Returns the out-of-fold predictions, then those of each test set of this task.
@@ -91,7 +121,7 @@ def combine(
     Each system keeps to its own answer to a coarser task among `earlier`, or to the ensemble's.
     """
     task, names = members[0].task, [result.member.name for result in members]
-    shared, held_out = shared_votes(members, train)
+    shared, held_out = _shared_votes(members, train)
     tested = [place for place, test in enumerate(tests) if task.name in test.labels]
     datasets = [train.take(shared), *(tests[place] for place in tested)]
     votes = [held_out, *(np.stack([each.tests[place] for each in members], 1) for place in tested)]
@@ -101,11 +131,13 @@ def combine(
         return [_allowed(task, system, *own, earlier) for own in zip(datasets, places, strict=True)]
 
     gold, folds = datasets[0].labels[task.name], combiner_folds(datasets[0], task)
-    alone = decider.each_alone(votes, gold, folds, [*map(allowed_to, names)])
+    raters = datasets[0].soft.get(task.name) if task.rated else None
     allowed = allowed_to(ENSEMBLE)
-    cross_fitted = decider.cross_fit(held_out, gold, folds, allowed[0])
-    decider.fit(held_out, gold, allowed[0])
-    decider.held_out_ = HeldOut(cross_fitted.probabilities, gold)
+    together = decider.answer(votes, gold, folds, allowed, raters)
+    alone = [
+        decider.twin().answer([v[:, [n]] for v in votes], gold, folds, allowed_to(name), raters)
+        for n, name in enumerate(names if each_alone else ())
+    ]
     return [
         Predictions(
             task,
@@ -113,14 +145,19 @@ def combine(
             rows,
             names,
             votes[n],
-            alone[n].scores,
-            decider.decide(votes[n], allowed[n]) if n else cross_fitted,
-            calibrated=alone[n].probabilities,
+            _by_member([own[n].scores for own in alone]),
+            Decisions(together[n].probabilities, together[n].labels),
+            calibrated=_by_member([own[n].probabilities for own in alone]),
             allowed=allowed[n],
             places=places[n],
+            raw=together[n].raw,
         )
         for n, rows in enumerate(datasets)
     ]
+
+
+def _by_member(arrays: list[np.ndarray]) -> np.ndarray:
+    return np.stack(arrays, axis=1) if arrays else np.empty((0, 0, 1))
 
 
 def _allowed(
@@ -154,7 +191,7 @@ def with_matched(
     ]
 
 
-def shared_votes(members: Sequence[MemberResult], train: Dataset) -> tuple[np.ndarray, np.ndarray]:
+def _shared_votes(members: Sequence[MemberResult], train: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """The labelled rows that every member predicted, and the members' votes on them."""
     votes = np.stack([result.out_of_fold for result in members], axis=1)
     labelled = train.labels[members[0].task.name] != ABSENT
@@ -164,4 +201,6 @@ def shared_votes(members: Sequence[MemberResult], train: Dataset) -> tuple[np.nd
 
 def combiner_folds(rows: Dataset, task: Task) -> np.ndarray:
     """Folds for cross-fitting the combiner. A dear member may have run on only one shared fold."""
+    if not len(rows):
+        return np.empty(0, np.intp)
     return assign_folds(rows.labels[task.name], rows.groups, _COMBINER_FOLDS, seed=0)

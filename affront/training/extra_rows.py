@@ -1,31 +1,47 @@
 """Rows from other corpora, and from NLPR's automatic labellers, that join the training data."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
 from zlib import crc32
 
 import numpy as np
 
 from affront._base.progress import log
-from affront.corpora.declared import declared_extra
+from affront.corpora.catalogue import is_available
+from affront.corpora.declared import declared_extra, group_column
 from affront.corpora.loading import load_texts
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task, concatenate
 from affront.data.duplicates import duplicate_key
 from affront.features.texts import Texts
 from affront.files.frames import located_file
+from affront.files.tables import ReadOptions
 from affront.lexicons.labellers import label_automatically
 from affront.lexicons.lexicon import Lexicon
 from affront.recipes.plan import is_among
-from affront.recipes.recipe import Recipe
+from affront.recipes.recipe import Recipe, RunKeys
+
+R = TypeVar("R", bound=RunKeys)
+
+
+def with_present_corpora(recipe: R) -> R:
+    """Move to `extra` those of `extra_if_present` that are present."""
+    present = [name for name in recipe.extra_if_present if is_available(name)]
+    if absent := [name for name in recipe.extra_if_present if name not in present]:
+        log.info("Training without %s: not found under AFFRONT_DATA", ", ".join(absent))
+    extra = tuple(dict.fromkeys([*recipe.extra, *present]))
+    return recipe.model_copy(update={"extra": extra, "extra_if_present": ()})
 
 
 def extra_rows(recipe: Recipe, corpus: Corpus, lexicon: Lexicon) -> tuple[Dataset, list[str]]:
-    """The rows, and a warning for each source that is one-sided."""
+    """The rows, and the warnings of `new_rows`."""
     tasks = corpus.train.tasks
     sources = [declared_extra(source, corpus) for source in recipe.extra]
-    sources += [
-        label_automatically(load_texts(located_file(file)), tasks, lexicon)
-        for file in recipe.auto_label
-    ]
+    options = ReadOptions(likely_group=group_column(corpus))
+    for file in recipe.auto_label:
+        texts = load_texts(located_file(file), options)
+        labelled = label_automatically(texts, tasks, lexicon)
+        sources.append(replace(labelled, group_names=texts.group_names))
     return new_rows(sources, corpus, [task for task in tasks if is_among(task, recipe.tasks)])
 
 
@@ -34,10 +50,16 @@ def new_rows(
 ) -> tuple[Dataset, list[str]]:
     """`unseen_rows` of sources that have the corpus's tasks, as one dataset.
 
-    With it comes a warning for each source that is one-sided in a task that is `learnt`.
+    With it comes a warning for each source that is one-sided in a task that is `learnt`, and
+    for each that does not say which of the corpus's groups its rows belong to.
     """
     kept = unseen_rows(sources, corpus, most)
-    return concatenate(kept, corpus.train.tasks), _one_sided(kept, learnt)
+    ungrouped = [
+        f"The extra rows of {rows.name} have no column {group!r}, so they count as other groups."
+        for rows in kept
+        if (group := group_column(corpus)) and rows.group_names is None
+    ]
+    return concatenate(kept, corpus.train.tasks), _one_sided(kept, learnt) + ungrouped
 
 
 def _one_sided(sources: Sequence[Dataset], tasks: Sequence[Task]) -> list[str]:
@@ -61,8 +83,8 @@ def unseen_rows(sources: Sequence[Dataset], corpus: Corpus, most: int | None) ->
 
     Every training text is held out in some fold, so all their copies go. `most` is per source.
     """
-    own = (corpus.train, *corpus.tests) if sources else ()
-    seen = {duplicate_key(text) for rows in own for text in rows.texts}
+    own = (corpus.train, *corpus.every_test) if sources else ()
+    seen = {key for rows in own for key in rows.duplicate_keys}
     kept = []
     for source in sources:
         labelled = np.any([labels != ABSENT for labels in source.labels.values()], axis=0)

@@ -1,31 +1,31 @@
 """The fold runner: from members and folds to keyed jobs, and from the store to predictions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from affront._base.errors import AffrontError
 from affront._base.files import digest
-from affront._base.progress import log
-from affront.corpora.declared import declared_extra
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task
 from affront.features.texts import Texts
+from affront.files.frames import Source
 from affront.lexicons.lexicon import Lexicon
 from affront.models.blueprint import Blueprint
 from affront.models.given import File, Given
-from affront.models.multitask import MultiTaskSettings
 from affront.models.registry import find_plugin, member_type
 from affront.recipes.plan import MemberPlan
 from affront.training.auxiliary import (
     as_taught,
     auxiliary_rows,
     digest_of,
+    first_stage_rows,
     marked_texts,
     unseen_marks,
 )
-from affront.training.extra_rows import new_rows, texts_of
+from affront.training.costs import passes_of
+from affront.training.extra_rows import texts_of
 from affront.training.jobs import Job
 from affront.training.keys import fit_inputs
 from affront.training.splits import Part, Splits
@@ -37,12 +37,14 @@ class Fits:
     """One member's jobs, a job per fold, for the tasks that it learns together.
 
     A `File` member has none. `given` has its predictions for the training rows, then each test set.
+    `files` are those of the other corpora that it learns from.
     """
 
     member: MemberPlan
     blueprint: Blueprint
     jobs: list[Job]
     given: Sequence[Given] = ()
+    files: Sequence[Source] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +61,19 @@ class MemberResult:
     records: list[dict[str, Any]]
     # The time that its fits took when they were made: all folds, and each first stage once.
     seconds: float
+    # The time of each frozen pass that it reads, by a name that those who share the pass share.
+    # It is NaN where the store has kept none.
+    passes: dict[str, float] = field(default_factory=dict)
 
 
 def plan_fits(
-    members: Sequence[MemberPlan], corpus: Corpus, splits: Splits, lexicon: Lexicon
+    members: Sequence[MemberPlan],
+    corpus: Corpus,
+    splits: Splits,
+    lexicon: Lexicon,
+    occasion: str = "",
 ) -> list[Fits]:
+    """A plugin without a version shares its fits only with others of the same `occasion`."""
     fits = []
     for member in members:
         kind = member.notation.kind
@@ -81,16 +91,26 @@ def plan_fits(
                 fits.append(Fits(member, blueprint, [], _given(blueprint, splits)))
                 continue
             jobs = [_job(member, blueprint, splits, fold) for fold in range(member.folds)]
-            jobs = _with_auxiliary(jobs, blueprint, corpus, splits)
-            for fold, first in enumerate(_first_stages(member, blueprint, corpus, splits)):
-                key = digest([jobs[fold].key, first.key])
-                jobs[fold] = replace(jobs[fold], key=key, first_stage=first)
-            fits.append(Fits(member, blueprint, [_on_own_tests(job, splits) for job in jobs]))
+            if plugin and plugin.version is None:
+                jobs = [replace(job, key=digest([job.key, occasion])) for job in jobs]
+            auxiliary = auxiliary_rows(member.settings, corpus)
+            first_rows = first_stage_rows(member.name, blueprint, corpus)
+            jobs = _with_auxiliary(jobs, auxiliary, splits)
+            if first_rows is not None:
+                jobs = _with_first_stages(jobs, member.name, first_rows, splits)
+            files = [file for rows in (*auxiliary, first_rows) if rows for file in rows.files]
+            jobs = [_on_own_tests(job, splits) for job in jobs]
+            fits.append(Fits(member, blueprint, jobs, files=files))
     return fits
 
 
-def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
-    """Read a member's predictions from the store. A test set gets the mean of the fold models."""
+def collect(
+    fits: Fits, splits: Splits, store: Store, only_fold: int | None = None
+) -> list[MemberResult]:
+    """Read a member's predictions from the store.
+
+    A test set gets the mean of the fold models, or the answers of `only_fold`'s model.
+    """
     if fits.given:
         train, *tested = fits.given
         return [
@@ -114,6 +134,8 @@ def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
     records = [store.record(job.key) or {} for job in fits.jobs]
     stages = dict.fromkeys(job.first_stage.key for job in fits.jobs if job.first_stage)
     seconds = sum(each["seconds"] for each in (*records, *map(store.record, stages)) if each)
+    passes = passes_of(fits.blueprint, records)
+    testing = fits.jobs if only_fold is None else [fits.jobs[only_fold]]
     results = []
     for task in fits.blueprint.tasks:
         out_of_fold = np.full((len(splits.train), len(task.classes)), np.nan)
@@ -121,8 +143,10 @@ def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
             out_of_fold[splits.folds.of_rows == fold] = stored(job, next(iter(job.targets)), task)
         tests = [np.empty(0)] * len(splits.tests)
         for place, name in _tests_of([task], fits.blueprint, splits).items():
-            tests[place] = np.mean([stored(job, name, task) for job in fits.jobs], axis=0)
-        results.append(MemberResult(fits.member, task, out_of_fold, tests, records, seconds))
+            tests[place] = np.mean([stored(job, name, task) for job in testing], axis=0)
+        results.append(
+            MemberResult(fits.member, task, out_of_fold, tests, records, seconds, passes)
+        )
     return results
 
 
@@ -142,7 +166,7 @@ def _job(member: MemberPlan, blueprint: Blueprint, splits: Splits, fold: int) ->
     seed = int(np.random.default_rng([splits.seed, fold, member.seed]).integers(2**31))
     train, dev, *predicted = (
         part.as_read(blueprint.with_context, "soft" not in member.ignore)
-        for part in (split.train, split.dev, split.held_out, *splits.tests)
+        for part in (split.train, split.dev, split.held_out, *splits.tests, *splits.withheld)
     )
     targets = {part.digest: part.texts for part in predicted}
     inputs = {**fit_inputs(blueprint, train, dev), "regimes": regimes, "seed": seed}
@@ -182,43 +206,41 @@ def _on_own_tests(job: Job, splits: Splits) -> Job:
     return replace(job, targets={name: job.targets[name] for name in names})
 
 
-def _with_auxiliary(
-    jobs: list[Job], blueprint: Blueprint, corpus: Corpus, splits: Splits
-) -> list[Job]:
-    """Each fold does without the rows that hold its keywords."""
-    corpora, marked = auxiliary_rows(blueprint.settings, corpus), marked_texts(blueprint)
+def _with_auxiliary(jobs: list[Job], corpora: list[Dataset], splits: Splits) -> list[Job]:
+    """Each fold does without the rows that hold its keywords, and those of its groups."""
+    blueprint = jobs[0].blueprint
+    marked = marked_texts(blueprint)
     if not (corpora or marked):
         return jobs
     found = []
     for fold, job in enumerate(jobs):
-        allowed = (rows.take(splits.folds.allowed(rows.texts, fold)) for rows in corpora)
+        allowed = (rows.take(splits.folds.allowed(rows, fold)) for rows in corpora)
         own = [as_taught(rows, blueprint.with_context) for rows in allowed]
         if marked:
-            positions = splits.folds.allowed(list(marked.texts), fold)
+            positions = splits.folds.allowed(Dataset("spans", [], list(marked.texts)), fold)
             own.append(unseen_marks(marked, positions, job.targets.values()))
         found.append(replace(job, key=digest([job.key, digest_of(own)]), auxiliary=own))
     return found
 
 
-def _first_stages(
-    member: MemberPlan, blueprint: Blueprint, corpus: Corpus, splits: Splits
-) -> list[Job]:
-    """Each fold's job of one epoch on other corpora, which does without the fold's keywords.
+def _with_first_stages(jobs: list[Job], name: str, rows: Dataset, splits: Splits) -> list[Job]:
+    """Start each job from one epoch on those rows of other corpora that may teach its fold.
 
-    It reads no row of the folds, so where no keywords are held out, one fit serves them all.
+    That stage reads no row of the folds, so folds that allow the same rows share one fit.
     """
-    settings = blueprint.settings
-    if not isinstance(settings, MultiTaskSettings) or not settings.first_stage:
-        return []
-    sources = [declared_extra(source, corpus) for source in settings.first_stage]
-    rows, warnings = new_rows(sources, corpus, blueprint.tasks, settings.first_stage_rows)
-    for sentence in warnings:
-        log.warning("In the first stage of %s: %s", member.name, sentence)
-    blueprint = replace(blueprint, settings=settings.model_copy(update={"epochs": 1}))
-    if not splits.folds.keywords:
-        return [_first_stage(member.name, blueprint, rows, splits.seed)] * member.folds
-    by_fold = (rows.take(splits.folds.allowed(rows.texts, fold)) for fold in range(member.folds))
-    return [_first_stage(member.name, blueprint, own, splits.seed) for own in by_fold]
+    settings = jobs[0].blueprint.settings.model_copy(update={"epochs": 1})
+    blueprint = replace(jobs[0].blueprint, settings=settings)
+    stages: dict[bytes, Job] = {}
+    found = []
+    for fold, job in enumerate(jobs):
+        allowed = splits.folds.allowed(rows, fold)
+        if allowed.tobytes() not in stages:
+            stages[allowed.tobytes()] = _first_stage(
+                name, blueprint, rows.take(allowed), splits.seed
+            )
+        first = stages[allowed.tobytes()]
+        found.append(replace(job, key=digest([job.key, first.key]), first_stage=first))
+    return found
 
 
 def _first_stage(name: str, blueprint: Blueprint, rows: Dataset, seed: int) -> Job:

@@ -29,13 +29,13 @@ class Kept:
 
 def names_in(store: Store, trunk: Trunk) -> set[str]:
     """The names of the texts whose states the store has. Some may yet prove damaged."""
-    return names_in_lots(store.folder / TRUNKS, _prefix(trunk))
+    return names_in_lots(store.folder / TRUNKS, prefix_of(trunk))
 
 
 def find(store: Store, trunk: Trunk, names: Set[str]) -> dict[str, Kept]:
     """The stored states of those texts that have any. They stay on disk until they are read."""
     found: dict[str, Kept] = {}
-    for lot, record, own in lots_with(store.folder / TRUNKS, _prefix(trunk), names):
+    for lot, record, own in lots_with(store.folder / TRUNKS, prefix_of(trunk), names):
         found |= _mapped(lot, record, own)
     return found
 
@@ -53,14 +53,14 @@ def compute(store: Store, trunk: Trunk, rows: Mapping[str, Ids]) -> dict[str, Ke
                 "ends": np.cumsum([len(rows[name]) for name in names]).tolist(),
                 "seconds": time.perf_counter() - started,
             }
-            lot = store.folder / TRUNKS / f"{_prefix(trunk)}{digest(names)[:32]}"
+            lot = store.folder / TRUNKS / f"{prefix_of(trunk)}{digest(names)[:32]}"
             write_entry(lot, {"states": states}, record)
             found |= _mapped(lot, record, set(names))
             advance(len(states))
     return found
 
 
-def _prefix(trunk: Trunk) -> str:
+def prefix_of(trunk: Trunk) -> str:
     precision = ["bfloat16"] if trunk.bf16 else []
     return digest([trunk.version, trunk.digest, trunk.layers, *precision])[:32]
 

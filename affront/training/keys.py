@@ -13,7 +13,7 @@ SHARED_CODE_VERSION = 1
 def member_inputs(blueprint: Blueprint) -> dict[str, Any]:
     """What a member's code reads, apart from rows and weights. Names and paths stay out."""
     member, settings = blueprint.build(), blueprint.settings
-    plugin = {"plugin": [blueprint.identity, blueprint.plugin.source]} if blueprint.plugin else {}
+    plugin = {"plugin": blueprint.plugin.key()} if blueprint.plugin else {}
     return plugin | {
         "code": [SHARED_CODE_VERSION, blueprint.kind, member.version],
         "settings": settings.model_dump(

@@ -152,7 +152,7 @@ def _score_systems(predictions: Predictions, train: Dataset) -> list[Result]:
     if not known.any():
         return []
     groups = rows.together_in(known)
-    raters = rows.soft.get(task.name) if task.rated else None
+    raters = predictions.raters
 
     def against_raters(given: np.ndarray | None) -> Estimate | None:
         if raters is None or given is None:

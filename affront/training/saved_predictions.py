@@ -1,34 +1,45 @@
 """A run's predictions on disk. Later questions about the run are answered from these alone."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from affront._base.errors import AffrontError
 from affront._base.state import State, load_state, save_state
+from affront.corpora.declared import group_column
 from affront.data.dataset import Corpus, Dataset, Task
+from affront.data.declaration import DataKeys, Declaration
 from affront.data.keywords import confined_words
 from affront.data.tasks import served_class
 from affront.ensemble.decider import Decider, Decisions
+from affront.ensemble.decisions import Fallback
 from affront.recipes.recipe import read_toml
+from affront.training.costs import UNTIMED, Passes
 from affront.training.evaluation import Predictions, combiner_folds, with_matched
 from affront.training.experiment import FinishedRun
 from affront.training.splits import Folds
 
-PREDICTIONS_FORMAT = 3
+PREDICTIONS_FORMAT = 4
+# By format, the rule by which a run's ensemble was decided, and its variants must be.
+_FALLBACKS: dict[int, Fallback] = {1: "none", 2: "rarity", 3: "rarity"}
 
 
 @dataclass(frozen=True, eq=False)
 class RecordedRun:
-    """`rules[task]` is the run's decider, unfitted. `seconds[task][member]` is a training time."""
+    """`rules[task]` is the run's decider, unfitted. `seconds[task][member]` is a training time, and
+    `passes[task][member]` has the frozen passes that come on top. `folds` has each training text's.
+    """
 
     predictions: list[Predictions]
     rules: dict[str, Decider]
     seconds: dict[str, dict[str, float]]
+    passes: dict[str, dict[str, Passes]]
+    folds: dict[str, int]
 
 
 # A run's folder, or a run that need not have been saved.
@@ -55,7 +66,7 @@ def _state_of(run: FinishedRun) -> State:
             "ensemble": vars(each.ensemble),
             "matched": each.matched and vars(each.matched),
             "together": each.rows.together,
-            "raters": each.rows.soft.get(each.task.name) if each.task.rated else None,
+            "raters": each.raters,
             "calibrated": each.calibrated,
             "allowed": each.allowed,
         }
@@ -69,25 +80,45 @@ def _state_of(run: FinishedRun) -> State:
         "seconds": {
             t.name: {m.member.name: m.seconds for m in run.members if m.task == t} for t in tasks
         },
+        "passes": {
+            t.name: {m.member.name: m.passes for m in run.members if m.task == t} for t in tasks
+        },
         "predictions": predictions,
         "datasets": {str(n): _as_state(rows, tasks) for n, rows in enumerate(datasets)},
         "folds": vars(run.folds),
+        "group_column": group_column(run.corpus),
     }
 
 
 def load_predictions(run: RunSource) -> RecordedRun:
     with _opened(run) as state:
-        is_current = state["format"] > 1
         predictions = [_predictions(each) for each in state["predictions"].values()]
         served = {each.task.name: served_class(each.task) for each in predictions}
-        # Format 1 shrank no offset, and its members must be decided as its ensemble was.
+        fallback = _FALLBACKS.get(state["format"], "shares")
         rules = {
-            task: Decider(combiner, state["combiner_C"], is_current, served[task])
+            task: Decider(combiner, state["combiner_C"], fallback, served[task])
             for task, combiner in state["combiners"].items()
         }
-        if isinstance(run, Path) and not is_current:
+        if isinstance(run, Path) and state["format"] == 1:
             predictions = _from_format_1(predictions, rules, run)
-        return RecordedRun(predictions, rules, state["seconds"])
+        if isinstance(run, Path) and "passes" not in state:
+            state["passes"] = _untimed_passes(state["seconds"], run)
+        folds = {}
+        if "datasets" in state:
+            texts, of_rows = state["datasets"]["0"]["texts"], state["folds"]["of_rows"]
+            folds = dict(zip(texts, of_rows.tolist(), strict=True))
+        return RecordedRun(predictions, rules, state["seconds"], state["passes"], folds)
+
+
+def _untimed_passes(seconds: dict[str, dict[str, float]], run: Path) -> dict[str, Any]:
+    """Before format 4, a run did not keep the time of its frozen passes, only who had any."""
+    file = run / "model" / "model.json"
+    members = json.loads(file.read_bytes())["members"] if file.is_file() else []
+    frozen = {each["name"] for each in members if each["frozen"] or each["settings"].get("adapted")}
+    return {
+        task: {name: UNTIMED if name in frozen else {} for name in names}
+        for task, names in seconds.items()
+    }
 
 
 def load_corpus_and_folds(run: RunSource) -> tuple[Corpus, Folds]:
@@ -105,7 +136,9 @@ def load_corpus_and_folds(run: RunSource) -> tuple[Corpus, Folds]:
             folds = replace(
                 folds, keywords=[confined_words(train.texts, b) for b in folds.barred.T]
             )
-        return Corpus(train, tuple(tests)), folds
+        data = DataKeys(group=state.get("group_column"))
+        corpus = Corpus(train, tuple(tests), Declaration(data=data))
+        return corpus, folds
 
 
 @contextmanager
@@ -173,8 +206,14 @@ def _from_format_1(
     for task, rule in rules.items():
         own = [each for each in saved if each.task.name == task]
         folds = combiner_folds(own[0].rows, own[0].task)
-        alone = rule.each_alone([each.votes for each in own], own[0].gold, folds)
-        predictions += [replace(each, alone=a.scores) for each, a in zip(own, alone, strict=True)]
+        alone = [
+            rule.twin().answer([each.votes[:, [member]] for each in own], own[0].gold, folds)
+            for member in range(len(own[0].members))
+        ]
+        predictions += [
+            replace(each, alone=np.stack([answers[n].scores for answers in alone], axis=1))
+            for n, each in enumerate(own)
+        ]
     recipe = read_toml(file) if (file := run_folder / "recipe.toml").is_file() else {}
     if recipe.get("match_shares") or recipe.get("shares"):
         corpus, _ = load_corpus_and_folds(run_folder)

@@ -1,6 +1,6 @@
 """Which rows train, stop training and are predicted in each fold. The same for all members."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,18 +11,18 @@ import numpy as np
 
 from affront._base.errors import AffrontError
 from affront._base.files import digest
-from affront.data.dataset import ABSENT, Dataset, Task, concatenate, joined_contexts
+from affront.data.dataset import ABSENT, Corpus, Dataset, Task, concatenate
 from affront.data.folds import (
     assign_folds,
     check_class_sizes,
     check_development_set,
     development_rows,
-    draw_stratified,
     leaf_labels,
     rarest_classes,
     set_aside,
 )
 from affront.data.keywords import keyword_folds, keyword_table
+from affront.data.overlap import in_groups
 from affront.features.texts import Texts, without_contexts
 from affront.recipes.recipe import Recipe
 from affront.training.jobs import JobRows
@@ -68,12 +68,15 @@ class Split:
 class Folds:
     """The fold of each row, or -1 for one that is never held out.
 
-    `barred`, rows × folds, marks those that hold a fold's `keywords`.
+    `barred`, rows × folds, marks those on which a fold does not train although it does not hold
+    them out, such as the rows with its `keywords`. `groups` names, for each fold, the groups on
+    which it is scored.
     """
 
     of_rows: np.ndarray
     barred: np.ndarray | None = None
     keywords: Sequence[Sequence[str]] = ()
+    groups: Sequence[Sequence[str]] = ()
 
     def training_rows(self, fold: int) -> np.ndarray:
         others = self.of_rows != fold
@@ -90,15 +93,28 @@ class Folds:
                 row["barred_from"] = " ".join(map(str, np.flatnonzero(barred) + 1))
         return rows
 
-    def allowed(self, texts: Sequence[str], fold: int) -> np.ndarray:
-        """The positions of those texts from elsewhere that may teach this fold."""
-        if not self.keywords:
-            return np.arange(len(texts))
-        return np.flatnonzero(~keyword_table(texts, self.keywords[fold]).any(1))
+    def allowed(self, rows: Dataset, fold: int) -> np.ndarray:
+        """The positions of those rows from elsewhere that may teach this fold."""
+        barred = in_groups(rows, self.groups[fold] if self.groups else ())
+        if self.keywords:
+            barred |= keyword_table(rows.texts, self.keywords[fold]).any(1)
+        return np.flatnonzero(~barred)
 
 
-def shared_folds(train: Dataset, recipe: Recipe) -> Folds:
+def shared_folds(train: Dataset, recipe: Recipe, tests: Sequence[Dataset] = ()) -> Folds:
     """The run's folds. All tasks shape them, so that runs on different tasks share their fits."""
+    folds = _assigned(train, recipe)
+    tested = {name for test in tests if test.has_labels for name in test.named_groups}
+    return with_groups(folds, train, folds.of_rows.max() + 1, tested)
+
+
+def with_groups(folds: Folds, train: Dataset, n_folds: int, others: Iterable[str]) -> Folds:
+    """Note for each fold the groups that it holds out, and `others`."""
+    held_out = (train.take(np.flatnonzero(folds.of_rows == fold)) for fold in range(n_folds))
+    return replace(folds, groups=[sorted({*rows.named_groups, *others}) for rows in held_out])
+
+
+def _assigned(train: Dataset, recipe: Recipe) -> Folds:
     if recipe.hold_out == "rows":
         return Folds(assign_folds(leaf_labels(train), train.groups, recipe.folds, recipe.seed))
     if recipe.hold_out == "dev":
@@ -126,40 +142,41 @@ def check_sizes(train: Dataset, tasks: Sequence[Task], recipe: Recipe) -> None:
 
 
 class Splits:
-    """The folds of one dataset over one pool of texts. Extra rows only ever train."""
+    """The folds of one corpus over one pool of texts. Extra rows only ever train.
 
-    def __init__(
-        self, train: Dataset, folds: Folds, tests: Sequence[Dataset], extra: Dataset, seed: int
-    ) -> None:
-        self.train, self.test_sets, self.folds, self.seed = train, tests, folds, seed
-        parts = (train, extra, *tests)
-        contexts = None if train.contexts is None else joined_contexts(parts)
-        self._texts = Texts((text for rows in parts for text in rows.texts), contexts)
-        self._rows = concatenate([train, extra], train.tasks)
+    The `withheld` tests lie outside the pool, so that nothing is computed for them.
+    """
+
+    def __init__(self, corpus: Corpus, folds: Folds, extra: Dataset, seed: int) -> None:
+        train = corpus.train
+        self.train, self.test_sets, self.folds, self.seed = train, corpus.tests, folds, seed
+        parts = (train, extra, *corpus.tests)
+        self._texts = _pool(parts, train)
+        self.extra, self._rows = extra, concatenate([train, extra], train.tasks)
         ends = np.cumsum([len(rows) for rows in parts])
-        self._extra_texts = extra.texts
         self.tests = [Part(self._texts.take(slice(*span)), {}) for span in pairwise(ends[1:])]
-        self._limit: tuple[Task, int] | None = None
+        self.withheld = [Part(_pool([test], train), {}) for test in corpus.withheld]
         self._splits: dict[tuple[int, bool], Split] = {}
 
-    def varied(self, folds: Folds, seed: int, limit: tuple[Task, int] | None) -> "Splits":
-        """Other folds over the same pool. With `limit`, only so many rows of that task train."""
+    def varied(self, folds: Folds, seed: int) -> "Splits":
+        """Other folds over the same pool."""
         other = copy(self)
-        other.folds, other.seed, other._limit, other._splits = folds, seed, limit, {}
+        other.folds, other.seed, other._splits = folds, seed, {}
+        return other
+
+    def with_tests_withheld(self) -> "Splits":
+        other = copy(self)
+        other.test_sets, other.tests, other.withheld = (), [], [*self.tests, *self.withheld]
         return other
 
     def split(self, fold: int, with_dev: bool) -> Split:
         if (fold, with_dev) not in self._splits:
             rest = self.folds.training_rows(fold)
-            if self._limit:
-                labels = self.train.labels[self._limit[0].name]
-                rest = rest[labels[rest] != ABSENT]
-                rest = rest[draw_stratified(labels[rest], self._limit[1], self.seed)]
             dev = np.zeros(len(rest), dtype=bool)
             if with_dev:
                 strata = rarest_classes(self.train.take(rest))
                 dev = set_aside(strata, self.train.groups[rest], self.seed)
-            extra = len(self.train) + self.folds.allowed(self._extra_texts, fold)
+            extra = len(self.train) + self.folds.allowed(self.extra, fold)
             self._splits[fold, with_dev] = Split(
                 self._part(np.r_[rest[~dev], extra]),
                 self._part(rest[dev]),
@@ -171,3 +188,9 @@ class Splits:
     def _part(self, rows: np.ndarray) -> Part:
         taken = self._rows.take(rows)
         return Part(self._texts.take(rows), taken.labels, taken.soft)
+
+
+def _pool(parts: Sequence[Dataset], train: Dataset) -> Texts:
+    contexts = (each for rows in parts for each in rows.contexts or [""] * len(rows))
+    texts = (text for rows in parts for text in rows.texts)
+    return Texts(texts, None if train.contexts is None else contexts)

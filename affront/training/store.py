@@ -1,5 +1,6 @@
 """The store: each fit, prediction and frozen pass once, under a key made from its inputs."""
 
+import atexit
 import json
 import os
 import shutil
@@ -48,6 +49,11 @@ class Store:
     def put_fit(self, key: str, state: State, record: Mapping[str, Any]) -> None:
         write_entry(self.fit_folder(key), state, record)
         shutil.rmtree(self.scratch(key), ignore_errors=True)
+
+    def forget_at_exit(self, key: str) -> None:
+        """For a fit that no later command can use. A saved run has files of its own."""
+        for folder in (self.fit_folder(key), self.scratch(key)):
+            atexit.register(shutil.rmtree, folder, ignore_errors=True)
 
     def predictions(self, key: str, texts_digest: str) -> dict[str, np.ndarray] | None:
         note_use(self.fit_folder(key))

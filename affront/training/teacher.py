@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence, Set
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from affront.ensemble.decider import Decider
 from affront.features.texts import Texts
 from affront.inference.model import TrainedMember, TrainedModel
 from affront.models.pretrained import PretrainedSettings
-from affront.training.encodings import shelf_in
+from affront.training.encodings import StoreShelf
 from affront.training.keys import member_inputs
 from affront.training.saved_predictions import RecordedRun
 from affront.training.store import Store
@@ -88,7 +89,8 @@ def deciders_from(recorded: RecordedRun, texts: Set[str]) -> dict[str, Decider]:
         rows = np.array([text in texts for text in oof.rows.texts])
         if len(np.unique(oof.gold[rows])) == len(oof.task.classes):
             rule = recorded.rules[oof.task.name]
-            deciders[oof.task.name] = rule.twin().fit(oof.votes[rows], oof.gold[rows])
+            raters = None if oof.raters is None else oof.raters[rows]
+            deciders[oof.task.name] = rule.twin().fit(oof.votes[rows], oof.gold[rows], None, raters)
     return deciders
 
 
@@ -106,7 +108,9 @@ def _key(member: TrainedMember) -> str:
     (folder,) = member.states
     assert isinstance(folder, Path), "a teacher is read from its run's folder"
     files = [path_digest(folder / name) for name in STATE_FILES]
-    return digest(["labels", member_inputs(member.blueprint), member.frozen, files])
+    key = digest(["labels", member_inputs(member.blueprint), member.frozen, files])
+    plugin = member.blueprint.plugin
+    return digest([key, uuid4().hex]) if plugin and plugin.version is None else key
 
 
 def _stored(
@@ -115,7 +119,7 @@ def _stored(
     name = digest(texts)
     if (found := store.predictions(key, name)) is None:
         pool = Texts(texts)
-        with _training_precision(member), pool.shelved(shelf_in(store)):
+        with _training_precision(member), pool.shelved(StoreShelf(store)):
             found = member.predict_proba(pool)
         store.put_predictions(key, name, found)
     return found

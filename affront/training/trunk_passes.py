@@ -39,21 +39,21 @@ def require_room(jobs: Sequence[Job], store: Store) -> None:
         )
 
 
-def bring_states(job: Job, store: Store) -> float | None:
+def bring_states(job: Job, store: Store) -> dict[str, float]:
     """Put the trunk's states into the job's pools, and return the time that they took to make.
 
-    A job without a trunk gives None.
+    The time is under the trunk's name, which is no key at all for a job without a trunk.
     """
     parts = list(_read_by(job))
     if not parts:
-        return None
+        return {}
     trunk, wanted = parts[0][0], {name: ids for *_, rows in parts for name, ids in rows.items()}
     kept = kept_states.find(store, trunk, wanted.keys())
     if missing := {name: ids for name, ids in wanted.items() if name not in kept}:
         kept |= kept_states.compute(store, trunk, missing)
     for _, texts, rows in parts:
         remembered(trunk, texts).update({name: kept[name].states for name in rows})
-    return sum(each.seconds for each in kept.values())
+    return {kept_states.prefix_of(trunk): sum(each.seconds for each in kept.values())}
 
 
 def _read_by(job: Job) -> Iterator[tuple[Trunk, Texts, dict[str, Ids]]]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
+from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs
 
@@ -11,7 +12,7 @@ from affront._base.errors import AffrontError
 from affront._base.progress import log, progress
 from affront._base.state import State, load_state
 from affront.features.texts import Texts
-from affront.training.encodings import shelf_in
+from affront.training.encodings import StoreShelf
 from affront.training.jobs import Failure, Job, JobRows, Outcome, run_job
 from affront.training.store import Store
 from affront.training.trunk_passes import bring_states, require_room
@@ -73,6 +74,9 @@ def complete(
     stages = _all_pending(first_stages, store) if first_stages else []
     require_room([work.job for work in (*stages, *pending)], store)
     trained = {work.job.key for work in pending if not work.fitted}
+    for job in (work.job for work in pending):
+        if job.blueprint.plugin and job.blueprint.plugin.version is None:
+            store.forget_at_exit(job.key)
     _carry_out(stages, store, executor, failures)
     _carry_out(_able_to_start(pending, failures), store, executor, failures)
     return trained - set(failures or ())
@@ -88,21 +92,18 @@ def _carry_out(
     # The light ones go first: workers are sent the pool's memory, which token states would swell.
     for description, group in [("Classical members", light), ("Neural members", heavy)]:
         # Before the clock starts, or encoding the texts would count as the first fit's time.
-        ready, failed, trunk_seconds = _prepared(group, store, keep_going=failures is not None)
+        ready, failed, shared_costs = _prepared(group, store, keep_going=failures is not None)
         run = run_job if failures is None else _try_job
         with progress(description, len(group)) as advance:
             for result in chain(failed, executor(run, ready, store) if ready else ()):
                 if isinstance(result, Outcome):
-                    _keep(result, store, trunk_seconds[result.key])
+                    _keep(result, store, shared_costs[result.key])
                 elif failures is None:
                     raise RuntimeError(result.message)
                 else:
                     log.warning("%s", result.message)
                     failures[result.key] = result.message
                 advance(1)
-    for blueprint in {work.job.blueprint.plugin: work.job.blueprint for work in pending}.values():
-        if blueprint.plugin and blueprint.identity:
-            blueprint.plugin.has_run(blueprint.identity)
 
 
 def _able_to_start(pending: list[Pending], failures: dict[str, str] | None) -> list[Pending]:
@@ -155,21 +156,23 @@ def _with_a_pool_for_predicting(pending: list[Pending]) -> list[Pending]:
 
 def _prepared(
     group: list[Pending], store: Store, keep_going: bool
-) -> tuple[list[Pending], list[Failure], dict[str, float | None]]:
-    """The work that is ready, the failures, and by key the time that each job's trunk took."""
-    ready, failed, trunk_seconds = [], [], {}
+) -> tuple[list[Pending], list[Failure], dict[str, dict[str, Any]]]:
+    """The work that is ready, the failures, and by key what each job's frozen passes took."""
+    ready, failed, shared_costs = [], [], {}
     for work in group:
         try:
             texts = next(iter(work.job.targets.values())) if work.fitted else work.job.train.texts
-            with texts.shelved(shelf_in(store)):
+            with texts.shelved(shelf := StoreShelf(store)):
                 work.job.blueprint.build().prepare(texts)
-            trunk_seconds[work.job.key] = bring_states(work.job, store)
+            trunk = bring_states(work.job, store)
+            costs: dict[str, Any] = {"trunk_seconds": sum(trunk.values())} if trunk else {}
+            shared_costs[work.job.key] = costs | {"passes": shelf.passes | trunk}
             ready.append(work)
         except Exception as error:
             if not keep_going:
                 raise
             failed.append(Failure.of(work.job, error))
-    return ready, failed, trunk_seconds
+    return ready, failed, shared_costs
 
 
 def _try_job(job: Job, state: State | None, scratch: Path) -> Outcome | Failure:
@@ -179,10 +182,9 @@ def _try_job(job: Job, state: State | None, scratch: Path) -> Outcome | Failure:
         return Failure.of(job, error)
 
 
-def _keep(outcome: Outcome, store: Store, trunk_seconds: float | None) -> None:
+def _keep(outcome: Outcome, store: Store, shared_costs: dict[str, Any]) -> None:
     if outcome.fit:
         state, record = outcome.fit
-        shared = {} if trunk_seconds is None else {"trunk_seconds": trunk_seconds}
-        store.put_fit(outcome.key, state, record | shared)
+        store.put_fit(outcome.key, state, record | shared_costs)
     for name, predictions in outcome.predictions.items():
         store.put_predictions(outcome.key, name, predictions)

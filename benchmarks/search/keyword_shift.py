@@ -12,7 +12,7 @@ from affront.corpora.loading import load_corpus
 from affront.data.dataset import Corpus
 from affront.data.keywords import neutral_weights
 from affront.metrics.resampling import RESAMPLES
-from affront.metrics.scores import macro_f1_of
+from affront.metrics.scores import confusion_f1
 from affront.recipes.recipe import Recipe
 from affront.training.experiment import run_recipe
 from affront.training.store import Store
@@ -23,7 +23,7 @@ def resampled_scores(gold: np.ndarray, predicted: np.ndarray, weights: np.ndarra
     random, cells = np.random.default_rng(0), 2 * gold + predicted
     scores, rows = [], np.arange(len(gold))
     for _ in range(1 + RESAMPLES):
-        scores.append(macro_f1_of(np.bincount(cells[rows], weights[rows], 4).reshape(2, 2)))
+        scores.append(confusion_f1(np.bincount(cells[rows], weights[rows], 4).reshape(2, 2)))
         rows = random.integers(len(gold), size=len(gold))
     return np.array(scores)
 

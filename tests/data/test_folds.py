@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from affront._base.errors import AffrontError
-from affront.data.dataset import Task
+from affront.data.dataset import Corpus, Task
 from affront.data.duplicates import duplicate_groups
 from affront.data.folds import (
     assign_folds,
@@ -68,7 +68,9 @@ def test_many_tasks_or_classes_still_set_a_tenth_aside(n_tasks, n_classes):
     tasks = tuple(Task(f"t{n}", tuple(map(str, range(n_classes)))) for n in range(n_tasks))
     labels = {task.name: random.permutation(np.arange(500) % n_classes) for task in tasks}
     rows = replace(toy.no_signal(500, 0.5), tasks=tasks, labels=labels)
-    splits = Splits(rows, shared_folds(rows, toy.recipe(folds=5)), (), rows.take(np.arange(0)), 0)
+    splits = Splits(
+        Corpus(rows), shared_folds(rows, toy.recipe(folds=5)), rows.take(np.arange(0)), 0
+    )
     assert 36 <= len(splits.split(0, with_dev=True).dev.texts) <= 45
 
 

@@ -6,6 +6,7 @@ from affront import AffrontError
 from affront._base.state import load_state, save_state
 from affront.ensemble.decider import Decider
 from affront.ensemble.decisions import decide, fit_offsets
+from affront.metrics.probabilities import cross_entropies
 from affront.metrics.scores import macro_f1
 
 COMBINERS = ["vote", "mSVM-L1", "mSVM-L2", "greedy"]
@@ -84,14 +85,47 @@ def test_greedy_voting_sees_through_a_members_confidence_and_class_shares():
 def test_a_class_of_a_few_rows_gets_steadier_and_better_offsets():
     probabilities, labels = votes([1.5], rows=6000, shares=(0.9, 0.1))
     calibrated = Decider("vote").fit(probabilities, labels).decide(probabilities).probabilities
-    scores = {True: [], False: []}
+    scores = {"shares": [], "none": []}
     for rows in np.arange(6000).reshape(-1, 60):
-        for shrink, own in scores.items():
-            offsets = fit_offsets(calibrated[rows], labels[rows], shrink)
+        for fallback, own in scores.items():
+            offsets = fit_offsets(calibrated[rows], labels[rows], fallback)
             own.append(macro_f1(labels, decide(calibrated, offsets), 2))
-    assert np.mean(scores[True]) > np.mean(scores[False]) + 0.01
-    assert np.std(scores[True]) < np.std(scores[False]) / 2
-    assert np.array_equal(*(fit_offsets(calibrated, labels, shrink) for shrink in scores))
+    assert np.mean(scores["shares"]) > np.mean(scores["none"]) + 0.01
+    assert np.std(scores["shares"]) < np.std(scores["none"]) / 2
+    assert np.array_equal(*(fit_offsets(calibrated, labels, fallback) for fallback in scores))
+
+
+@pytest.mark.parametrize("combiner", ["mSVM-L1", "mSVM-L2"])
+def test_on_few_rows_a_learned_combiner_is_as_good_as_the_plain_vote(combiner):
+    probabilities, labels = votes([1] * 5, rows=6000, shares=[1 / 6] * 6)
+    found = [
+        macro_f1(
+            labels,
+            Decider(combiner).fit(probabilities[r], labels[r]).decide(probabilities).labels,
+            6,
+        )
+        for r in np.arange(1200).reshape(-1, 120)
+    ]
+    assert np.mean(found) > macro_f1(labels, probabilities.mean(1).argmax(1), 6) - 0.02
+
+
+def test_a_member_that_gives_only_labels_keeps_them():
+    labels = (np.arange(100) < 30).astype(int)
+    # It flags fewer rows than there are, and all others are equally sure.
+    said = np.eye(2)[(np.arange(100) < 20).astype(int)][:, None]
+    assert np.array_equal(Decider("vote").fit(said, labels).decide(said).labels, said[:, 0, 1])
+
+
+@pytest.mark.parametrize("combiner", COMBINERS)
+def test_calibration_aims_at_the_raters_where_there_are_any(combiner):
+    random = np.random.default_rng(0)
+    truth = random.beta(1, 1, 1000)
+    raters = random.binomial(5, truth) / 5
+    raters, labels = np.c_[1 - raters, raters], (raters > 0.5).astype(int)
+    said = np.c_[1 - truth, truth]
+    found = Decider(combiner).cross_fit(said[:, None], labels, np.arange(1000) % 5, None, raters)
+    before, after = (cross_entropies(raters, own).mean() for own in (said, found.probabilities))
+    assert after < before + 0.01
 
 
 def test_an_unknown_combiner_is_an_error():

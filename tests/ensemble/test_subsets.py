@@ -5,7 +5,7 @@ import pytest
 from scipy.special import softmax
 
 from affront.ensemble.subsets import choose_subset, membership, shapley_values, subset_confusions
-from affront.metrics.scores import confusion_matrix, macro_f1_of
+from affront.metrics.scores import confusion_f1, confusion_matrix
 
 
 def noise(rows, members, seed=0):
@@ -37,7 +37,7 @@ def test_choosing_among_noise_earns_nothing():
         confusions = subset_confusions(*noise(200, 7, seed))
         subset, by_fold = choose_subset(confusions, np.arange(1, 128))
         confusion = confusions[by_fold, np.arange(len(by_fold))].sum(0)
-        flattered.append(macro_f1_of(confusions[subset].sum(0)))
-        earned.append(macro_f1_of(confusion))
+        flattered.append(confusion_f1(confusions[subset].sum(0)))
+        earned.append(confusion_f1(confusion))
     assert np.mean(flattered) > 0.55
     assert np.mean(earned) == pytest.approx(0.5, abs=0.025)

@@ -28,7 +28,7 @@ def figures(rows, groups):
         *micro_and_macro_f1(np.c_[gold, second] == 1, np.c_[first, gold] == 1, groups),
     ]
     bounds = [bound for each in found for bound in (each.low, each.high)]
-    return [*bounds, paired.p, *pooled_score(gold, seeds, 2, groups)]
+    return [*bounds, paired.p, *vars(pooled_score(gold, seeds, 2, groups)).values()]
 
 
 def test_copies_within_a_group_add_no_certainty():

@@ -76,14 +76,22 @@ def test_a_missing_id_stops_the_run_before_any_training(files, tmp_path):
     assert not (tmp_path / "store").exists()
 
 
-def test_a_copy_of_the_labels_and_a_corpuss_own_test_get_warnings(files, caplog):
+def test_a_corpuss_own_test_is_left_out_with_a_warning(files, caplog):
     Path("corpus").mkdir()
     for name in ("train.csv", "test.csv"):
         shutil.copy(name, "corpus")
-    run = api.run("File", Path("corpus"), settings={"predictions": "train.csv"})
-    assert "every label of label right" in caplog.text
+    run = api.run("File", Path("corpus"), settings={"predictions": "llm-train.csv"})
     assert "Left out the test sets" in caplog.text
     assert {row["split"] for row in run.scores} == {"oof"}
+
+
+def test_a_recipe_notices_that_a_members_file_has_changed(files, caplog):
+    api.run("File", "train.csv", settings={"predictions": "llm-train.csv"}, out="run")
+    api.run("run/recipe.toml")
+    assert "has changed" not in caplog.text
+    guesses(TRAIN)[::-1].to_csv("llm-train.csv", index=False)
+    api.run("run/recipe.toml")
+    assert "llm-train.csv has changed" in caplog.text
 
 
 def test_a_study_can_compare_it_but_not_vary_its_training_size(files):

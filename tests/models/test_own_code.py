@@ -1,10 +1,8 @@
-import os
-import subprocess
 import sys
 
 import pytest
 
-from affront.models.own_code import trace
+from affront.models.own_code import code_digest, trace
 
 CODE = """
 import re
@@ -52,43 +50,18 @@ class Mine(affront.Member):
 """
 
 
-def digest_of(code, module="__main__"):
-    names = {"__name__": module}
-    exec(code, names)
-    return trace(names["Mine"], set()).digest
+def test_the_users_classes_and_functions_are_found_and_no_others():
+    names = {"__name__": "__main__"}
+    exec(CODE + "def unused(): pass", names)
+    found = {each.__name__ for each in trace(names["Mine"], set()).definitions}
+    assert found >= {"Mine", "Own", "Step", "Limits", "clean", "<lambda>"}
+    assert found.isdisjoint({"unused", "BaseEstimator"})
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ('"clown"', '"clod"'),
-        ('"a+"', '"b+"'),
-        ("np.zeros(2000)", "np.eye(1, 2000, 1000)[0]"),
-        ("length=10", "length=11"),
-        ("above(3)", "above(4)"),
-        ("number > limit", "number < limit"),
-        ("int = 5", "int = 6"),
-        ("clean(text) for", "clean(text.lower()) for"),
-        ("word in WORDS", "word not in WORDS"),
-    ],
-)
-def test_whatever_the_code_uses_is_in_its_digest(old, new):
-    assert digest_of(CODE.replace(old, new)) != digest_of(CODE)
-
-
-def test_comments_and_unused_values_are_not():
-    assert digest_of("# Mine\n\n" + CODE.replace("unused", "other")) == digest_of(CODE)
-
-
-def test_it_is_the_same_in_every_process():
-    code = f"{CODE}\nfrom affront.models.own_code import trace\nprint(trace(Mine, set()).digest)"
-    printed = {
-        subprocess.check_output(
-            [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": n}
-        )
-        for n in "12"
-    }
-    assert len(printed) == 1
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="another Python has other bytecode")
+def test_a_lambda_has_the_name_that_saved_models_know_it_by():
+    code = eval('lambda X: [(x[...,0], x[...], ..., x in {1,"a"}, 2.5, (lambda: ...)) for x in X]')
+    assert code_digest(code.__code__).startswith("1fea232e")
 
 
 def test_libraries_are_named_and_a_module_beside_it_is_followed(tmp_path, monkeypatch):
@@ -100,8 +73,7 @@ def test_libraries_are_named_and_a_module_beside_it_is_followed(tmp_path, monkey
 
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "own_helper.py").write_text("LIMIT = 1\ndef limit(): return LIMIT")
-    before = trace(fit, set())
-    sys.modules["own_helper"].LIMIT = 2
-    assert trace(fit, set()).digest != before.digest
-    assert before.libraries == {"scipy"}
+    found = trace(fit, set())
+    assert sys.modules["own_helper"].limit in found.definitions
+    assert found.libraries == {"scipy"}
     del sys.modules["own_helper"]

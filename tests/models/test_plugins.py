@@ -10,9 +10,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
 import affront as api
 from affront import AffrontError
+from affront.models.registry import load_plugin
 from affront.training.experiment import run_recipe
 from tests import toy
 
@@ -52,7 +56,7 @@ class Rule(affront.Member):
 def preprocess(text):
     return clean(text)
 
-affront.register("rule", Rule)
+affront.register("rule", Rule, version=1)
 affront.register("bayes", make_pipeline(CountVectorizer(preprocessor=preprocess), MultinomialNB()))
 """
 BOTH = ["--member", "rule", "--member", "bayes"]
@@ -73,7 +77,7 @@ def test_workers_get_the_code_as_it_is_now_and_no_stale_fit_is_read(affront, fil
     command = [*RUN, "--plugin", "mine.py", "--workers", "2", "--set", "penalty=0.2"]
     assert "4 to train" in affront(*command).err
     before = scores()
-    assert "0 to train" in affront(*command, "--test", "toy.csv").err
+    assert "2 stored, 2 to train" in affront(*command).err
     Path("mine.py").write_text(PLUGIN.replace('"stupid"', '"weathr"'))
     assert affront(*command).status == 0
     assert before["rule"]["macro_f1"] > 0.7 > scores()["rule"]["macro_f1"]
@@ -103,7 +107,7 @@ def test_a_saved_model_asks_for_its_plugin_and_notices_changes(affront, files, m
     moved = affront(*predict, "--plugin", "moved.py")
     assert (moved.status, moved.err) == (0, "")
     Path("moved.py").write_text(PLUGIN.replace('"stupid"', '"idiot"'))
-    assert "of the member rule have changed" in affront(*predict, "--plugin", "moved.py").err
+    assert "of the member rule has changed" in affront(*predict, "--plugin", "moved.py").err
     version = metadata.version
     monkeypatch.setattr(metadata, "version", lambda n: "99" if n == "scikit-learn" else version(n))
     warned = affront(*predict, "--plugin", "moved.py").err
@@ -132,8 +136,8 @@ def test_a_package_installed_elsewhere_is_found_by_its_entry_point(files, tmp_pa
     assert "Left out the plugin broken of the package theirs" in first.stderr
     assert scores()["alias"]["macro_f1"] == scores()["rule"]["macro_f1"]
     assert ",OFF," in command("predict", "toy.csv", "--model", "run").stdout
-    (site / "their_members.py").write_text(PLUGIN.replace('"stupid"', '"idiot"'))
-    assert "2 stored, 2 to train" in command(*RUN, "--workers", "1").stderr
+    (site / "their_members.py").write_text(PLUGIN.replace("version=1", "version=2"))
+    assert "0 stored, 4 to train" in command(*RUN, "--workers", "1").stderr
     with pytest.raises(AffrontError, match="came from the package theirs"):
         api.load("run")
 
@@ -196,12 +200,42 @@ def test_a_members_mistake_is_an_error_and_never_a_score(methods, message, store
         run_with(type("Mine", (Even,), methods), store)
 
 
-def test_a_cache_that_a_member_fills_is_no_edit_but_the_users_change_is(store):
-    seen = []
-    member = type("Mine", (Even,), {"fit": lambda self, training: seen.append(training.seed)})
-    assert [run_with(member, store).trained for _ in range(2)] == [3, 0]
-    seen.append("by the user")
-    assert run_with(member, store).trained == 3
+def test_a_member_that_opens_a_file_gets_no_stale_fit(store, tmp_path):
+    class Listed(api.Member):
+        def fit(self, training):
+            self.word_ = (tmp_path / "word.txt").read_text()
+
+        def predict_proba(self, texts):
+            return {"a": np.eye(2)[[int(self.word_ in text) for text in texts]]}
+
+    found = []
+    for word in ("company", "stupid"):
+        (tmp_path / "word.txt").write_text(word)
+        found.append(run_with(Listed, store).scores[1]["macro_f1"])
+    assert found[0] < 0.6 < found[1] == 1
+
+
+def test_fits_are_reused_under_a_version_of_the_members_own(store):
+    members = [Even, Even, *(type("Mine", (Even,), {"version": n}) for n in (1, 1, "2"))]
+    assert [run_with(member, store).trained for member in members] == [3, 3, 3, 0, 3]
+
+
+def test_an_estimators_parameters_count_beside_its_version(store):
+    def trained(alpha):
+        api.register(
+            "mine", make_pipeline(CountVectorizer(), MultinomialNB(alpha=alpha)), version=1
+        )
+        return run_recipe(toy.recipe("mine", tasks=["a"]), toy.corpus(), store).trained
+
+    assert [trained(alpha) for alpha in (1, 1, 2)] == [3, 0, 3]
+
+
+def test_fits_that_no_later_command_can_use_leave_the_store(files):
+    command = [*RUN, "--plugin", "mine.py", "--workers", "1", "--store", "store"]
+    subprocess.run([sys.executable, "-m", "affront", *command], check=True, capture_output=True)
+    assert len([*Path("store/fits").iterdir()]) == 2
+    load_plugin(Path("mine.py"))
+    assert api.load("run").predict("stupid idiot")["a"] == "OFF"
 
 
 def test_one_that_cannot_be_sent_to_workers_runs_without_them(store, caplog):

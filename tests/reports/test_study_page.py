@@ -1,19 +1,19 @@
-from affront.reports.report_tables import as_latex
+import pytest
+
+import affront as api
+from affront.reports.report_tables import ReportTable, as_latex
 from affront.reports.study_page import study_page
 
 
-def test_says_where_one_member_overtakes_another():
-    same = {"data": "d", "task": "a", "regime": "unb", "extra": "none", "normaliser": "default"}
-    same |= {"seed": 0, "error": None, "low": 0.4, "high": 0.9, "sd": 0.01}
-    same |= {"rule": "offsets", "seeds": 1, "folds": 5, "settings": "default"}
-    rows = [
-        same | {"member": member, "size": size, "training_rows": size, "macro_f1": score}
-        for member, scores in {"RF": (0.6, 0.65, 0.7), "GPT": (0.5, 0.6, 0.8)}.items()
-        for size, score in zip((100, 1000, 5000), scores, strict=True)
-    ]
-    table, sentence, _ = study_page("", {"cells": rows, "summary": rows, "contrasts": []}).printed
-    assert sentence.endswith("GPT overtakes RF between 1,000 and 5,000 rows (-0.050, then +0.100).")
-    cells = {"unb": "0.600 ± 0.010", "spread": "± SD over 5 folds"}
-    assert table.rows[0] == {"task": "a", "member": "RF", "size": 100, **cells}
-    typeset = [line for line in as_latex(table).splitlines() if not line.startswith("%")]
+@pytest.mark.parametrize(("offsets", "rule"), [("true", "offsets"), ("false", "likeliest class")])
+def test_every_table_says_how_its_systems_were_decided(spec, offsets, rule):
+    keys = 'tasks = ["a"]\nmembers = ["SVM"]\nseeds = [0, 1]\nsettings = { C = [0.1, 1] }\n'
+    keys += f'offsets = {offsets}\ncontrasts = [{{ axis = "settings" }}]'
+    test = {"text": ["stupid idiot", "nice good"], "subtask_a": ["OFF", "NOT"]}
+    page = study_page("", api.study(spec(keys), test=test, workers=1))
+    tables = [part for part in page.parts if isinstance(part, ReportTable) and part.rows]
+    assert len(tables) == 7
+    assert {row["rule"] for table in tables for row in table.rows} == {rule}
+    assert ("raw" in tables[0].rows[0]["balanced"]) == (rule == "offsets")
+    typeset = [line for line in as_latex(tables[0]).splitlines() if not line.startswith("%")]
     assert r"$\pm$ the standard deviation of single folds' scores" in "".join(typeset)

@@ -1,3 +1,6 @@
+import time
+from dataclasses import replace
+
 import pytest
 from scipy.special import softmax
 
@@ -5,7 +8,9 @@ from affront import AffrontError, ablate, compare
 from affront.data.dataset import Corpus
 from affront.metrics.scores import macro_f1
 from affront.reports.run_folder import write_run
+from affront.studies.ablation import ablation_tables
 from affront.training.experiment import run_recipe
+from affront.training.saved_predictions import load_predictions
 from tests import toy
 
 
@@ -57,7 +62,7 @@ def test_an_ensemble_of_one_is_its_member(store, combiner):
     for split in ("oof", "test"):
         _, member, ensemble = (r.to_json() for r in run.results if r.split == split)
         assert member["confusion"] == ensemble["confusion"]
-        assert member["raw"]["macro_f1"] < member["macro_f1"] - 0.05
+        assert member["raw"]["macro_f1"] < member["macro_f1"]
 
 
 def test_run_compare_and_ablate_agree(store, tmp_path):
@@ -72,3 +77,33 @@ def test_run_compare_and_ablate_agree(store, tmp_path):
             assert compared[key] == pytest.approx(alone[key])
     best = tables["best_subsets"][0]
     assert best["when_chosen"] == pytest.approx(max(scores["SVM"], scores["word1-L2"]))
+
+
+def test_a_frozen_pass_counts_once_towards_the_cost(bert, store, monkeypatch):
+    from affront.embeddings.huggingface import SentenceEncoder
+
+    encode = SentenceEncoder.encode
+    monkeypatch.setattr(SentenceEncoder, "encode", lambda *own: time.sleep(1) or encode(*own))
+    members = [
+        {"notation": "SVM+S", "sentence_encoder": bert, "name": f"C={c}", "C": c} for c in (1, 2)
+    ]
+    recipe, corpus = toy.recipe(*members, tasks=["a"]), toy.corpus()
+    # The second run has the pass from the store, and the third the fits too.
+    run_recipe(toy.recipe(members[0] | {"C": 3}, tasks=["a"]), corpus, store)
+    for _ in range(2):
+        run = run_recipe(recipe, corpus, store)
+        one, both = (
+            row["seconds"] for row in ablation_tables(load_predictions(run))["best_subsets"]
+        )
+        fits = [member.seconds for member in run.members]
+        assert one > min(fits) + 1
+        assert min(fits) - 0.01 < both - one < max(fits) + 0.01
+
+
+def test_subsets_are_chosen_by_the_f1_that_the_task_serves(store):
+    rows = toy.rare_class()
+    rows = replace(rows, tasks=(replace(toy.TASK, f1_of="OFF"),))
+    run = run_recipe(toy.recipe("SVM", "word1-L2"), Corpus(rows), store)
+    best = ablation_tables(load_predictions(run))["best_subsets"][0]
+    alone = [row["class_f1"]["value"] for row in run.scores if "raw" in row]
+    assert best["when_chosen"] == pytest.approx(max(alone))

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+import affront as api
 from affront.files.tables import NO_OPTIONS
 from affront.studies.checking import check
 from tests import toy
@@ -57,3 +58,18 @@ def test_a_file_that_cannot_be_read_does_not_stop_the_others(affront, content):
     assert done.status == 2
     assert "bad.csv" in done.err
     assert "a text on each line" in done.out
+
+
+def test_a_declaration_is_checked_by_the_files_that_it_names(affront):
+    Path("posts.csv").write_text("said,tone,who\nyou clown,rude,ann\nYou clown!,civil,bob\n")
+    Path("later.csv").write_text("said,who\nhello,ann\n")
+    Path("task.toml").write_text(
+        '[data]\ntrain = "posts.csv"\ntest = "later.csv"\ntext = "said"\ngroup = "who"\n[task.tone]'
+    )
+    tables = api.check("task.toml")
+    assert [(Path(row["file"]).name, row["flaw"]) for row in tables["flaws"]] == [
+        ("posts.csv", "duplicate with another label for tone"),
+        ("later.csv", "its group is also in posts.csv"),
+    ]
+    assert "No flaw" not in affront("check", "task.toml").out
+    assert "give it to --data" in affront("predict", "task.toml").err

@@ -109,3 +109,15 @@ def test_a_class_without_gold_rows_is_named(tmp_path):
     gold = toy.write_rows(tmp_path / "gold.csv", [(n, "NOT") for n in range(5)])
     (row,) = compare(gold, gold, gold=gold)
     assert verdict(row).endswith("Absent from the gold labels: OFF.")
+
+
+def test_runs_on_different_folds_get_no_verdict(affront):
+    toy.write_table(Path("toy.csv"), toy.hierarchy(90, noise=0.4))
+    for name, member, seed in [("one", "word5-L2", 0), ("same", "SVM", 0), ("other", "SVM", 1)]:
+        options = ["--train", "toy.csv", "--task", "a", "--workers", 1, "--out", name]
+        affront("run", "--member", member, "--seed", seed, *options)
+    alike, apart, _ = compare("one", "same", "other")
+    assert (alike["ahead"], alike["verdict_on"]) == ("same", "these two fits")
+    assert (apart["ahead"], apart["p"], apart["p_holm"]) == ("cannot tell", None, None)
+    assert "about these two fits" in affront("compare", "one", "same").out
+    assert "no verdict on one and other" in affront("compare", "one", "other").out

@@ -54,20 +54,19 @@ members = ["SVM", { name = "ensemble", members = ["SVM", "word1-L2"], combiner =
 """)["cells"]
     assert "6 fits: 6 stored, 0 to train" in caplog.text
     _, member, _, ensemble = done.results
-    assert [row["macro_f1"] for row in cells] == [member.raw.macro_f1, ensemble.score.macro_f1]
+    assert (cells[0]["raw"], cells[1]["macro_f1"]) == (member.raw.macro_f1, ensemble.score.macro_f1)
 
 
 @pytest.mark.parametrize("offsets", ["true", "false"])
-def test_a_contrast_of_two_decision_rules_is_flagged(run, caplog, offsets):
+def test_a_member_and_an_ensemble_have_one_decision_rule(run, offsets):
     (row,) = run(f"""
 tasks = ["b"]
 offsets = {offsets}
 members = ["SVM", {{ name = "one", members = ["SVM"] }}]
 contrasts = [{{ axis = "member" }}]
 """)["contrasts"]
-    assert ("SVM against one mixes two decision rules" in caplog.text) == (offsets == "false")
-    assert row["warning"] == ("two decision rules" if offsets == "false" else None)
-    assert row["difference"] == 0 or offsets == "false"
+    assert (row["difference"], row["verdict_on"]) == (0, "these two fits")
+    assert row["rule"] == ("offsets" if offsets == "true" else "likeliest class")
 
 
 def test_seeds_are_pooled_in_the_summary_and_in_the_contrasts(run):
@@ -88,6 +87,7 @@ contrasts = [{ axis = "member" }]
 
 def test_contrasts_pair_cells_that_differ_on_one_axis_over_the_rows_they_share(run):
     tables = run("""
+offsets = false
 members = ["SVM", { notation = "SVM", name = "cheap", folds = 1 }]
 grids = [{ tasks = ["a"] }, { tasks = ["b"], regimes = ["unb", "balanced"] }]
 contrasts = [{ axis = "member", pairs = [["cheap", "SVM"]] }, { axis = "regime" }]
@@ -130,7 +130,7 @@ def test_a_failed_cell_is_recorded_and_only_it_is_tried_again(run, monkeypatch, 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('members = ["RF"]\nregime = ["unb"]', "Unknown key 'regime'. Did you mean 'regimes'?"),
+        ('members = ["RF"]\nregime = ["unb"]', "takes one value. Did you mean 'regimes'?"),
         ('members = ["RF"]\nregimes = ["unbal"]', "Did you mean 'unb'? Choose from: balanced,"),
         ('members = ["RF"]\ngrids = [{ size = [20] }]', "Did you mean 'sizes'?"),
         ('members = ["SVM", "FR"]', "Unknown member 'FR'"),
@@ -166,3 +166,8 @@ def test_the_bundled_specs_are_valid_on_their_corpora(name, shared, monkeypatch)
         named = {value for pair in contrast.pairs for value in pair}
         assert named <= {cell.label[contrast.axis] for cell in cells}
     assert len(cells) > 1
+
+
+@pytest.mark.parametrize("name", ["nlpr-table5", "nlpr-table9", "guir-table1", "regimes-lite"])
+def test_the_papers_tables_keep_the_papers_rule(name):
+    assert not load_spec(name).spec.offsets

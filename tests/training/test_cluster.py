@@ -19,6 +19,7 @@ from affront.training.experiment import set_up
 from affront.training.jobs import run_job
 from affront.training.trunk_passes import bring_states
 from tests import toy
+from tests.fake_hub import NAME, files_of
 from tests.tiny import tiny_bert, tiny_vectors
 
 
@@ -102,3 +103,12 @@ def test_gpu_jobs_are_queued_by_the_number_of_gpus(store, monkeypatch):
     next(results)
     assert submit.call_count == 2 * (2 + 1)
     assert len(list(results)) == 19
+
+
+def test_a_worker_is_told_the_drivers_commit(remote, store, tmp_path):
+    first = remote.commit(files_of(tiny_bert(tmp_path / "bert")))
+    job = first_job({"notation": "BERT", "checkpoint": NAME}, store)
+    remote.commit(files_of(tmp_path / "bert"))
+    sent = cluster.pinned(job)
+    assert (sent.key, sent.blueprint.settings.checkpoint) == (job.key, f"{NAME}@{first}")
+    assert sent.blueprint.build().resources() == job.blueprint.build().resources()

@@ -10,7 +10,7 @@ from affront.embeddings.elmo import Elmo
 from affront.embeddings.huggingface import ClassifierOutputs, SentenceEncoder, TokenEncoder
 from affront.embeddings.use import UniversalSentenceEncoder
 from affront.features.texts import Texts
-from affront.training.encodings import shelf_in
+from affront.training.encodings import StoreShelf
 from affront.training.experiment import run_recipe
 from affront.training.store import Store
 from tests import tiny, toy
@@ -25,7 +25,7 @@ def watch(monkeypatch, encoder):
 
 def through(store, encoder, texts):
     pool = Texts(texts)
-    with pool.shelved(shelf_in(store)):
+    with pool.shelved(StoreShelf(store)):
         return encoder.transform(pool)
 
 

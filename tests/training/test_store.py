@@ -14,10 +14,12 @@ from affront.training import store as storing
 from affront.training import workers
 from affront.training.experiment import run_recipe
 from affront.training.keys import member_inputs
+from affront.training.leaks import without_leaks
 from affront.training.store import Store
 from tests import toy
 
-CORPUS = toy.corpus(noise=0.3)
+# A test that repeats a training text would change the training rows.
+CORPUS = without_leaks(toy.corpus(noise=0.3), toy.recipe())[0]
 FOUR = [{"notation": "SVM", "name": f"C={C}", "C": C} for C in (0.01, 0.1, 1, 10)]
 
 
