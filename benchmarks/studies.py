@@ -57,8 +57,9 @@ def subsets_and_bootstrap(olid: Path, folder: Path) -> None:
     recipe = Recipe.model_validate({"members": EIGHT, "tasks": ["a"]})
     run = run_recipe(recipe, load_corpus(olid), Store(folder / "subsets"), workers=-1)
     training = {result.member.name: result.seconds for result in run.members}
+    passes = {result.member.name: result.passes for result in run.members}
     ours, total = (
-        seconds(lambda: subset_tables(run.predictions[0], training)),
+        seconds(lambda: subset_tables(run.predictions[0], training, passes)),
         sum(training.values()),
     )
     print(f"255 subsets: {ours:.2f} s, training {total:.0f} s; 1/{total / ours:.0f} of the time")

@@ -13,9 +13,9 @@ _GRID = _STEP * np.arange(-300, 301)
 # Macro-F1 is a jagged function of an offset, and its highest tooth is mostly luck.
 _SMOOTHING = 0.15
 _SWEEPS = 3
-# A class with fewer rows cannot be trusted to search for its own offset. The F1 of one class has a
-# clearer peak than macro-F1. `benchmarks/small_tasks.py --development` has the rows for both.
-_ENOUGH_ROWS, _ENOUGH_IF_SERVED = 300, 50
+# A class with fewer rows cannot be trusted to search for its own offset.
+# `benchmarks/small_tasks.py --development` has the rows on which the first was chosen.
+_ENOUGH_ROWS = {"shares": 300, "rarity": 40, "none": 0}
 _RULED_OUT = -1000.0
 
 # What few rows fall back on. The last two are the rules of runs in earlier formats.
@@ -49,16 +49,17 @@ def fit_offsets(
     rows = np.bincount(labels, minlength=scores.shape[1])
     if not len(labels):
         return np.zeros(len(rows))
-    enough = {"shares": _ENOUGH_ROWS if serves is None else _ENOUGH_IF_SERVED, "rarity": 40}
-    if rows.min() >= enough.get(fallback, 0):
+    if rows.min() >= _ENOUGH_ROWS[fallback]:
         return _search(scores, labels, serves)
-    trust, commonest = np.minimum(rows / enough[fallback], 1), rows.argmax()
+    trust, commonest = np.minimum(rows / _ENOUGH_ROWS[fallback], 1), rows.argmax()
     if fallback == "rarity":
         searched = _search(scores, labels, serves)
         by_rarity = np.log(rows.max() / np.maximum(rows, 1)) / 2
         return trust * (searched - searched[commonest]) + (1 - trust) * by_rarity
     plain = share_offsets(probabilities, rows / len(labels))
-    further = _search(scores + plain, labels, serves)
+    # On few rows, calibration may squeeze all scores into less than one step of the search.
+    unit = np.clip(safe_log(probabilities).std(0).mean(), 1e-6, 1)
+    further = unit * _search((scores + plain) / unit, labels, serves)
     return plain - plain[commonest] + trust * (further - further[commonest])
 
 

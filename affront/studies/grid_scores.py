@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from statistics import fmean, stdev
 
 import numpy as np
@@ -46,30 +47,42 @@ class ScoredCell:
 
 
 def score_cell(work: CellWork, store: Store, failures: dict[str, str], offsets: bool) -> ScoredCell:
-    cell, experiment, task = work.cell, work.experiment, work.cell.task
+    cell, task, train = work.cell, work.cell.task, work.cell.bench.corpus.train
     label = cell.label | {"rule": AS_IN_A_RUN if offsets else PAPERS_RULE}
     if failed := [failures[job.key] for job in work.jobs if job.key in failures]:
         return ScoredCell(cell, label | dict.fromkeys(_FIGURES) | {"error": failed[0]})
-    train, members = experiment.corpus.train, experiment.members(store)
-    answers, tested = answers_of(work, members, store, offsets)
+    members = [run.experiment.members(store) for run in work.runs]
+    answers, tested = answers_of(work, members, offsets)
     gold, scored = train.labels[task.name], answers.labels[0] != ABSENT
-    jobs = [job for job in experiment.jobs if task.name in job.train.labels]
-    labelled = [(rows.labels[task.name] != ABSENT).sum() for j in jobs for rows in (j.train, j.dev)]
-    own = [member for member in members if member.task == task]
+    own = [member for of_run in members for member in of_run if member.task == task]
     seconds = sum(each.seconds for each in own) + shared_seconds(each.passes for each in own)
     figures = {
-        "training_rows": round(sum(labelled) / len(jobs)) if jobs else 0,
+        "training_rows": _training_rows(work),
         "rows": int(scored.sum()),
         **_figures(task, train, [answers]),
         "seconds": None if math.isnan(seconds) else seconds,
         **absent_column(task.classes, gold[scored]),
     }
-    folds = experiment.splits.folds.of_rows
+    folds = work.folds.of_rows
     by_fold = tuple(
         mean_f1(task, gold[folds == fold], answers.labels[:, folds == fold], served_class(task))
         for fold in np.unique(folds[scored])
     )
     return ScoredCell(cell, label | figures | {"error": None}, answers, by_fold, tested)
+
+
+def _training_rows(work: CellWork) -> int:
+    """The mean number of labels that answer a fold, extra rows included."""
+    name, counts = work.cell.task.name, []
+    for run in work.runs:
+        splits = run.experiment.splits
+        # A File member has no jobs, and so no training rows.
+        folds = (range(len(fits.jobs)) for fits in run.experiment.fits)
+        for fold in chain.from_iterable(folds):
+            own = splits.folds.training_rows(fold) if run.held_out is None else run.known
+            extra = splits.extra.labels[name][splits.folds.allowed(splits.extra, fold)]
+            counts.append(np.count_nonzero(np.r_[splits.train.labels[name][own], extra] != ABSENT))
+    return round(fmean(counts)) if counts else 0
 
 
 def summary(scored: list[ScoredCell]) -> Records:

@@ -104,13 +104,8 @@ def plan_fits(
     return fits
 
 
-def collect(
-    fits: Fits, splits: Splits, store: Store, only_fold: int | None = None
-) -> list[MemberResult]:
-    """Read a member's predictions from the store.
-
-    A test set gets the mean of the fold models, or the answers of `only_fold`'s model.
-    """
+def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
+    """Read a member's predictions from the store. A test set gets the mean of the fold models."""
     if fits.given:
         train, *tested = fits.given
         return [
@@ -135,7 +130,6 @@ def collect(
     stages = dict.fromkeys(job.first_stage.key for job in fits.jobs if job.first_stage)
     seconds = sum(each["seconds"] for each in (*records, *map(store.record, stages)) if each)
     passes = passes_of(fits.blueprint, records)
-    testing = fits.jobs if only_fold is None else [fits.jobs[only_fold]]
     results = []
     for task in fits.blueprint.tasks:
         out_of_fold = np.full((len(splits.train), len(task.classes)), np.nan)
@@ -143,7 +137,7 @@ def collect(
             out_of_fold[splits.folds.of_rows == fold] = stored(job, next(iter(job.targets)), task)
         tests = [np.empty(0)] * len(splits.tests)
         for place, name in _tests_of([task], fits.blueprint, splits).items():
-            tests[place] = np.mean([stored(job, name, task) for job in testing], axis=0)
+            tests[place] = np.mean([stored(job, name, task) for job in fits.jobs], axis=0)
         results.append(
             MemberResult(fits.member, task, out_of_fold, tests, records, seconds, passes)
         )

@@ -164,9 +164,11 @@ class Splits:
         other.folds, other.seed, other._splits = folds, seed, {}
         return other
 
-    def with_tests_withheld(self) -> "Splits":
+    def also_tested_on(self, rows: np.ndarray) -> "Splits":
+        """The same, with these of the training rows as a first test. No fold may train on them."""
         other = copy(self)
-        other.test_sets, other.tests, other.withheld = (), [], [*self.tests, *self.withheld]
+        other.test_sets = (replace(self.train.take(rows), name="held-out rows"), *self.test_sets)
+        other.tests = [Part(self._texts.take(rows), {}), *self.tests]
         return other
 
     def split(self, fold: int, with_dev: bool) -> Split:

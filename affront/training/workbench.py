@@ -35,9 +35,9 @@ class Experiment:
     def jobs(self) -> list[Job]:
         return [job for fits in self.fits for job in fits.jobs]
 
-    def members(self, store: Store, only_fold: int | None = None) -> list[MemberResult]:
+    def members(self, store: Store) -> list[MemberResult]:
         """Each member's predictions of each task, once the store has them."""
-        return [own for fits in self.fits for own in collect(fits, self.splits, store, only_fold)]
+        return [own for fits in self.fits for own in collect(fits, self.splits, store)]
 
 
 class Workbench:

@@ -131,3 +131,10 @@ def test_calibration_aims_at_the_raters_where_there_are_any(combiner):
 def test_an_unknown_combiner_is_an_error():
     with pytest.raises(AffrontError, match="Unknown combiner 'mSVM'"):
         Decider("mSVM").fit(np.full((4, 1, 2), 0.5), np.array([0, 1, 0, 1]))
+
+
+def test_a_member_that_hardly_tells_rows_apart_still_answers_each_class():
+    for seed in range(10):
+        probabilities, labels = votes([0], rows=60, shares=(0.7, 0.3), seed=seed)
+        answers = Decider("vote").fit(probabilities, labels).decide(probabilities).labels
+        assert answers.mean() == pytest.approx(labels.mean(), abs=0.15)

@@ -93,12 +93,13 @@ def words(count, copies, seed=0):
     return {"text": texts, "label": np.arange(len(texts)) % 2}
 
 
-def test_a_sized_cells_test_score_is_that_of_one_model():
+@pytest.mark.parametrize("offsets", [False, True])
+def test_a_sized_cells_test_score_is_that_of_so_many_rows(offsets):
     api.register("memory", Memory)
-    spec = {"members": ["memory"], "regime": "unb", "sizes": [50, "all"], "offsets": False}
+    spec = {"members": ["memory"], "regime": "unb", "sizes": [50, "all"], "offsets": offsets}
     few, every = api.study(spec, train=words(200, 5), test=words(200, 1, 1), workers=1)["tests"]
     # Fifty rows show under a quarter of the words, and five such draws together about two thirds.
-    assert 0.5 < few["macro_f1"] < 0.57
+    assert 0.5 < few["raw"] < 0.57 and few["macro_f1"] < 0.57
     assert every["macro_f1"] == 1
 
 
@@ -106,14 +107,14 @@ def test_no_label_outside_the_drawn_rows_sets_a_folds_decisions(store):
     spec = {"train": [table(RARE)], "members": ["word1-L2"], "sizes": [60], "folds": 3}
     (work,) = plan_cells(list_cells(load_spec(spec)), store, offsets=True)
     complete(work.jobs, store, on_this_machine(1))
-    folds, train = work.experiment.splits.folds, work.experiment.corpus.train
-    drawn = folds.training_rows(0)
-    for job in [work.experiment.jobs[0], *work.inner[0].jobs]:
-        assert {*job.train.texts, *job.dev.texts} <= set(train.take(drawn).texts)
+    run, train = work.runs[0], work.cell.bench.corpus.train
+    drawn = run.known
+    taught = {text for job in run.experiment.jobs for text in [*job.train.texts, *job.dev.texts]}
+    assert taught == set(train.take(drawn).texts)
 
     def decided():
-        answers, _ = answers_of(work, work.experiment.members(store), store, offsets=True)
-        return answers.labels[0, folds.of_rows == 0].tolist()
+        members = [each.experiment.members(store) for each in work.runs]
+        return answers_of(work, members, offsets=True)[0].labels[0, run.held_out].tolist()
 
     before = decided()
     train.labels["label"][np.delete(np.arange(len(train)), drawn)] ^= 1
