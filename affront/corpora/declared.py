@@ -106,18 +106,19 @@ def declared_extra(source: Any, corpus: Corpus) -> Dataset:
     keys = _keys_of_other(source, declaration)
     own = keys.train if _own_name(source, declaration) else source
     options = _options(keys) if keys.task else NO_OPTIONS
-    rows = load_extra(own, tasks, replace(options, likely_group=group_column(corpus)))
+    rows = load_extra(own, tasks, replace(options, likely_group=training_keys(corpus).group))
     return _at_most(rows, _own_limit(source, declaration))
 
 
 def declared_auxiliary(source: Any, corpus: Corpus) -> Dataset:
     """Another corpus's training rows with its own tasks, whatever this one's are."""
     alone = Declaration(data=DataKeys(train=source), corpus=corpus.declaration.corpus)
-    return _at_most(own_rows(alone, group_column(corpus)).train, _own_limit(source, alone))
+    return _at_most(own_rows(alone, training_keys(corpus).group).train, _own_limit(source, alone))
 
 
-def group_column(corpus: Corpus) -> str | None:
-    return _keys_for(corpus.declaration.data.train or "sample", corpus.declaration).group
+def training_keys(corpus: Corpus) -> CorpusKeys:
+    """The keys by which its training rows were read, wherever those keys are stated."""
+    return _keys_for(corpus.declaration.data.train or "sample", corpus.declaration)
 
 
 def _at_most(rows: Dataset, most: int | None) -> Dataset:

@@ -77,6 +77,7 @@ def study_page(title: str, tables: dict[str, Records], across: bool = False) -> 
     else:
         reported, plots = _paper_table(as_served(tests), score), []
     reported = replace(reported, note=f"{reported.note} {rule}")
+    plots = [replace(plot, caption=f"{plot.caption} {rule}") for plot in plots]
     parts: list[str | ReportTable | Plot] = [
         ReportTable("failures", "Failed cells", failed),
         *(f"{row['data']}: {row['finding']}" for row in tables["findings"]),

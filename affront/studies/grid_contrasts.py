@@ -63,6 +63,7 @@ def crossings(scored: list[ScoredCell]) -> Records:
         (conditions, {size["size"]: seeds for size, seeds in alike(own, ["size"])})
         for conditions, own in alike(scored, [key for key in CONDITIONS if key != "size"])
     ]
+    curves = [(conditions, by_size) for conditions, by_size in curves if len(by_size) > 1]
     rows = []
     for (one, ours), (other, theirs) in combinations(curves, 2):
         sizes = sorted(ours.keys() & theirs.keys(), key=lambda n: ours[n][0].row["training_rows"])

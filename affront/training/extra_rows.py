@@ -9,7 +9,7 @@ import numpy as np
 
 from affront._base.progress import log
 from affront.corpora.catalogue import is_available
-from affront.corpora.declared import declared_extra, group_column
+from affront.corpora.declared import declared_extra, training_keys
 from affront.corpora.loading import load_texts
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task, concatenate
 from affront.data.duplicates import duplicate_key
@@ -37,7 +37,7 @@ def extra_rows(recipe: Recipe, corpus: Corpus, lexicon: Lexicon) -> tuple[Datase
     """The rows, and the warnings of `new_rows`."""
     tasks = corpus.train.tasks
     sources = [declared_extra(source, corpus) for source in recipe.extra]
-    options = ReadOptions(likely_group=group_column(corpus))
+    options = ReadOptions(likely_group=training_keys(corpus).group)
     for file in recipe.auto_label:
         texts = load_texts(located_file(file), options)
         labelled = label_automatically(texts, tasks, lexicon)
@@ -57,7 +57,7 @@ def new_rows(
     ungrouped = [
         f"The extra rows of {rows.name} have no column {group!r}, so they count as other groups."
         for rows in kept
-        if (group := group_column(corpus)) and rows.group_names is None
+        if (group := training_keys(corpus).group) and rows.group_names is None
     ]
     return concatenate(kept, corpus.train.tasks), _one_sided(kept, learnt) + ungrouped
 

@@ -18,7 +18,7 @@ from affront.training.fold_jobs import MemberResult
 # Fewer rows than this can all be right by luck.
 _FEWEST_ROWS = 100
 # On the corpora of this field, a large encoder leads an SVM by up to 0.17, and still makes two
-# thirds of its errors. Each pair is a lead, and a share of the errors, that no honest file reaches.
+# thirds of its errors. Each pair is a lead, and a share of the errors, well beyond that.
 _BEYOND_BELIEF = ((0.15, 1 / 2), (0.05, 1 / 5))
 # What the best member is taken to score where none was trained here.
 _WITHOUT_RIVALS = 0.8

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from affront._base.errors import AffrontError
+from affront.corpora.declared import training_keys
 from affront.data.dataset import Corpus, Dataset
 from affront.data.overlap import in_groups, repeats, shared_rows
 from affront.recipes.recipe import Recipe
@@ -28,7 +29,7 @@ def without_leaks(corpus: Corpus, recipe: Recipe) -> tuple[Corpus, list[str]]:
     kept = everywhere.copy()
     for name, rows, may_go in scored:
         leaking = {"repeat a text of": repeats(train, rows) & may_go}
-        if not corpus.declaration.data.shared_groups:
+        if not training_keys(corpus).shared_groups:
             leaking["share a group with"] = shared = in_groups(train, rows.named_groups) & may_go
             # The rest would no longer be the training set of that split.
             if 2 * shared.sum() > may_go.sum():

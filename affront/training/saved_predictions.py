@@ -11,7 +11,7 @@ import numpy as np
 
 from affront._base.errors import AffrontError
 from affront._base.state import State, load_state, save_state
-from affront.corpora.declared import group_column
+from affront.corpora.declared import training_keys
 from affront.data.dataset import Corpus, Dataset, Task
 from affront.data.declaration import DataKeys, Declaration
 from affront.data.keywords import confined_words
@@ -86,7 +86,7 @@ def _state_of(run: FinishedRun) -> State:
         "predictions": predictions,
         "datasets": {str(n): _as_state(rows, tasks) for n, rows in enumerate(datasets)},
         "folds": vars(run.folds),
-        "group_column": group_column(run.corpus),
+        "group_column": training_keys(run.corpus).group,
     }
 
 
