@@ -73,8 +73,8 @@ def study(
 
         The `rule` is `offsets` where systems are decided as in a run, and `likeliest class` under
         `offsets = false`. `raw` is macro-F1 under the latter. Where decisions serve one class,
-        `measure` says so, and its F1 makes every choice and verdict. That is `class_f1`, between
-        `class_f1_low` and `class_f1_high`, with `raw_class_f1` beside it.
+        `measure` says so, and its F1 makes every choice, verdict and spread. That is `class_f1`,
+        between `class_f1_low` and `class_f1_high`, with `raw_class_f1` beside it.
 
         `cells` has a row for each combination: the mean `training_rows` of a fold, the scored
         `rows`, `macro_f1`, the `seconds` of training, the `absent_classes` without a gold row, and

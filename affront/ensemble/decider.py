@@ -89,6 +89,9 @@ class Decider:
         # The earlier rules calibrated on the labels alone, and trusted any number of rows.
         if self.fallback == "shares":
             self.trust_ = self.combiner_.trust(np.bincount(labels, minlength=votes.shape[2]))
+            if raters is not None and votes.shape[1] == 1:
+                # A lone member may fit the raters already, and only the vote keeps its shape.
+                self.trust_ = 1.0 if self.combiner == "vote" else 0.0
         else:
             raters = None
         self.combiner_.fit(votes, labels, raters)

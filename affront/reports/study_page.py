@@ -1,5 +1,6 @@
 """What `affront study` shows: members by regimes, learning curves and contrasts."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -29,6 +30,7 @@ _BEST = (
     'best on the others. "When chosen" is the listed setting\'s score on the rows that chose it, '
     "which flatters it."
 )
+_SERVED = "Where a row names a measure, its SDs and the score that chooses are of that measure."
 _REPORTED = "The held-out rows choose, and a test set only reports."
 _OVERTAKES = (
     "On {data}, task {task}, {ahead} overtakes {behind} between {from_rows:,} and {to_rows:,} rows "
@@ -46,7 +48,8 @@ def study_page(title: str, tables: dict[str, Records], across: bool = False) -> 
     rule, score = _RULES[cells[0]["rule"]], score_name(summary)
 
     def table(name: str, heading: str, rows: Records, note: str) -> ReportTable:
-        return ReportTable(name, heading, rows, f"{note} {rule}")
+        served = f" {_SERVED}" * any("class_f1" in row for row in rows)
+        return ReportTable(name, heading, rows, f"{note} {rule}{served}")
 
     regimes = table(
         "regimes",
@@ -56,10 +59,13 @@ def study_page(title: str, tables: dict[str, Records], across: bool = False) -> 
         "fold was run, the 95% bootstrap interval stands in its place.",
     )
     one_seed = [ONE_SEED] * any(row["seeds"] == 1 for row in tables["contrasts"])
+    # The verdict comes before these two, so that a narrow page still shows it.
+    last = ["raw_difference", "rule"]
+    tested = _without(tables["contrasts"], [*constant, "axis", "verdict_on", *last])
     contrasts = table(
         "contrasts",
         "Contrasts",
-        _without(tables["contrasts"], [*constant, "axis", "verdict_on"]),
+        [*map(operator.or_, tested, _only(tables["contrasts"], last))],
         " ".join([PAIRED, *one_seed, *[_POOLED] * has_seeds]),
     )
     failed = _only([row for row in cells if row["error"]], [*CONDITIONS, "seed", "error"])

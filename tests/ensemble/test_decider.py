@@ -125,7 +125,7 @@ def test_calibration_aims_at_the_raters_where_there_are_any(combiner):
     said = np.c_[1 - truth, truth]
     found = Decider(combiner).cross_fit(said[:, None], labels, np.arange(1000) % 5, None, raters)
     before, after = (cross_entropies(raters, own).mean() for own in (said, found.probabilities))
-    assert after < before + 0.01
+    assert after < before + 0.002
 
 
 def test_an_unknown_combiner_is_an_error():

@@ -83,4 +83,4 @@ def test_a_wide_gap_survives_any_number_of_contrasts(seeds):
     gold = np.arange(3000) % 2
     luck = np.random.default_rng(0).random((2, seeds, len(gold)))
     first, second = np.where(luck < np.array([0.87, 0.6])[:, None, None], gold, 1 - gold)
-    assert holm([pooled_difference(gold, first, second, 2).p] * 100)[0] < 0.05
+    assert holm([pooled_difference(gold, first, second, 2).p] * 1000)[0] < 0.05
