@@ -51,7 +51,9 @@ def resample(labels: np.ndarray, regime: Regime, seed: int, texts: Sequence[str]
     """Apply a regime to the rows that have a label. Only `neutral` reads the texts."""
     draw, weigh = look_up("regime", regime, _REGIMES)
     rows = np.flatnonzero(labels != ABSENT)
-    rows = rows[draw(labels[rows], seed)]
+    # Rows that were drawn for one task may show only one class of another.
+    if len(np.unique(labels[rows])) > 1:
+        rows = rows[draw(labels[rows], seed)]
     return Sample(rows, labels[rows], weigh(labels[rows], (texts[row] for row in rows.tolist())))
 
 

@@ -129,7 +129,9 @@ def _drawn(
     of_rows = np.full(len(train), -1)
     if n_folds:
         of_rows[rows] = _folds_of_few(labels[rows], train.groups[rows], n_folds, splits.seed)
-    if of_rows.max() < 0:
+    # Offsets that most of the rows could not help to set would rule out their classes.
+    if 2 * np.count_nonzero(of_rows >= 0) < len(rows):
+        of_rows[rows] = -1
         of_rows[outer.of_rows == fold] = 0
     count = of_rows.max() + 1
     barred = np.ones((len(train), count), bool)

@@ -49,3 +49,8 @@ def test_copies_give_each_class_the_share_that_weights_would(regime):
     assert set(copies.rows) == set(sample.rows)
     shares = sample.class_weights(3) / sample.weights.sum()
     assert np.bincount(copies.labels) / len(copies.rows) == pytest.approx(shares, abs=0.01)
+
+
+@pytest.mark.parametrize("regime", ["balanced", "full"])
+def test_a_lone_class_is_left_as_it_is(regime):
+    assert resample(np.array([1, -1, 1]), regime, seed=0).rows.tolist() == [0, 2]

@@ -154,3 +154,10 @@ def test_a_curve_overtakes_another_only_beyond_noise():
     ((crossing,), none) = found
     assert [crossing[key] for key in ("ahead", "behind", "from_rows")] == ["memory", "fixed", 20]
     assert none is None
+
+
+def test_a_draw_with_one_row_of_most_classes_is_decided_by_the_plain_vote():
+    train = words(10, 12) | {"label": np.arange(120) % 10}
+    spec = {"members": [{"notation": "word1-L2", "min_texts": 1}], "sizes": [12]}
+    (cell,) = api.study(spec, train=train, workers=1)["cells"]
+    assert cell["macro_f1"] == cell["raw"] > 0.5
