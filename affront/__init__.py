@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from affront._base.errors import AffrontError
+from affront._base.old_pickles import register_old_modules
 
 if TYPE_CHECKING:
     from affront.api.classifier import AffrontClassifier
@@ -85,3 +86,6 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
+
+
+register_old_modules()

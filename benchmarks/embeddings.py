@@ -12,7 +12,7 @@ import numpy as np
 from memory import peak_gigabytes
 
 from affront._base.state import save_state
-from affront.corpora.loading import load_texts
+from affront.corpora.datasets import load_texts
 from affront.data.dataset import ABSENT
 from affront.embeddings.choice import (
     SentenceOptions,

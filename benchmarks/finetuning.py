@@ -20,10 +20,10 @@ import numpy as np
 import torch
 from fitting import HAS_BF16, TUNED, Predict, fit_member, fit_trainer, in_a_fresh_process, measure
 
-from affront.corpora.loading import load_corpus
+from affront.corpora.datasets import load_corpus
 from affront.data.dataset import Dataset
 from affront.encoders.hub import checkpoint_folder
-from affront.models.finetuned import BERT, BERTSettings
+from affront.models.finetuning.finetuned import BERT, BERTSettings
 
 
 def systems(settings: BERTSettings, train: Dataset) -> dict[str, Callable[[], Predict]]:

@@ -23,10 +23,10 @@ from affront.encoders.hub import checkpoint_folder, load_tokenizer
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import load_lexicon
 from affront.models.base import Training
+from affront.models.finetuning.base import Pretrained, PretrainedSettings
 
 # Imported here so that a member's clock, like Trainer's, starts after the imports.
 from affront.models.neural import classifier, loop, top  # noqa: F401
-from affront.models.pretrained import Pretrained, PretrainedSettings
 
 # Takes texts, and gives each one's class.
 Predict = Callable[[list[str]], np.ndarray]

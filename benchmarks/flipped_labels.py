@@ -11,13 +11,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from affront.corpora.loading import load_corpus
+from affront.corpora.datasets import load_corpus
 from affront.data.dataset import Corpus
 from affront.metrics.scores import share_of
 from affront.recipes.recipe import load_recipe
+from affront.store.entries import Store
 from affront.studies.errors import list_errors
-from affront.training.experiment import run_recipe
-from affront.training.store import Store
+from affront.training.running import run_recipe
 
 FLIPPED_SHARE = 0.05
 

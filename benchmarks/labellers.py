@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from affront.corpora.loading import load_corpus
+from affront.corpora.datasets import load_corpus
 from affront.data.dataset import ABSENT, Dataset
 from affront.lexicons.labellers import label_automatically
 from affront.lexicons.lexicon import Lexicon, load_lexicon

@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from measure import Cost, measure
 from scaling import numbered, odd_texts, predict
 
-from affront.corpora.loading import load_texts
+from affront.corpora.datasets import load_texts
 
 PEERS = Path(__file__).parent / "ready" / "peers.py"
 # toxic-bert would take an hour for 100,000 tweets.

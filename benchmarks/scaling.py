@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from measure import Cost, measure
 
-from affront.corpora.loading import load_corpus, load_texts
+from affront.corpora.datasets import load_corpus, load_texts
 from affront.data.dataset import ABSENT
 
 # Each line gets a number, or a cache would answer all but the first.

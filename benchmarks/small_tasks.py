@@ -20,9 +20,9 @@ from affront.data.folds import draw_stratified
 from affront.metrics.scores import macro_f1
 from affront.recipes.data_flags import load_declaration
 from affront.recipes.recipe import load_recipe
+from affront.store.entries import Store
 from affront.training.evaluation import Predictions
-from affront.training.experiment import run_recipe
-from affront.training.store import Store
+from affront.training.running import run_recipe
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 # Each has its declaration, its task, and the number of training rows.

@@ -26,7 +26,7 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import LinearSVC
 
-from affront.corpora.loading import load_corpus
+from affront.corpora.datasets import load_corpus
 from affront.data.dataset import ABSENT
 from affront.features.blacklist import BlacklistCounts
 from affront.features.graphemics import Graphemics

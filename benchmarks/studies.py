@@ -21,14 +21,14 @@ from measure import measure
 from scipy import stats
 from sklearn.metrics import f1_score
 
-from affront.corpora.loading import load_corpus
+from affront.corpora.datasets import load_corpus
 from affront.metrics.resampling import RESAMPLES
 from affront.metrics.scores import score
 from affront.recipes.recipe import Recipe
+from affront.store.entries import Store
 from affront.studies.ablation import subset_tables
 from affront.training.evaluation import Predictions
-from affront.training.experiment import run_recipe
-from affront.training.store import Store
+from affront.training.running import run_recipe
 
 EIGHT = ["RF", "RF+F", "SVM", "SVM+F", "word1-L2", "word2-L2", "char3-L2", "char4-L2"]
 CHEAP_STUDY = """

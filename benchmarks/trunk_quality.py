@@ -20,7 +20,7 @@ from affront.data.declaration import DataKeys, Declaration
 from affront.embeddings.choice import MINILM
 from affront.metrics.paired import paired_difference
 from affront.metrics.scores import score
-from affront.models.multitask import MultiTask, MultiTaskSettings
+from affront.models.finetuning.multitask import MultiTask, MultiTaskSettings
 
 WHOLE = MultiTaskSettings(checkpoint=MINILM, epochs=2, learning_rate=1e-4, max_tokens=128)
 # As in best-large, the top learns at twice the whole model's rate, and the heads at ten times that.

@@ -14,8 +14,8 @@ from affront.features.normalised import Normaliser
 from affront.lexicons.lexicon import load_lexicon
 from affront.models.registry import own_registrations
 from affront.reports.run_folder import write_run
-from affront.training.experiment import run_recipe
-from affront.training.store import Store
+from affront.store.entries import Store
+from affront.training.running import run_recipe
 from tests import toy
 from tests.fake_hub import FakeHub
 from tests.tiny import tiny_bert

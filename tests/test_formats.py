@@ -13,10 +13,10 @@ import pytest
 from affront import AffrontClassifier, AffrontError, ablate, compare, load
 from affront import run as api_run
 from affront._base.folders import check_replaceable
-from affront.corpora.known import OLID_TASKS
 from affront.inference.saving import load_model
+from affront.labels.known import OLID_TASKS
 from affront.metrics.scores import macro_f1
-from affront.models.multitask import MultiTaskSettings
+from affront.models.finetuning.multitask import MultiTaskSettings
 from affront.models.registry import load_plugin
 from affront.recipes.plan import make_plan
 from affront.recipes.recipe import load_recipe
@@ -100,7 +100,7 @@ def test_a_spec_has_its_cells():
     assert len(list_cells(load_spec(FORMAT_1 / "study.toml"))) == 8
 
 
-@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2])
+@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2, FORMAT_6])
 def test_a_pickled_classifier_opens_in_a_process_that_has_imported_nothing(folder):
     expected = json.loads((folder / "classifier.json").read_text())
     code = f"""
@@ -226,3 +226,10 @@ def test_an_old_run_with_an_untimed_pass_is_ablated_without_costs(caplog):
     tables = ablate(FORMAT_5 / "run")
     assert (tables["cost"], tables["best_subsets"][0]["seconds"]) == ([], None)
     assert "no table of costs" in caplog.text
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="another Python has other bytecode")
+def test_a_model_that_knows_its_lambdas_by_their_code_gives_the_answers_that_it_gave():
+    load_plugin(FORMAT_6 / "plugin.py")
+    found = load(FORMAT_6 / "lambdas").predict(["you stupid idiot he", "so nice good"])
+    assert [row["label_OFF"] for row in found] == pytest.approx([0.908933, 0.122518], abs=1e-5)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import affront
-from affront.corpora.loading import load_corpus
+from affront.corpora.datasets import load_corpus
 from tests import tiny, toy
 
 SPECS = Path(affront.__file__).parent / "studies" / "specs"

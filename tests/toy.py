@@ -5,8 +5,8 @@ import string
 
 import numpy as np
 
-from affront.corpora.known import OLID_TASKS
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task
+from affront.labels.known import OLID_TASKS
 from affront.recipes.recipe import Recipe
 
 TASK = OLID_TASKS[0]

@@ -16,15 +16,15 @@ from sklearn.utils.validation import check_is_fitted
 from affront._base.errors import AffrontError
 from affront._base.flags import names_arguments
 from affront._base.folders import check_replaceable, output_folder
-from affront.corpora.known import KNOWN_TASKS
 from affront.corpora.posts import as_texts
 from affront.data.dataset import Corpus, Dataset, Task
 from affront.ensemble.decider import Decisions
 from affront.inference.saving import load_model, save_model
+from affront.labels.known import KNOWN_TASKS
 from affront.recipes.overrides import override
 from affront.recipes.recipe import load_recipe
-from affront.training.experiment import run_recipe
-from affront.training.store import Store
+from affront.store.entries import Store
+from affront.training.running import run_recipe
 
 _GAPS = ("", "nan", "NaN", "<NA>", "NaT")
 _FILE = "classifier.json"

@@ -7,11 +7,11 @@ from affront._base.errors import AffrontError
 from affront._base.flags import names_arguments
 from affront.api.arguments import Names, PathLike, TableLike, as_list
 from affront.data.declaration import Declaration
-from affront.files.frames import as_file, as_sources
-from affront.files.tables import read_options
+from affront.labels.options import read_options
 from affront.studies import checking
 from affront.studies.annotation import annotation_tables
 from affront.studies.tables import Records
+from affront.tables.frames import as_file, as_sources
 
 
 @names_arguments()

@@ -22,14 +22,14 @@ from affront.api.model_input import (
 from affront.corpora.posts import as_texts, read_posts
 from affront.data.dataset import Dataset
 from affront.data.hierarchy import with_coarser
-from affront.files.frames import as_file
-from affront.files.labelled_rows import numbered
-from affront.files.tables import read_options
-from affront.inference import decision_rules
+from affront.inference import flagging
 from affront.inference.bundled_models import bundled_model, bundled_name
 from affront.inference.model import TrainedModel
 from affront.inference.predicting import answers, given_votes
 from affront.inference.saving import load_model, save_model
+from affront.labels.labelled_rows import numbered
+from affront.labels.options import read_options
+from affront.tables.frames import as_file
 from affront.text.language import mostly_not_english
 
 
@@ -123,7 +123,7 @@ class Model:
         [('7', 'NOT'), ('8', 'OFF')]
         """
         trained, ids = self._trained(), {}
-        threshold = decision_rules.choose_threshold(trained, class_name, precision, recall)
+        threshold = flagging.choose_threshold(trained, class_name, precision, recall)
         listed = [texts] if isinstance(texts, str) else texts
         if holds_only_texts(listed) and not (text or id or context) and predictions is None:
             own = as_texts(listed, "texts")
@@ -223,13 +223,13 @@ class Model:
         tasks = with_coarser([each for own in answered.values() for each in own], trained.tasks)
         wanted = None
         if match_shares or shares:
-            usual = decision_rules.training_shares(trained.deciders)
-            wanted = decision_rules.wanted_shares(tasks, usual, shares or {})
+            usual = flagging.training_shares(trained.deciders)
+            wanted = flagging.wanted_shares(tasks, usual, shares or {})
         self._warn_of_language(rows.texts)
         given = given_votes(trained, rows, tasks, files)
         decisions = trained.decide(rows.texts, tasks, given, rows.contexts)
         if wanted:
-            decisions = decision_rules.match_shares(tasks, decisions, wanted)
+            decisions = flagging.match_shares(tasks, decisions, wanted)
             log.info("The thresholds were set on these texts. Say so beside any score.")
         for path, own in outputs.items():
             write_submission(own, rows.ids, answered[path], decisions, path)

@@ -7,10 +7,10 @@ from typing import Any
 from affront._base.errors import AffrontError, unknown
 from affront.corpora.posts import Posts, read_posts
 from affront.data.dataset import Dataset, Task
-from affront.files.frames import Source, as_file, is_table
-from affront.files.tables import ReadOptions
 from affront.inference.model import GivenVotes, TrainedModel
 from affront.inference.predicting import given_votes
+from affront.labels.options import ReadOptions
+from affront.tables.frames import Source, as_file, is_table
 
 
 def prediction_files(trained: TrainedModel, predictions: Any) -> dict[str, Source]:

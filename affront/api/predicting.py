@@ -6,8 +6,8 @@ from typing import Any, overload
 from affront._base.flags import names_arguments
 from affront.api.arguments import PathLike, TableLike
 from affront.api.model import Model, as_model
-from affront.files.frames import as_file, is_table
-from affront.inference.decision_rules import flagged_classes
+from affront.inference.flagging import flagged_classes
+from affront.tables.frames import as_file, is_table
 
 
 @overload

@@ -8,11 +8,11 @@ from affront._base.progress import log
 from affront.api.model import Model
 from affront.api.model_input import as_in_training, as_rows, stated_votes
 from affront.corpora.posts import Posts, read_posts, stream_posts
-from affront.files.sources import FOLLOWED_INPUT
-from affront.files.tables import ReadOptions
 from affront.inference.bundled_models import DEFAULT, FAST, bundled_name
-from affront.inference.decision_rules import choose_threshold
+from affront.inference.flagging import choose_threshold
 from affront.inference.predicting import answers
+from affront.labels.options import ReadOptions
+from affront.tables.sources import FOLLOWED_INPUT
 
 _RECENT_TEXTS = 20
 # The default model needs about ten seconds for this many texts, or for this many characters.

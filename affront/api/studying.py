@@ -10,15 +10,15 @@ from affront._base.flags import names_arguments
 from affront.api.arguments import Names, PathLike, TableLike
 from affront.api.model import Model
 from affront.api.runs import Run, run_source
-from affront.files.frames import as_file, as_sources
 from affront.recipes.data_flags import declared_options, with_flags_on_data
+from affront.store.entries import Store
 from affront.studies.ablation import ablation_tables
 from affront.studies.comparison import System, compare_systems, named_system
 from affront.studies.grid import run_study
 from affront.studies.spec import load_spec
 from affront.studies.tables import Records
+from affront.tables.frames import as_file, as_sources
 from affront.training.saved_predictions import load_predictions
-from affront.training.store import Store
 
 
 @names_arguments(task="tasks")

@@ -10,18 +10,18 @@ from affront._base.folders import check_replaceable
 from affront._base.progress import log
 from affront.api.arguments import Names, PathLike, TableLike, as_list
 from affront.api.runs import Run, run_name, run_source
+from affront.corpora.datasets import load_texts
 from affront.corpora.declared import own_rows, with_declared_tests
-from affront.corpora.loading import load_texts
 from affront.data.dataset import Corpus
-from affront.files.frames import as_sources, located_file
-from affront.files.tables import read_options
+from affront.labels.options import read_options
 from affront.recipes.data_flags import with_flags_on_data
 from affront.recipes.notation import parse_notation
 from affront.recipes.overrides import override
 from affront.recipes.recipe import Recipe, is_a_file, load_recipe
+from affront.store.entries import Store
+from affront.tables.frames import as_sources, located_file
 from affront.training import distillation
-from affront.training.experiment import FinishedRun, run_recipe
-from affront.training.store import Store
+from affront.training.running import FinishedRun, run_recipe
 
 
 @names_arguments(member="members", task="tasks")

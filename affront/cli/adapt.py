@@ -40,9 +40,9 @@ def adapt(
     columns: Columns = None,
 ) -> None:
     """Continue a checkpoint's pretraining on tweets, for +Twd."""
-    from affront.corpora.loading import load_texts
-    from affront.files.tables import read_options
-    from affront.models import adapt as adapting
+    from affront.corpora.datasets import load_texts
+    from affront.labels.options import read_options
+    from affront.models.finetuning import adapt as adapting
 
     options = read_options(text_column, encoding=encoding, columns=columns)
     output = Output(out, "adaptation", within=Path())

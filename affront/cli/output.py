@@ -51,7 +51,7 @@ class Output:
     def publish_run(self, run: "Run") -> None:
         from affront.api.runs import run_name, run_source
         from affront.reports.terminal import print_scores
-        from affront.training.experiment import FinishedRun
+        from affront.training.running import FinishedRun
 
         finished = run_source(run)
         assert isinstance(finished, FinishedRun)

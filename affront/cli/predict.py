@@ -54,9 +54,9 @@ def predict(
     from affront._base.files import check_output, whole_file
     from affront.api.model import as_model
     from affront.api.streaming import answer_in_parts
-    from affront.files.sources import FOLLOWED_INPUT, STANDARD_INPUT
-    from affront.files.tables import read_options
+    from affront.labels.options import read_options
     from affront.reports.predictions import as_csv, as_json_lines, names_json_lines
+    from affront.tables.sources import FOLLOWED_INPUT, STANDARD_INPUT
 
     path, given = STANDARD_INPUT if file == "-" else Path(file), stated_predictions(predictions)
     if follow:

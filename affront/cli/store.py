@@ -34,8 +34,8 @@ def store(
 
     from affront.reports.report_tables import ReportTable
     from affront.reports.terminal import print_parts
-    from affront.training.pruning import delete, entries_to_prune, list_entries
-    from affront.training.store import KINDS_OF_ENTRY, Store
+    from affront.store.entries import KINDS_OF_ENTRY, Store
+    from affront.store.pruning import delete, entries_to_prune, list_entries
 
     seconds = _amount(older_than, _SECONDS, "--older-than takes an age such as 12h, 30d or 2w")
     most_bytes = _amount(max_size, _BYTES, "--max-size takes a size such as 500MB or 5GB")

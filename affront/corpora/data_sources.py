@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from affront._base.errors import AffrontError
-from affront.corpora.catalogue import CORPUS_NAMES
+from affront.corpora.locating import CORPUS_NAMES
 from affront.data.declaration import DataKeys, Declaration
-from affront.files.frames import as_source, as_sources, as_written
+from affront.tables.frames import as_source, as_sources, as_written
 
 D = TypeVar("D", bound=Declaration)
 K = TypeVar("K", bound=DataKeys)

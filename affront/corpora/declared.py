@@ -10,9 +10,8 @@ import numpy as np
 from affront._base.errors import AffrontError
 from affront._base.progress import log
 from affront.corpora.data_sources import with_sources
-from affront.corpora.known import CATALOGUE, keys_of
+from affront.corpora.datasets import load_corpus, load_extra, load_tests
 from affront.corpora.layouts import safe_name
-from affront.corpora.loading import load_corpus, load_extra, load_tests
 from affront.data.dataset import Corpus, Dataset, Task, concatenate
 from affront.data.declaration import (
     SOURCE_KEYS,
@@ -28,9 +27,10 @@ from affront.data.declaration import (
 from affront.data.folds import draw_stratified, leaf_labels
 from affront.data.overlap import repeats
 from affront.data.tasks import find_class, with_classes
-from affront.files.column_names import name_key
-from affront.files.columns import task_name
-from affront.files.tables import NO_OPTIONS, ReadOptions, read_options
+from affront.labels.columns import task_name
+from affront.labels.known import CATALOGUE, keys_of
+from affront.labels.options import NO_OPTIONS, ReadOptions, read_options
+from affront.tables.names import name_key
 
 
 def load_declared(declaration: Declaration) -> Corpus:

@@ -7,7 +7,7 @@ from typing import Any
 from affront._base.downloads import places
 from affront._base.errors import AffrontError
 from affront.corpora.posts import as_texts
-from affront.files.decoding import read_text, split_lines
+from affront.tables.decoding import read_text, split_lines
 
 # By dialect, texts whose places correspond.
 DialectPairs = dict[str, list[str]]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from affront._base.downloads import fetch
 from affront._base.errors import AffrontError
 from affront.data.tasks import label_key
-from affront.files.columns import present, whole_rows
-from affront.files.frames import Source, place
-from affront.files.tables import ReadOptions, read_table
+from affront.labels.columns import present, whole_rows
+from affront.labels.options import ReadOptions, read_table
+from affront.tables.frames import Source, place
 
 _URL = (
     "https://raw.githubusercontent.com/paul-rottger/hatecheck-data/"

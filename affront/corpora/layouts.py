@@ -6,9 +6,9 @@ from pathlib import Path
 
 from affront._base.errors import AffrontError
 from affront.corpora import other_corpora
-from affront.corpora.split_marks import DEVELOPMENT, TEST, TRAIN
-from affront.files.frames import SAVED_FRAME, Source
-from affront.files.sources import WORKBOOKS, plain_name
+from affront.labels.splits import DEVELOPMENT, TEST, TRAIN
+from affront.tables.frames import SAVED_FRAME, Source
+from affront.tables.sources import WORKBOOKS, plain_name
 
 # A corpus's files by `plain_name`. Some may be the user's copies and others downloads.
 CorpusFiles = dict[str, Path]
@@ -22,7 +22,9 @@ TWEETEVAL = re.compile(r"(train|val|test)_text\.txt")
 
 
 def files_by_name(paths: Iterable[Path]) -> CorpusFiles:
-    return {plain_name(path): path for path in sorted(paths) if not path.name.startswith(_HIDDEN)}
+    return {
+        plain_name(path.name): path for path in sorted(paths) if not path.name.startswith(_HIDDEN)
+    }
 
 
 def files_in(folder: Path) -> CorpusFiles:
@@ -72,7 +74,7 @@ def test_files(files: CorpusFiles) -> list[Path]:
 
 
 def file_name(path: Source) -> str:
-    stem = Path(plain_name(path)).stem
+    stem = Path(plain_name(path.name)).stem
     # A table from memory keeps its name when its run is repeated from the saved file.
     saved = SAVED_FRAME.search(path.as_posix()) if isinstance(path, Path) else None
     return safe_name(saved[1] if saved else stem)

@@ -5,8 +5,8 @@ from typing import Any
 
 from affront._base.errors import AffrontError
 from affront.corpora.posts import read_posts
-from affront.files.frames import Source, place
-from affront.files.tables import ReadOptions
+from affront.labels.options import ReadOptions
+from affront.tables.frames import Source, place
 
 SPANS = "spans"
 

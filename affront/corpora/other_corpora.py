@@ -7,19 +7,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from affront._base.errors import AffrontError, unknown
-from affront.corpora.known import CATALOGUE, KNOWN_TASKS, keys_of
 from affront.data.tasks import label_key, whole_number
-from affront.files.columns import present, whole_rows
-from affront.files.declared_labels import Renamer
-from affront.files.frames import Frame, place
-from affront.files.labelled_rows import (
+from affront.labels.columns import present, whole_rows
+from affront.labels.declared_labels import Renamer
+from affront.labels.known import CATALOGUE, KNOWN_TASKS, keys_of
+from affront.labels.labelled_rows import (
     LabelledRows,
     LabelsByTask,
     SoftLabels,
     join,
     with_implied_parents,
 )
-from affront.files.tables import Table, read_table
+from affront.labels.options import Table, read_table
+from affront.tables.frames import Frame, place
 
 MEANINGS: dict[str, dict[str, dict[str, str]]] = {
     name: entry["meanings"] for name, entry in CATALOGUE.items() if "meanings" in entry

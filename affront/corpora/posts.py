@@ -10,12 +10,9 @@ import numpy as np
 from affront._base.errors import AffrontError
 from affront._base.progress import log
 from affront.corpora import other_corpora
-from affront.files import columns
-from affront.files.frames import Source, place
-from affront.files.ids import warn_of_damage
-from affront.files.labelled_rows import numbered
-from affront.files.sources import FOLLOWED_INPUT
-from affront.files.tables import (
+from affront.labels import columns
+from affront.labels.labelled_rows import numbered
+from affront.labels.options import (
     NO_OPTIONS,
     ReadOptions,
     Table,
@@ -23,6 +20,9 @@ from affront.files.tables import (
     read_table,
     stream_table,
 )
+from affront.tables.frames import Source, place
+from affront.tables.ids import warn_of_damage
+from affront.tables.sources import FOLLOWED_INPUT
 
 MAX_TEXT_LENGTH = 1_000_000
 # A piece of a file may hold a million short rows, whose answers take far more memory than they do.

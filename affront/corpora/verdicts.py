@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from affront._base.errors import AffrontError
-from affront.corpora.known import OLID_TASKS
 from affront.data.dataset import ABSENT, Dataset, Task
+from affront.labels.known import OLID_TASKS
 
 # The kinds of target, the commonest first, with their classes.
 TARGETS = {"individual": "IND", "group": "GRP", "other": "OTH"}

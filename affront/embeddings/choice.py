@@ -10,13 +10,13 @@ from affront.embeddings.base import Embedding
 from affront.embeddings.custom import CustomSource
 from affront.embeddings.elmo import Elmo
 from affront.embeddings.huggingface import SentenceEncoder, TokenEncoder
-from affront.embeddings.pretrained import OFFICIAL, PretrainedSource
 from affront.embeddings.use import OFFICIAL_USE, UniversalSentenceEncoder
+from affront.embeddings.vector_files import OFFICIAL, PretrainedSource
 from affront.embeddings.words import WordEmbedding
 from affront.encoders.hub import checkpoint_as_recorded
 from affront.features.normalised import Normaliser
-from affront.files.frames import Sources
 from affront.lexicons.lexicon import Lexicon
+from affront.tables.frames import Sources
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -17,7 +17,7 @@ from affront.embeddings.base import words_of
 from affront.embeddings.subwords import END_OF_LINE, ngram_buckets
 from affront.features.normalised import Normaliser
 from affront.features.texts import Texts
-from affront.files.frames import Frame, Source
+from affront.tables.frames import Frame, Source
 
 # A saved state's n-grams are looked up with these three, so they are part of its format.
 _SHORTEST, _LONGEST, _BUCKETS = 3, 5, 100_000
@@ -110,7 +110,7 @@ class CustomSource:
         return texts.once((self.unlabelled, self.normaliser), lambda _: self._read())
 
     def _read(self) -> list[tuple[str, str]]:
-        from affront.corpora.loading import load_texts
+        from affront.corpora.datasets import load_texts
 
         texts = Texts(text for name in self.unlabelled for text in load_texts(_file(name)).texts)
         log.info("Normalising %d unlabelled texts", len(texts))

@@ -8,7 +8,7 @@ import numpy as np
 from affront._base.state import State
 from affront.embeddings.base import Embedding, kept_words, words_of
 from affront.embeddings.custom import CustomSource, CustomVectors
-from affront.embeddings.pretrained import PretrainedSource, PretrainedVectors
+from affront.embeddings.vector_files import PretrainedSource, PretrainedVectors
 from affront.features.normalised import Normaliser
 from affront.features.texts import Texts
 

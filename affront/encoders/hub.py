@@ -133,7 +133,7 @@ def load_config(name: str) -> Any:
         raise _unreadable(name, error) from error
 
 
-def load_model(name: str, auto_class: Any, **options: Any) -> tuple[Any, set[str]]:
+def load_network(name: str, auto_class: Any, **options: Any) -> tuple[Any, set[str]]:
     """The model in float32, and the names of the weights that are random because it lacks them."""
     from safetensors import SafetensorError
 

@@ -119,7 +119,7 @@ def release_memory(device: Any) -> None:
 def load_encoder(checkpoint: str) -> Any:
     from transformers import AutoModel
 
-    model, missing = hub.load_model(checkpoint, AutoModel)
+    model, missing = hub.load_network(checkpoint, AutoModel)
     hub.require_weights(
         checkpoint, {n for n in missing if not n.startswith(("pooler.", "decoder."))}
     )
@@ -129,7 +129,7 @@ def load_encoder(checkpoint: str) -> Any:
 def _load_classifier(checkpoint: str) -> Any:
     from transformers import AutoModelForSequenceClassification
 
-    model, missing = hub.load_model(checkpoint, AutoModelForSequenceClassification)
+    model, missing = hub.load_network(checkpoint, AutoModelForSequenceClassification)
     saved_as = " ".join(model.config.architectures or ())
     # A tagger's head has the same names and shapes as a classifier's.
     if missing or "TokenClassification" in saved_as:

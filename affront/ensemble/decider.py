@@ -7,7 +7,7 @@ import numpy as np
 
 from affront._base.state import State
 from affront.ensemble.combiners import CombinerName, SoftVoting, make_combiner
-from affront.ensemble.decisions import Fallback, allowed_log, decide, fit_offsets
+from affront.ensemble.offsets import Fallback, allowed_log, decide, fit_offsets
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from affront._base.state import save_state
 from affront.data.dataset import Dataset
 from affront.encoders.int8 import in_int8
 from affront.inference.model import TrainedMember, TrainedModel, applicable_labels
-from affront.models.exported import ExportedSettings
+from affront.models.finetuning.exported import ExportedSettings
 from affront.models.registry import EXPORTED
 
 _ENCODERS = ("MT", "BERT")
@@ -44,7 +44,7 @@ def exported(model: TrainedModel, int8: bool, scratch: Path) -> TrainedModel:
 
 
 def _exported(member: TrainedMember, int8: bool, scratch: Path) -> TrainedMember:
-    from affront.models.neural.tracing import exported_states
+    from affront.models.finetuning.tracing import exported_states
 
     log.info("Exporting %s for %s", member.name, ", ".join(t.name for t in member.blueprint.tasks))
     folders = []

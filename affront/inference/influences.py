@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from affront.inference.decision_rules import Flag
+from affront.inference.flagging import Flag
 from affront.inference.model import TrainedModel
 from affront.metrics.calibration import safe_log
 from affront.text.rewritten import Span

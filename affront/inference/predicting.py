@@ -7,11 +7,11 @@ import numpy as np
 
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.hierarchy import with_coarser
-from affront.files.column_names import FORCED
-from affront.files.frames import Source
-from affront.inference.decision_rules import TaskThreshold
+from affront.inference.flagging import TaskThreshold
 from affront.inference.model import GivenVotes, TrainedModel, applicable_labels
 from affront.inference.spans import check_spans, offending_spans
+from affront.labels.column_names import FORCED
+from affront.tables.frames import Source
 
 
 def answers(
@@ -56,7 +56,7 @@ def given_votes(
     tasks = with_coarser(tasks, model.tasks)
     for member in model.members_for(tasks):
         if member.name in files:
-            from affront.models.given import File
+            from affront.models.outside.file import File
 
             file = member.blueprint.build()
             assert isinstance(file, File)

@@ -17,6 +17,7 @@ from affront.ensemble.decider import Decider
 from affront.inference.model import TrainedMember, TrainedModel
 from affront.lexicons.lexicon import Lexicon
 from affront.models.blueprint import Blueprint
+from affront.models.outside.guards import plugin_type
 from affront.models.registry import SAVED_KINDS, find_plugin, member_type
 
 MODEL_FORMAT = 7
@@ -137,7 +138,7 @@ def _blueprint(entry: dict[str, Any], tasks: tuple[Task, ...], lexicon: Lexicon)
             f"{recorded['origin']:.200}. Install its package, or register it with --plugin."
         )
     where = f"The member {kind} of {plugin.origin} no longer takes the model's settings"
-    settings = validate(plugin.member_type.settings_type, entry["settings"], where)
+    settings = validate(plugin_type(plugin).settings_type, entry["settings"], where)
     identity = {key: recorded.get(key) for key in ("version", "source")}
     identity["versions"] = dict(recorded["versions"])
     return Blueprint(kind, settings, tasks, lexicon, plugin, identity)

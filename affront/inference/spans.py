@@ -9,7 +9,7 @@ import numpy as np
 from affront._base.errors import AffrontError
 from affront.data.dataset import Task
 from affront.data.tasks import harmless_class
-from affront.inference.decision_rules import flagged_classes
+from affront.inference.flagging import flagged_classes
 from affront.inference.influences import influences
 from affront.inference.model import TrainedModel
 from affront.models.word_scores import MarksWords, WordScores

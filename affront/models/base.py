@@ -16,6 +16,9 @@ from affront.features.texts import Texts
 from affront.lexicons.lexicon import Lexicon
 from affront.text.rewritten import Span
 
+# The keys of a recipe's member that are no settings.
+ENTRY_KEYS = ("notation", "name", "tasks", "regime", "regimes", "folds", "seed", "ignore")
+
 
 class Settings(BaseModel):
     """What a recipe or `--set` can set on a member. Filled in, it is part of the store's key.

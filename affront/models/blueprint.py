@@ -10,8 +10,9 @@ from affront.data.dataset import Task
 from affront.lexicons.lexicon import Lexicon
 from affront.models import registry
 from affront.models.base import Member, Settings
-from affront.models.own_code import packed
-from affront.models.plugins import Plugin
+from affront.models.outside.guards import plugin_type
+from affront.models.outside.own_code import packed
+from affront.models.outside.plugins import Plugin
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Blueprint:
 
     @property
     def member_type(self) -> type[Member[Any]]:
-        return self.plugin.member_type if self.plugin else registry.member_type(self.kind)
+        return plugin_type(self.plugin) if self.plugin else registry.member_type(self.kind)
 
     def build(self, state: State | None = None) -> Member[Any]:
         member = self.member_type(self.settings, self.tasks, self.lexicon)

@@ -16,30 +16,29 @@ from typing import Any, NamedTuple
 from affront._base.errors import AffrontError, unknown
 from affront._base.files import path_digest
 from affront._base.progress import log
-from affront.models.base import Member, Settings
-from affront.models.plugins import Plugin, describe_error
+from affront.models.base import ENTRY_KEYS, Member, Settings
+from affront.models.outside.guards import describe_error, plugin_type
+from affront.models.outside.plugins import Plugin
 
 ENTRY_POINTS = "affront.plugins"
 # Each is imported on first use, since scikit-learn alone takes a second.
 KINDS = {
-    "RF": "affront.models.forest:Forest",
-    "SVM": "affront.models.svm:SVM",
+    "RF": "affront.models.classical.forest:Forest",
+    "SVM": "affront.models.classical.svm:SVM",
     "T": "affront.models.scratch:Transformer",
     "LSTM": "affront.models.scratch:LSTM",
-    "GPT": "affront.models.finetuned:GPT",
-    "BERT": "affront.models.finetuned:BERT",
-    "MT": "affront.models.multitask:MultiTask",
-    "Student": "affront.models.student:Student",
-    "HF": "affront.models.frozen_classifier:FrozenClassifier",
-    "File": "affront.models.given:File",
-    "mSVM": "affront.models.multiview:MultiViewSVM",
-    "view": "affront.models.view:View",
+    "GPT": "affront.models.finetuning.finetuned:GPT",
+    "BERT": "affront.models.finetuning.finetuned:BERT",
+    "MT": "affront.models.finetuning.multitask:MultiTask",
+    "Student": "affront.models.classical.student:Student",
+    "HF": "affront.models.outside.frozen_classifier:FrozenClassifier",
+    "File": "affront.models.outside.file:File",
+    "mSVM": "affront.models.classical.multiview:MultiViewSVM",
+    "view": "affront.models.classical.view:View",
 }
 # Only saved models have this kind. With its space, no member from outside can have the name.
 EXPORTED = "exported encoder"
-SAVED_KINDS = KINDS | {EXPORTED: "affront.models.exported:Exported"}
-# The keys of a recipe's member that are no settings.
-ENTRY_KEYS = ("notation", "name", "tasks", "regime", "regimes", "folds", "seed", "ignore")
+SAVED_KINDS = KINDS | {EXPORTED: "affront.models.finetuning.exported:Exported"}
 
 _NAME = re.compile(r"[^\W\d_][\w-]*")
 _RESERVED = re.compile(r"(msvm|views|(word|char)\d)-l[12]|ensemble|majority")
@@ -67,7 +66,7 @@ def member_type(kind: str) -> type[Member[Any]]:
         module, name = SAVED_KINDS[kind].split(":")
         return getattr(import_module(module), name)
     if plugin := find_plugin(kind):
-        return plugin.member_type
+        return plugin_type(plugin)
     raise unknown("member", kind, [*KINDS, *plugin_names()])
 
 

@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 
 from affront._base.errors import AffrontError, unknown
 from affront._base.validation import validate
-from affront.corpora.catalogue import CORPUS_NAMES
 from affront.corpora.data_sources import with_sources
 from affront.corpora.declared import options_for
+from affront.corpora.locating import CORPUS_NAMES
 from affront.data.declaration import Declaration, example_of, stated
-from affront.files.columns import task_name
-from affront.files.tables import ReadOptions
+from affront.labels.columns import task_name
+from affront.labels.options import ReadOptions
 from affront.recipes.recipe import HoldOut, Recipe, read_toml
 
 D = TypeVar("D", bound=Declaration)

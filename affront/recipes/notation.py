@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from affront._base.errors import AffrontError, unknown
+from affront.models.classical.view import VIEWS
 from affront.models.registry import KINDS, find_plugin, member_type, plugin_names
-from affront.models.view import VIEWS
 
 # Settings that only the notation sets, so that a member's name tells the truth.
 _STRUCTURAL = frozenset({"features", "sentence", "tokens", "loss_stopping", "penalty", "unit", "n"})

@@ -9,7 +9,6 @@ import tomli_w
 
 from affront._base.errors import AffrontError, unknown
 from affront._base.validation import validate
-from affront.corpora.known import KNOWN_TASKS
 from affront.data.dataset import Task
 from affront.data.declaration import Declaration, as_written_keys
 from affront.data.hierarchy import with_coarser
@@ -17,11 +16,12 @@ from affront.data.resampling import Regime
 from affront.data.tasks import by_declared_name, served_class
 from affront.ensemble.combiners import CombinerName
 from affront.ensemble.decider import Decider
-from affront.files.frames import Frame, as_file_names, frames_in
-from affront.models.base import Settings
-from affront.models.registry import ENTRY_KEYS, KINDS, member_type
+from affront.labels.known import KNOWN_TASKS
+from affront.models.base import ENTRY_KEYS, Settings
+from affront.models.registry import KINDS, member_type
 from affront.recipes.notation import Notation, parse_notation
 from affront.recipes.recipe import RECIPE_FORMAT, Ignorable, MemberEntry, Recipe
+from affront.tables.frames import Frame, as_file_names, frames_in
 
 ENSEMBLE, MATCHED, MAJORITY = "ensemble", "ensemble, shares matched", "majority"
 # After a member's name, this asks for its likeliest class, with no calibration and no offsets.

@@ -17,17 +17,17 @@ from pydantic import (
 
 from affront._base.errors import AffrontError, unknown
 from affront._base.validation import Strict, validate
-from affront.corpora.catalogue import CORPUS_NAMES
 from affront.corpora.data_sources import with_sources
+from affront.corpora.locating import CORPUS_NAMES
 from affront.data.declaration import Declaration
 from affront.data.resampling import Regime
 from affront.ensemble.combiners import CombinerName
 from affront.features.normalised import Preset
-from affront.files.frames import Sources
 from affront.lexicons.lexicon import Lexicon, load_lexicon
-from affront.models.given import one_table, tables_of_tests
+from affront.models.outside.file import one_table, tables_of_tests
 from affront.models.registry import KINDS, member_type
 from affront.recipes.notation import is_notation
+from affront.tables.frames import Sources
 
 RECIPE_FORMAT = 4
 _MAX_TOML_BYTES = 1_000_000

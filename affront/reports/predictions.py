@@ -9,8 +9,8 @@ from typing import Any
 
 from affront._base.errors import AffrontError
 from affront.corpora.posts import Posts
-from affront.files.sources import WORKBOOKS
 from affront.reports.escaping import as_id, not_a_formula, one_line
+from affront.tables.sources import WORKBOOKS
 
 AnswerColumns = Mapping[str, list[Any]]
 _DIGITS = 6

@@ -21,7 +21,7 @@ from affront.reports.score_tables import further_tables, score_table
 from affront.reports.submission_sets import for_test_set, rows_to_answer
 from affront.reports.submissions import write_submission
 from affront.studies.errors import list_errors
-from affront.training.experiment import FinishedRun
+from affront.training.running import FinishedRun
 from affront.training.saved_predictions import save_predictions
 
 _CHECKPOINTS = ("checkpoint", "sentence_encoder", "token_encoder")

@@ -17,9 +17,9 @@ from affront.reports.score_tables import ONE_RULE, further_tables, score_grids
 from affront.studies.errors import list_errors, reliability, score_slices
 from affront.studies.tables import grouped
 from affront.training.evaluation import Predictions
-from affront.training.experiment import FinishedRun
 from affront.training.fold_jobs import MemberResult
 from affront.training.results import Result
+from affront.training.running import FinishedRun
 
 # A confusion matrix heads its columns with names up to this length in all, and then with letters.
 _LONGEST_HEADINGS = 40

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from affront._base.errors import AffrontError
-from affront.corpora.known import HATEVAL_TASKS
 from affront.corpora.layouts import safe_name
 from affront.data.dataset import ABSENT, Dataset, Task
+from affront.labels.known import HATEVAL_TASKS
 from affront.reports.submissions import EDOS_ID, WITH_ALL_TASKS, Submission
 
 _TWEETEVAL_TESTS = ("hate", "offensive")

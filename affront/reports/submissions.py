@@ -12,16 +12,16 @@ import numpy as np
 from affront._base.errors import AffrontError, look_up, unknown
 from affront._base.files import whole_file
 from affront._base.progress import log
-from affront.corpora.known import HATEVAL_TASKS
 from affront.data.dataset import Task
 from affront.data.tasks import by_declared_name
 from affront.ensemble.decider import Decisions
-from affront.files.delimited import long_cells
-from affront.files.frames import Source
-from affront.files.ids import require_joinable_ids
-from affront.files.tables import read_table
 from affront.inference.model import applicable_labels
+from affront.labels.known import HATEVAL_TASKS
+from affront.labels.options import read_table
 from affront.reports.sample_submissions import as_binary, fill_sample, own_column
+from affront.tables.delimited import long_cells
+from affront.tables.frames import Source
+from affront.tables.ids import require_joinable_ids
 
 _ByTask = Mapping[str, Decisions]
 _HATEVAL_LANGUAGES = ("en", "es")

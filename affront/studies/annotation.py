@@ -7,13 +7,13 @@ import numpy as np
 from affront._base.errors import AffrontError
 from affront._base.progress import log
 from affront.data.tasks import one_spelling
-from affront.files import columns
-from affront.files.column_names import TEXT_NAMES
-from affront.files.frames import Source, place
-from affront.files.ids import spreadsheet_damage
-from affront.files.tables import ReadOptions, read_table
+from affront.labels import columns
+from affront.labels.column_names import TEXT_NAMES
+from affront.labels.options import ReadOptions, read_table
 from affront.metrics.agreement import fleiss_interval, fleiss_kappa
 from affront.studies.tables import Records
+from affront.tables.frames import Source, place
+from affront.tables.ids import spreadsheet_damage
 
 
 def annotation_tables(file: Source, options: ReadOptions, counted: bool) -> dict[str, Records]:

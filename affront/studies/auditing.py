@@ -11,7 +11,7 @@ from pydantic import Field, field_validator
 from affront._base.validation import Strict, validate
 from affront.corpora.dialect_pairs import DialectPairs
 from affront.corpora.hatecheck import KINDS, Case
-from affront.inference.decision_rules import Flag
+from affront.inference.flagging import Flag
 from affront.inference.model import TrainedModel
 from affront.metrics.resampling import RESAMPLES
 from affront.metrics.scores import share_of

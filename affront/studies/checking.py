@@ -8,27 +8,27 @@ from typing import Any
 import numpy as np
 
 from affront._base.errors import AffrontError
-from affront.corpora import layouts, reading
+from affront.corpora import file_rows, layouts
 from affront.corpora.declared import declared_sources, options_for
-from affront.corpora.known import CATALOGUE
 from affront.corpora.locating import list_files
-from affront.corpora.split_marks import split_named
 from affront.data import flaws
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.declaration import Declaration
 from affront.data.keywords import find_keywords
 from affront.data.overlap import in_groups, shared_rows
 from affront.data.tasks import fits, label_key
-from affront.files import columns
-from affront.files.declared_labels import as_declared
-from affront.files.declared_tasks import declared_tasks
-from affront.files.decoding import encoding_of
-from affront.files.frames import Frame, Source
-from affront.files.label_numbers import encode_as_written, hierarchy_breaks, ruled_out
-from affront.files.labelled_rows import LabelledRows, columns_for, own_tasks
-from affront.files.tables import NO_OPTIONS, ReadOptions, Table, read_table
+from affront.labels import columns
+from affront.labels.declared_labels import as_declared
+from affront.labels.declared_tasks import declared_tasks
+from affront.labels.known import CATALOGUE
+from affront.labels.label_numbers import encode_as_written, hierarchy_breaks, ruled_out
+from affront.labels.labelled_rows import LabelledRows, columns_for, own_tasks
+from affront.labels.options import NO_OPTIONS, ReadOptions, Table, read_table
+from affront.labels.splits import split_named
 from affront.studies.inferring import as_toml, propose
 from affront.studies.tables import Record, Records
+from affront.tables.decoding import encoding_of
+from affront.tables.frames import Frame, Source
 
 _KEYWORDS_PER_TASK = 10
 UNREADABLE = "cannot be read"
@@ -145,9 +145,9 @@ def _read(
     options = options if first else columns.options_that_apply(table, options)
     names = [task.name for task in known]
     labelled = bool(options.tasks or columns.label_columns(table, options, names))
-    rows = reading.rows_of(table, neighbours, options, names, labelled and not is_test)
+    rows = file_rows.rows_of(table, neighbours, options, names, labelled and not is_test)
     lines = [line for _, line in rows.origins]
-    rows = reading.as_test(rows, path, neighbours).rows
+    rows = file_rows.as_test(rows, path, neighbours).rows
     if options.tasks:
         known = known or declared_tasks(rows, options)
         rows = as_declared(rows, options, known)

@@ -13,9 +13,7 @@ from affront._base.errors import AffrontError, unknown
 from affront._base.progress import log
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.tasks import label_key
-from affront.files.frames import Frame, Source
-from affront.files.ids import require_joinable_ids
-from affront.files.tables import ReadOptions
+from affront.labels.options import ReadOptions
 from affront.metrics.probabilities import cross_entropies, mean_of
 from affront.recipes.plan import ENSEMBLE, MATCHED, RAW
 from affront.studies.scoring import Gold, load_gold, paired_labels
@@ -29,7 +27,9 @@ from affront.studies.tables import (
     measure_column,
     with_verdicts,
 )
-from affront.training.experiment import FinishedRun
+from affront.tables.frames import Frame, Source
+from affront.tables.ids import require_joinable_ids
+from affront.training.running import FinishedRun
 from affront.training.saved_predictions import RecordedRun, RunSource, load_predictions
 
 OTHER_FOLDS = "nothing, since the folds differ"

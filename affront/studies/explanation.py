@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from affront._base.errors import AffrontError
 from affront.corpora.posts import as_texts
 from affront.data.dataset import ABSENT
-from affront.inference.decision_rules import Flag, flagged_classes
+from affront.inference.flagging import Flag, flagged_classes
 from affront.inference.influences import Influence, influences
 from affront.inference.model import TrainedModel, applicable_labels
 from affront.recipes.plan import ENSEMBLE

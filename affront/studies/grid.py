@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 
 from affront._base.progress import log
+from affront.store.entries import Store
 from affront.studies import grid_scores
 from affront.studies.grid_cells import list_cells
 from affront.studies.grid_contrasts import contrasts_of, crossings, pairs_of
@@ -11,7 +12,6 @@ from affront.studies.grid_work import plan_cells
 from affront.studies.spec import SpecFile
 from affront.studies.tables import Records
 from affront.training.cluster import on_ray
-from affront.training.store import Store
 from affront.training.workers import complete, on_this_machine
 
 

@@ -11,7 +11,7 @@ from affront.corpora.declared import load_across, load_declared
 from affront.data.dataset import ABSENT, Corpus, Task
 from affront.data.folds import development_rows
 from affront.data.tasks import by_declared_name
-from affront.inference.decision_rules import class_shares
+from affront.inference.flagging import class_shares
 from affront.recipes.plan import MemberPlan, Plan, is_among, make_plan
 from affront.studies.spec import Point, Spec, SpecFile, points
 from affront.studies.tables import Record

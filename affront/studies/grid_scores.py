@@ -12,6 +12,7 @@ from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.tasks import served_class
 from affront.ensemble.subsets import choose_subset
 from affront.metrics.scores import confusion_matrix
+from affront.store.entries import Store
 from affront.studies.grid_cells import Cell
 from affront.studies.grid_work import CellAnswers, CellWork, answers_of
 from affront.studies.spec import AXES
@@ -27,7 +28,6 @@ from affront.studies.tables import (
 )
 from affront.training.costs import shared_seconds
 from affront.training.evaluation import combiner_folds
-from affront.training.store import Store
 
 CONDITIONS = ("data", "task", *AXES)
 AS_IN_A_RUN, PAPERS_RULE = "offsets", "likeliest class"

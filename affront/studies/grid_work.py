@@ -13,12 +13,12 @@ import numpy as np
 
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.folds import assign_folds, draw_stratified
+from affront.store.entries import Store
 from affront.studies.grid_cells import Cell
 from affront.training.evaluation import Predictions, decide_tasks
 from affront.training.fold_jobs import MemberResult
 from affront.training.jobs import Job
 from affront.training.splits import Folds, Splits, with_groups
-from affront.training.store import Store
 from affront.training.weights_to_fetch import announce_downloads
 from affront.training.workbench import Experiment
 

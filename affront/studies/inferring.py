@@ -7,15 +7,16 @@ from itertools import permutations
 from typing import Any
 
 from affront._base.errors import AffrontError
-from affront.corpora.split_marks import split_named
 from affront.data.dataset import Task
 from affront.data.declaration import as_written_keys
 from affront.data.tasks import as_share, harmless_class, label_key, one_spelling
-from affront.files import columns
-from affront.files.column_names import LABEL_NAMES, name_key
-from affront.files.declared_labels import parts_of_cell
-from affront.files.declared_tasks import keys_of_task
-from affront.files.tables import LINES, ReadOptions, Table
+from affront.labels import columns
+from affront.labels.column_names import LABEL_NAMES
+from affront.labels.declared_labels import parts_of_cell
+from affront.labels.declared_tasks import keys_of_task
+from affront.labels.options import LINES, ReadOptions, Table
+from affront.labels.splits import split_named
+from affront.tables.names import name_key
 
 # By table, such as `data`, its keys and values. A key that starts with # is only suggested.
 Proposal = dict[str, dict[str, Any]]

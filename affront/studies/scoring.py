@@ -7,20 +7,20 @@ import numpy as np
 
 from affront._base.errors import AffrontError, unknown
 from affront._base.progress import log
-from affront.corpora import label_habits
-from affront.corpora.known import KNOWN_TASKS
-from affront.corpora.loading import load_gold_rows
+from affront.corpora.datasets import load_gold_rows
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.hierarchy import all_right, families
 from affront.data.tasks import by_declared_name, class_numbers, fits, label_key
-from affront.files.column_names import FORCED
-from affront.files.frames import Source, is_same
-from affront.files.label_files import LabelFile, load_labels, load_predicted
-from affront.files.label_numbers import without_fillers
-from affront.files.labelled_rows import numbered
-from affront.files.pairing import matching_rows
-from affront.files.tables import NO_OPTIONS, ReadOptions
+from affront.labels import habits
+from affront.labels.column_names import FORCED
+from affront.labels.known import KNOWN_TASKS
+from affront.labels.label_files import LabelFile, load_labels, load_predicted
+from affront.labels.label_numbers import without_fillers
+from affront.labels.labelled_rows import numbered
+from affront.labels.options import NO_OPTIONS, ReadOptions
+from affront.labels.pairing import matching_rows
 from affront.metrics.scores import share_of
+from affront.tables.frames import Source, is_same
 from affront.training.results import LabelsResult, Result, labels_result, result_of
 
 
@@ -214,7 +214,7 @@ def _matching_columns(
         pairs = [pair for pair in pairs if by_pair[pair] == max(1, *by_pair.values())]
     # One column of answers to HatEval is that of its subtask A.
     if len({match for _, match in pairs}) == 1:
-        pairs = [pair for pair in pairs if pair[0] == label_habits.LONE_BINARY_TASK] or pairs
+        pairs = [pair for pair in pairs if pair[0] == habits.LONE_BINARY_TASK] or pairs
     if len(pairs) > 1:
         columns, matches = (list(dict.fromkeys(side)) for side in zip(*pairs, strict=True))
         raise AffrontError(
@@ -229,7 +229,7 @@ def _matching_columns(
 
 def _fit(gold: list[str], predicted: list[str], listed: Sequence[str]) -> int:
     """2 if every gold label is among the predicted classes, 1 if some are, and else 0."""
-    spelt = label_habits.in_one_spelling([*set(gold)], [*set(predicted)], listed)
+    spelt = habits.in_one_spelling([*set(gold)], [*set(predicted)], listed)
     own, other = ({label_key(label) for label in labels} - {""} for labels in spelt)
     other |= {label_key(name) for name in listed}
     return 2 if own <= other else int(bool(own & other))
@@ -238,11 +238,11 @@ def _fit(gold: list[str], predicted: list[str], listed: Sequence[str]) -> int:
 def _encode(
     name: str, gold: list[str], predicted: list[str], listed: Sequence[str], declared: Task | None
 ) -> tuple[Task, np.ndarray, np.ndarray]:
-    gold, predicted = label_habits.in_one_spelling(gold, predicted, listed, declared)
+    gold, predicted = habits.in_one_spelling(gold, predicted, listed, declared)
     if not declared and name in KNOWN_TASKS and (filler := KNOWN_TASKS[name].filler) and all(gold):
         # The gold file has its filler where the task does not apply, and a table has nothing.
         predicted = [label or filler for label in predicted]
-    known = declared or label_habits.known_task(name, gold)
+    known = declared or habits.known_task(name, gold)
     task = known or Task(name, tuple(sorted(set(gold) - {""})))
     name, classes, numbers = task.name, task.classes, class_numbers(task)
     strange = sorted({label for label in predicted if label and label_key(label) not in numbers})

@@ -14,10 +14,10 @@ from affront._base.validation import Strict, validate
 from affront.corpora.data_sources import with_sources
 from affront.data.resampling import Regime
 from affront.features.normalised import Preset
-from affront.files.frames import Frame, Sources, as_sources, as_written
 from affront.recipes.data_flags import with_declaration
 from affront.recipes.overrides import has_setting, override
 from affront.recipes.recipe import Recipe, RunKeys, anchored, located, read_toml
+from affront.tables.frames import Frame, Sources, as_sources, as_written
 from affront.training.extra_rows import with_present_corpora
 
 MAX_CELLS = 10_000

@@ -15,10 +15,10 @@ from affront.data.duplicates import duplicate_key
 from affront.data.resampling import resample
 from affront.data.tasks import with_classes
 from affront.features.texts import Texts
-from affront.files.frames import located_file
 from affront.models.base import OtherCorpus, Settings
 from affront.models.blueprint import Blueprint
-from affront.models.multitask import MultiTaskSettings
+from affront.models.finetuning.multitask import MultiTaskSettings
+from affront.tables.frames import located_file
 from affront.training.extra_rows import new_rows, texts_of, unseen_rows
 
 # A study plans each of its cells apart, and would read the same files for each.

@@ -15,9 +15,9 @@ from joblib import effective_n_jobs
 from affront._base.errors import AffrontError, require_extra
 from affront._base.state import State
 from affront.encoders.hub import checkpoint_revision
+from affront.store.entries import Store
 from affront.training.jobs import Failure, Job, Outcome
 from affront.training.local_ray import kept_to_this_machine
-from affront.training.store import Store
 from affront.training.workers import Executor, JobRunner, Pending, is_heavy
 
 FolderContents = dict[str, bytes]

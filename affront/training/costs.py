@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from affront.models.adapt import RECORD
 from affront.models.blueprint import Blueprint
+from affront.models.finetuning.adapt import RECORD
 
 # Seconds by the name of a pass, or NaN where no time was kept.
 Passes = Mapping[str, float]

@@ -14,12 +14,12 @@ from affront.embeddings.choice import MINILM
 from affront.inference.saving import load_model
 from affront.recipes.plan import make_plan
 from affront.recipes.recipe import Recipe
-from affront.training.experiment import FinishedRun, carry_out
+from affront.store.entries import Store
 from affront.training.extra_rows import new_rows
 from affront.training.fold_jobs import plan_fits
+from affront.training.running import FinishedRun, carry_out
 from affront.training.saved_predictions import RunSource, load_corpus_and_folds, load_predictions
 from affront.training.splits import Splits
-from affront.training.store import Store
 from affront.training.teacher import Teacher, deciders_from
 from affront.training.weights_to_fetch import announce_downloads
 from affront.training.workbench import Experiment

@@ -5,17 +5,17 @@ from pathlib import Path
 
 from affront._base.files import digest
 from affront._base.progress import log
-from affront.corpora.loading import load_texts
+from affront.corpora.datasets import load_texts
 from affront.data.dataset import Corpus
 from affront.data.duplicates import duplicate_key
 from affront.encoders.hub import checkpoint_digest
-from affront.files.frames import Frame, located_file
-from affront.models.adapt import RECORD, adapt
-from affront.models.pretrained import PretrainedSettings
+from affront.models.finetuning.adapt import RECORD, adapt
+from affront.models.finetuning.base import PretrainedSettings
 from affront.recipes.plan import MemberPlan, Plan
 from affront.recipes.recipe import DomainTuning
+from affront.store.entries import Store, note_use
+from affront.tables.frames import Frame, located_file
 from affront.training.keys import SHARED_CODE_VERSION
-from affront.training.store import Store, note_use
 
 
 def awaits_tuning(member: MemberPlan) -> bool:

@@ -12,9 +12,9 @@ from affront._base.files import digest
 from affront._base.progress import log, progress
 from affront._base.state import load_state
 from affront.features.texts import Texts
+from affront.store.entries import ENCODINGS, Store, write_entry
+from affront.store.lots import lots_with
 from affront.training.keys import SHARED_CODE_VERSION
-from affront.training.lots import lots_with
-from affront.training.store import ENCODINGS, Store, write_entry
 
 # An entry's name is half its encoder's digest, and half that of its texts.
 _HALF = 32

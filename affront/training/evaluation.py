@@ -10,7 +10,7 @@ from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.folds import assign_folds
 from affront.data.hierarchy import allowed_classes, coarser
 from affront.ensemble.decider import Decider, Decisions
-from affront.inference.decision_rules import class_shares, match_shares
+from affront.inference.flagging import class_shares, match_shares
 from affront.recipes.plan import ENSEMBLE, MATCHED, Plan
 from affront.training.fold_jobs import MemberResult
 from affront.training.in_sample import require_out_of_fold

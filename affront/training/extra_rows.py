@@ -8,18 +8,18 @@ from zlib import crc32
 import numpy as np
 
 from affront._base.progress import log
-from affront.corpora.catalogue import is_available
+from affront.corpora.datasets import load_texts
 from affront.corpora.declared import declared_extra, training_keys
-from affront.corpora.loading import load_texts
+from affront.corpora.locating import is_available
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task, concatenate
 from affront.data.duplicates import duplicate_key
 from affront.features.texts import Texts
-from affront.files.frames import located_file
-from affront.files.tables import ReadOptions
+from affront.labels.options import ReadOptions
 from affront.lexicons.labellers import label_automatically
 from affront.lexicons.lexicon import Lexicon
 from affront.recipes.plan import is_among
 from affront.recipes.recipe import Recipe, RunKeys
+from affront.tables.frames import located_file
 
 R = TypeVar("R", bound=RunKeys)
 

@@ -10,12 +10,13 @@ from affront._base.errors import AffrontError
 from affront._base.files import digest
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task
 from affront.features.texts import Texts
-from affront.files.frames import Source
 from affront.lexicons.lexicon import Lexicon
 from affront.models.blueprint import Blueprint
-from affront.models.given import File, Given
+from affront.models.outside.file import File, Given
 from affront.models.registry import find_plugin, member_type
 from affront.recipes.plan import MemberPlan
+from affront.store.entries import Store
+from affront.tables.frames import Source
 from affront.training.auxiliary import (
     as_taught,
     auxiliary_rows,
@@ -29,7 +30,6 @@ from affront.training.extra_rows import texts_of
 from affront.training.jobs import Job
 from affront.training.keys import fit_inputs
 from affront.training.splits import Part, Splits
-from affront.training.store import Store
 
 
 @dataclass(frozen=True, eq=False)

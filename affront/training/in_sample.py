@@ -9,10 +9,10 @@ import numpy as np
 
 from affront._base.errors import AffrontError
 from affront.data.dataset import ABSENT, Dataset, Task
-from affront.ensemble.decisions import decide
+from affront.ensemble.offsets import decide
 from affront.ensemble.thresholds import share_offsets
 from affront.metrics.scores import Score, score
-from affront.models.given import FileSettings
+from affront.models.outside.file import FileSettings
 from affront.training.fold_jobs import MemberResult
 
 # Fewer rows than this can all be right by luck.

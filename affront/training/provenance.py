@@ -6,8 +6,8 @@ from typing import Any
 
 from affront._base.files import path_digest
 from affront.data.dataset import Corpus, Dataset
-from affront.files.frames import located_file
 from affront.recipes.recipe import Recipe
+from affront.tables.frames import located_file
 from affront.training.fold_jobs import Fits
 
 

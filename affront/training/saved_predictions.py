@@ -17,11 +17,11 @@ from affront.data.declaration import DataKeys, Declaration
 from affront.data.keywords import confined_words
 from affront.data.tasks import served_class
 from affront.ensemble.decider import Decider, Decisions
-from affront.ensemble.decisions import Fallback
+from affront.ensemble.offsets import Fallback
 from affront.recipes.recipe import read_toml
 from affront.training.costs import UNTIMED, Passes
 from affront.training.evaluation import Predictions, combiner_folds, with_matched
-from affront.training.experiment import FinishedRun
+from affront.training.running import FinishedRun
 from affront.training.splits import Folds
 
 PREDICTIONS_FORMAT = 4

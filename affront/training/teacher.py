@@ -16,11 +16,11 @@ from affront.encoders.devices import best_device, has_bf16
 from affront.ensemble.decider import Decider
 from affront.features.texts import Texts
 from affront.inference.model import TrainedMember, TrainedModel
-from affront.models.pretrained import PretrainedSettings
+from affront.models.finetuning.base import PretrainedSettings
+from affront.store.entries import Store
 from affront.training.encodings import StoreShelf
 from affront.training.keys import member_inputs
 from affront.training.saved_predictions import RecordedRun
-from affront.training.store import Store
 
 _MEAN_PART = 4096
 

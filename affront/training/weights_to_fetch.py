@@ -8,8 +8,8 @@ from affront._base.errors import require_extra
 from affront._base.progress import log
 from affront.embeddings.choice import embeddings_to_fetch
 from affront.encoders.hub import checkpoint_to_fetch
-from affront.models.frozen_classifier import FrozenClassifierSettings
-from affront.models.pretrained import PretrainedSettings
+from affront.models.finetuning.base import PretrainedSettings
+from affront.models.outside.frozen_classifier import FrozenClassifierSettings
 from affront.recipes.plan import MemberPlan
 
 

@@ -11,13 +11,13 @@ from affront.data.flaws import serious_flaws
 from affront.lexicons.lexicon import Lexicon
 from affront.recipes.plan import Plan
 from affront.recipes.recipe import Recipe
+from affront.store.entries import Store
 from affront.training.domain_tuning import awaits_tuning, tuning_findings, with_domain_tuning
 from affront.training.extra_rows import extra_rows
 from affront.training.fold_jobs import Fits, MemberResult, collect, plan_fits
 from affront.training.jobs import Job
 from affront.training.leaks import without_leaks
 from affront.training.splits import Folds, Splits, check_sizes, shared_folds
-from affront.training.store import Store
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,9 @@ from affront._base.errors import AffrontError
 from affront._base.progress import log, progress
 from affront._base.state import State, load_state
 from affront.features.texts import Texts
+from affront.store.entries import Store
 from affront.training.encodings import StoreShelf
 from affront.training.jobs import Failure, Job, JobRows, Outcome, run_job
-from affront.training.store import Store
 from affront.training.trunk_passes import bring_states, require_room
 
 

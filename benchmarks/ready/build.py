@@ -20,13 +20,13 @@ from corpora import all_corpora, path_of
 from rows import CLASSES, HARMLESS, Row, draw
 
 from affront._base.files import digest, path_digest
+from affront.corpora.datasets import load_corpus, load_tests, load_texts
 from affront.corpora.hatecheck import load_hatecheck
-from affront.corpora.known import OLID_TASKS
-from affront.corpora.loading import load_corpus, load_tests, load_texts
 from affront.corpora.marked_texts import load_marked_texts
 from affront.data.duplicates import duplicate_key
 from affront.inference.bundled_models import BUNDLED, DEFAULT, FAST
 from affront.inference.saving import load_model, save_model
+from affront.labels.known import OLID_TASKS
 from examples import examples
 
 HERE, WORK = Path(__file__).parent, Path("runs", "ready")

@@ -21,8 +21,8 @@ from peers import PEERS
 from span_scores import character_f1
 
 import affront
+from affront.corpora.datasets import load_corpus
 from affront.corpora.hatecheck import load_hatecheck
-from affront.corpora.loading import load_corpus
 from affront.corpora.marked_texts import load_marked_texts
 from affront.data.dataset import Dataset, concatenate
 from affront.inference.bundled_models import DEFAULT, FAST, bundled_model

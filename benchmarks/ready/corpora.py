@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 from rows import AT_A_GROUP, HARMLESS, Row, draw
 
-from affront.corpora.loading import load_corpus, load_texts
+from affront.corpora.datasets import load_corpus, load_texts
 from affront.data.dataset import ABSENT
 from affront.lexicons.lexicon import load_lexicon
 

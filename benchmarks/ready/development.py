@@ -20,7 +20,7 @@ from span_scores import character_f1
 
 import affront
 from affront.corpora.marked_texts import load_marked_texts
-from affront.inference.decision_rules import flagged_classes
+from affront.inference.flagging import flagged_classes
 from affront.lexicons.lexicon import load_lexicon
 from affront.metrics.scores import macro_f1, share_of
 from affront.studies.auditing import audit_tables, load_sentences

@@ -8,15 +8,15 @@ No test set is read.
 
 import torch
 
-from affront.corpora.loading import load_corpus
+from affront.corpora.datasets import load_corpus
 from affront.data.dataset import Corpus
 from affront.features.shared import FeatureOptions, SharedFeatures
 from affront.metrics.paired import paired_difference
-from affront.models.multitask import MultiTask
+from affront.models.finetuning.multitask import MultiTask
 from affront.models.registry import KINDS
 from affront.recipes.recipe import Recipe
-from affront.training.experiment import run_recipe
-from affront.training.store import Store
+from affront.store.entries import Store
+from affront.training.running import run_recipe
 
 # At the encoder's rate a new weight could move by 0.03 in all. This makes the features' rate 0.001.
 FEATURE_SCALE = 10

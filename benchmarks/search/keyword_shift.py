@@ -8,14 +8,14 @@ that no keyword gives the class away. No test set is read.
 
 import numpy as np
 
-from affront.corpora.loading import load_corpus
+from affront.corpora.datasets import load_corpus
 from affront.data.dataset import Corpus
 from affront.data.keywords import neutral_weights
 from affront.metrics.resampling import RESAMPLES
 from affront.metrics.scores import confusion_f1
 from affront.recipes.recipe import Recipe
-from affront.training.experiment import run_recipe
-from affront.training.store import Store
+from affront.store.entries import Store
+from affront.training.running import run_recipe
 
 
 def resampled_scores(gold: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -167,7 +167,7 @@ def settings():
     return csv.field_size_limit(), dict(os.environ), logging.root.handlers[:], sys.stdout.errors
 before = settings()
 from affront import *
-from affront.corpora.loading import load_corpus
+from affront.corpora.datasets import load_corpus
 load_corpus("sample")
 assert settings() == before
 """

@@ -4,7 +4,7 @@ import time
 import numpy as np
 import pytest
 
-from affront.training.store import Store
+from affront.store.entries import Store
 
 DAYS = {"a": 1, "b": 10, "c": 40}
 

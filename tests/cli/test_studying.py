@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from affront.models.view import View
+from affront.models.classical.view import View
 
 
 def test_a_study_with_a_failed_cell_writes_the_rest_and_ends_with_status_1(

@@ -6,11 +6,11 @@ import pytest
 
 from affront._base.errors import AffrontError
 from affront.corpora.declared import declared_extra, load_declared
-from affront.corpora.known import CATALOGUE, keys_of
 from affront.data.declaration import Declaration
+from affront.labels.known import CATALOGUE, keys_of
 from affront.recipes.data_flags import load_declaration
 from tests import shapes
-from tests.corpora.test_loading import DAVIDSON, labels
+from tests.corpora.test_datasets import DAVIDSON, labels
 
 
 def load(table, task, **data):
@@ -215,7 +215,8 @@ def test_no_other_module_names_the_known_corporas_tasks(request):
         for file in package.rglob("*.py")
         if file.parent.name != "corpora" and naming.search(file.read_text(encoding="utf-8"))
     }
-    assert named == {"reports/submissions.py", "reports/submission_sets.py"}
+    formats = {"reports/submissions.py", "reports/submission_sets.py"}
+    assert named == {"labels/known.py", "labels/habits.py", *formats}
 
 
 @pytest.mark.parametrize(

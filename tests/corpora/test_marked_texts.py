@@ -2,7 +2,7 @@ import pytest
 
 from affront import AffrontError
 from affront.corpora.marked_texts import load_marked_texts
-from affront.files.frames import as_file
+from affront.tables.frames import as_file
 from tests import toy
 
 

@@ -8,10 +8,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from affront._base.errors import AffrontError
-from affront.corpora.loading import load_corpus
+from affront.corpora.datasets import load_corpus
 from affront.corpora.posts import MAX_TEXT_LENGTH, as_texts, read_posts, stream_posts
-from affront.files import decoding, tables
-from affront.files.tables import NO_OPTIONS, ReadOptions
+from affront.labels import options as tables
+from affront.labels.options import NO_OPTIONS, ReadOptions
+from affront.tables import decoding
 
 reuses_file = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 texts = st.lists(st.text(st.sampled_from('ab é🙂",;\n'), max_size=30), min_size=1, max_size=20)

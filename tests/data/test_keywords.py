@@ -5,7 +5,7 @@ from affront import AffrontError
 from affront.data.dataset import Corpus
 from affront.data.keywords import confined_words, find_keywords, keyword_folds
 from affront.data.resampling import resample
-from affront.training.experiment import run_recipe, set_up
+from affront.training.running import run_recipe, set_up
 from affront.training.splits import shared_folds
 from tests import toy
 from tests.tiny import tiny_roberta

@@ -1,4 +1,4 @@
-from affront.corpora.loading import load_corpus
+from affront.corpora.datasets import load_corpus
 from affront.data.overlap import repeats, shared_rows
 from tests import toy
 

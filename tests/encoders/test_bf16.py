@@ -4,7 +4,7 @@ import pytest
 from affront.encoders import bf16
 from affront.encoders.passes import batches_by_length, class_logits
 from affront.encoders.trunk import Trunk
-from affront.training.experiment import run_recipe
+from affront.training.running import run_recipe
 from tests import tiny, toy
 
 # More rows than one product takes, in many lengths.

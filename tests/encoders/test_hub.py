@@ -73,7 +73,7 @@ def test_an_incomplete_folder_is_refused(copy, pattern, cause):
 def test_a_folder_with_one_shard_of_several_is_refused(bert, copy):
     (copy / "model.safetensors").unlink()
     AutoModel.from_pretrained(bert).save_pretrained(copy, max_shard_size="50KB")
-    assert hub.load_model(str(copy), AutoModel)[1] == set()
+    assert hub.load_network(str(copy), AutoModel)[1] == set()
     max(copy.glob("model-*")).unlink()
     with pytest.raises(AffrontError, match="only a part of its weights: it lacks model-0000"):
         hub.checkpoint_digest(str(copy))

@@ -22,7 +22,7 @@ from affront.encoders import hub
 from affront.encoders.snapshots import snapshot
 from affront.features.texts import Texts
 from affront.reports.run_folder import write_run
-from affront.training.experiment import run_recipe
+from affront.training.running import run_recipe
 from tests import toy
 from tests.fake_hub import NAME, files_of
 

@@ -5,7 +5,7 @@ from scipy.special import softmax
 from affront import AffrontError
 from affront._base.state import load_state, save_state
 from affront.ensemble.decider import Decider
-from affront.ensemble.decisions import decide, fit_offsets
+from affront.ensemble.offsets import decide, fit_offsets
 from affront.metrics.probabilities import cross_entropies
 from affront.metrics.scores import macro_f1
 

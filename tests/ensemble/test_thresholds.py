@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import precision_score, recall_score
 
-from affront.ensemble.decisions import decide
+from affront.ensemble.offsets import decide
 from affront.ensemble.thresholds import share_offsets, thresholds
 
 

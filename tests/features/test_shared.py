@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from affront.corpora.loading import load_corpus
+from affront.corpora.datasets import load_corpus
 from affront.features.blacklist import BlacklistCounts
 from affront.features.graphemics import Graphemics
 from affront.features.mined import MinedCounts

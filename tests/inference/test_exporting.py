@@ -16,8 +16,8 @@ from affront.encoders.int8 import in_int8
 from affront.features.texts import Texts
 from affront.inference.saving import load_model
 from affront.reports.run_folder import write_run
-from affront.training.experiment import run_recipe
-from affront.training.store import Store
+from affront.store.entries import Store
+from affront.training.running import run_recipe
 from tests import tiny, toy
 
 TEXTS = ["you stupid idiot", "", "so nice [SEP] </s> <mask> \ud83d", "good day " * 200 + "fool"]
@@ -79,7 +79,7 @@ def test_many_texts_run_in_parts_and_a_repeated_one_runs_once(on_a_trunk, monkey
     member = next(load_model(on_a_trunk[0]).members[0].folds())
     expected = member.predict_proba(Texts(TEXTS))["a"]
     sizes, run = [], member._run
-    monkeypatch.setattr("affront.models.exported._TEXTS_AT_ONCE", 3)
+    monkeypatch.setattr("affront.models.finetuning.exported._TEXTS_AT_ONCE", 3)
     monkeypatch.setattr(member, "_run", lambda rows: sizes.append(len(rows)) or run(rows))
     order = [3, 0, 0, 2, 1, 3, 2]
     found = member.predict_proba(Texts(TEXTS).take(order))["a"]

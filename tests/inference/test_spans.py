@@ -10,8 +10,8 @@ from affront import AffrontError, load
 from affront.api.model import Model
 from affront.data.dataset import Corpus, Task
 from affront.reports.run_folder import write_run
-from affront.training.experiment import run_recipe, set_up
-from affront.training.store import Store
+from affront.store.entries import Store
+from affront.training.running import run_recipe, set_up
 from tests import tiny, toy
 
 

@@ -10,8 +10,8 @@ import pytest
 import affront
 from affront.recipes.notation import parse_notation
 from affront.reports.run_folder import write_run
-from affront.training.experiment import run_recipe
-from affront.training.store import Store
+from affront.store.entries import Store
+from affront.training.running import run_recipe
 from tests import toy
 from tests.models.test_members import WEIGHTS
 

@@ -10,9 +10,9 @@ from affront._base.state import load_state, save_state
 from affront.features.texts import Texts
 from affront.models.registry import KINDS
 from affront.recipes.notation import parse_notation
-from affront.training.experiment import set_up
+from affront.store.entries import Store
 from affront.training.jobs import run_job
-from affront.training.store import Store
+from affront.training.running import set_up
 from tests import tiny, toy
 
 MEMBERS = [

@@ -18,9 +18,9 @@ from affront.data.resampling import Regime
 from affront.features.texts import Texts
 from affront.lexicons.matcher import MATCHER_VERSION
 from affront.recipes.notation import parse_notation
-from affront.training.experiment import set_up
 from affront.training.jobs import run_job
 from affront.training.keys import member_inputs
+from affront.training.running import set_up
 from tests import toy
 from tests.models.test_members import MEMBERS, WEIGHTS
 

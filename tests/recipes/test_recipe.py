@@ -1,7 +1,7 @@
 import pytest
 
 from affront._base.errors import AffrontError
-from affront.corpora.known import HATEVAL_TASKS, OLID_TASKS
+from affront.labels.known import HATEVAL_TASKS, OLID_TASKS
 from affront.models.registry import ENTRY_KEYS
 from affront.recipes.notation import parse_notation
 from affront.recipes.overrides import override

@@ -12,7 +12,7 @@ from affront.data.dataset import Corpus, Task
 from affront.reports import run_folder
 from affront.reports.run_folder import write_run
 from affront.reports.run_page import run_page
-from affront.training.experiment import run_recipe
+from affront.training.running import run_recipe
 from tests import toy
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from affront._base.errors import AffrontError
-from affront.corpora.known import HATEVAL_TASKS, OLID_TASKS
 from affront.data.dataset import Task
 from affront.ensemble.decider import Decisions
+from affront.labels.known import HATEVAL_TASKS, OLID_TASKS
 from affront.reports.submissions import Submission, write_submission
 
 IDS = ["007", "8", "9"]

@@ -9,7 +9,7 @@ from affront.data.dataset import Corpus
 from affront.metrics.scores import macro_f1
 from affront.reports.run_folder import write_run
 from affront.studies.ablation import ablation_tables
-from affront.training.experiment import run_recipe
+from affront.training.running import run_recipe
 from affront.training.saved_predictions import load_predictions
 from tests import toy
 

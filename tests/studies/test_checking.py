@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import affront as api
-from affront.files.tables import NO_OPTIONS
+from affront.labels.options import NO_OPTIONS
 from affront.studies.checking import check
 from tests import toy
 

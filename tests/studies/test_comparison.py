@@ -6,7 +6,7 @@ import pytest
 from affront import AffrontError, compare
 from affront.reports.run_folder import write_run
 from affront.studies.comparison import verdict
-from affront.training.experiment import run_recipe
+from affront.training.running import run_recipe
 from tests import toy
 
 

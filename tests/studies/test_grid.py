@@ -3,11 +3,11 @@ import logging
 import pytest
 
 from affront import AffrontError, study
-from affront.corpora.loading import load_corpus
-from affront.models.forest import Forest
+from affront.corpora.datasets import load_corpus
+from affront.models.classical.forest import Forest
 from affront.studies.grid_cells import list_cells
 from affront.studies.spec import load_spec
-from affront.training.experiment import run_recipe
+from affront.training.running import run_recipe
 from tests import toy
 
 BUNDLED = ["nlpr-table5", "nlpr-table9", "nlpr-normalising", "guir-table1", "sample"]

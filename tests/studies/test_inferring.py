@@ -4,7 +4,7 @@ import pytest
 
 import affront as api
 from affront.corpora.declared import load_declared
-from affront.corpora.known import OLID_TASKS
+from affront.labels.known import OLID_TASKS
 from affront.recipes.recipe import load_recipe
 from tests import shapes
 

@@ -6,7 +6,7 @@ import pytest
 
 import affront as api
 from affront._base.errors import AffrontError
-from affront.files.tables import ReadOptions
+from affront.labels.options import ReadOptions
 from affront.studies.scoring import score_files
 from tests import toy
 

@@ -6,7 +6,7 @@ import pytest
 import affront
 from affront import AffrontError
 from affront._base.state import load_state
-from affront.training.experiment import run_recipe, set_up
+from affront.training.running import run_recipe, set_up
 from tests import toy
 
 

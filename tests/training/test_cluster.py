@@ -15,8 +15,8 @@ from affront import study
 from affront.encoders.trunk import Trunk
 from affront.training import cluster, workers
 from affront.training.cluster import demands, folders_to_send, read_folder, run_remotely
-from affront.training.experiment import set_up
 from affront.training.jobs import run_job
+from affront.training.running import set_up
 from affront.training.trunk_passes import bring_states
 from tests import toy
 from tests.fake_hub import NAME, files_of

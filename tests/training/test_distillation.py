@@ -11,7 +11,7 @@ from affront.data.dataset import Dataset
 from affront.inference.model import TrainedMember
 from affront.inference.saving import load_model, save_model
 from affront.reports.run_folder import write_run
-from affront.training import experiment as running
+from affront.training import running
 from affront.training.distillation import distill
 from affront.training.saved_predictions import load_predictions
 from affront.training.teacher import Teacher, deciders_from

@@ -1,7 +1,7 @@
 import pytest
 
 from affront.training import domain_tuning
-from affront.training.experiment import set_up
+from affront.training.running import set_up
 from tests import toy
 from tests.tiny import tiny_bert
 

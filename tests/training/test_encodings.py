@@ -10,9 +10,9 @@ from affront.embeddings.elmo import Elmo
 from affront.embeddings.huggingface import ClassifierOutputs, SentenceEncoder, TokenEncoder
 from affront.embeddings.use import UniversalSentenceEncoder
 from affront.features.texts import Texts
+from affront.store.entries import Store
 from affront.training.encodings import StoreShelf
-from affront.training.experiment import run_recipe
-from affront.training.store import Store
+from affront.training.running import run_recipe
 from tests import tiny, toy
 
 

@@ -7,7 +7,7 @@ import affront as api
 from affront import AffrontError
 from affront.corpora.declared import load_declared
 from affront.recipes.recipe import load_recipe
-from affront.training.experiment import set_up
+from affront.training.running import set_up
 from tests import toy
 
 OPTIONS = {"folds": 3, "workers": 1}

@@ -18,9 +18,11 @@ from affront.encoders.trunk import Trunk, name_of
 from affront.inference import model as inference
 from affront.inference.saving import load_model, save_model
 from affront.reports.run_folder import write_run
-from affront.training import kept_states
-from affront.training.experiment import run_recipe, set_up
-from affront.training.store import Store
+from affront.store import kept_states
+from affront.store.entries import Store
+from affront.training import trunk_passes
+from affront.training.running import run_recipe, set_up
+from affront.training.trunk_passes import prefix_of
 from tests import tiny, toy
 
 
@@ -135,7 +137,7 @@ def test_a_text_under_another_context_has_other_states(member, store, seen):
 def test_a_killed_pass_resumes_and_a_damaged_lot_is_made_again(member, store, monkeypatch, seen):
     trunk = Trunk.of(member["checkpoint"], 2)
     rows = {name_of(ids): ids for ids in trunk.encode([f"day {n}" for n in range(8)], 16)}
-    monkeypatch.setattr(kept_states, "TOKENS_PER_LOT", 8)
+    monkeypatch.setattr(trunk_passes, "TOKENS_PER_LOT", 8)
     write, written = kept_states.write_entry, []
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(
@@ -143,21 +145,21 @@ def test_a_killed_pass_resumes_and_a_damaged_lot_is_made_again(member, store, mo
             "write_entry",
             lambda *entry: 1 / 0 if len(written) == 3 else written.append(write(*entry)),
         )
-        kept_states.compute(store, trunk, rows)
+        trunk_passes.run_and_keep(store, trunk, rows)
     os.truncate(next(store.folder.glob("trunks/*/arrays.safetensors")), 50)
-    kept = kept_states.find(store, trunk, rows.keys())
+    kept = kept_states.find(store, prefix_of(trunk), rows.keys())
     assert len(kept) == 4
-    assert kept_states.names_in(store, trunk) == kept.keys()
+    assert kept_states.names_in(store, prefix_of(trunk)) == kept.keys()
     with trunk.loaded() as run:
         for name, own in kept.items():
             assert own.states == pytest.approx(run([rows[name]])[0], abs=0.01)
-    assert not kept_states.find(store, Trunk.of(member["checkpoint"], 1), rows.keys())
+    assert not kept_states.find(store, prefix_of(Trunk.of(member["checkpoint"], 1)), rows.keys())
 
 
 @pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="needs Linux's list of mappings")
 def test_kept_states_are_mapped_and_hold_no_file_open(member, store):
     trunk = Trunk.of(member["checkpoint"], 2)
-    (kept,) = kept_states.compute(store, trunk, {"one": [2, 9, 3]}).values()
+    (kept,) = trunk_passes.run_and_keep(store, trunk, {"one": [2, 9, 3]}).values()
     (line,) = (
         each
         for each in Path("/proc/self/maps").read_text().splitlines()

@@ -6,11 +6,11 @@ from rich.filesize import decimal
 
 from affront._base import errors
 from affront._base.errors import AffrontError
-from affront.embeddings import pretrained
+from affront.embeddings import vector_files as pretrained
 from affront.recipes.overrides import override
 from affront.recipes.plan import make_plan
 from affront.recipes.recipe import load_recipe
-from affront.training.experiment import set_up
+from affront.training.running import set_up
 from affront.training.weights_to_fetch import announce_downloads
 from tests import tiny, toy
 from tests.fake_hub import NAME, files_of

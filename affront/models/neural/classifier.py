@@ -19,7 +19,7 @@ from affront.encoders.tokenising import (
     token_limit,
 )
 from affront.encoders.tokenizer_files import TokenizerFiles, own_files, tokenizer_from
-from affront.models.neural import pretrained
+from affront.models.neural import bodies as pretrained
 from affront.models.neural.network import Network, Pooling
 
 # GPT has no end-of-text token. This one closes the paragraphs that it was pretrained on.

@@ -10,7 +10,7 @@ from affront._base.state import State
 from affront.encoders.kernels import fast_kernels
 from affront.encoders.layers import keep_upper
 from affront.encoders.tokenising import within
-from affront.models.neural import pretrained
+from affront.models.neural import bodies as pretrained
 from affront.models.neural.network import Network, Pooling
 from affront.models.trunk_states import TrunkRow
 

@@ -11,7 +11,7 @@ from affront._base.errors import AffrontError
 from affront._base.files import digest
 from affront.embeddings.choice import SentenceOptions, as_trained
 from affront.encoders import hub, tokenizer_files
-from affront.models.adapt import adapt
+from affront.models.finetuning.adapt import adapt
 from affront.models.neural.classifier import Classifier
 from tests.tiny import WORDS, tiny_bertweet
 
@@ -93,7 +93,9 @@ def test_no_save_goes_through_if_the_ids_change(published, tmp_path, monkeypatch
     with pytest.raises(AffrontError, match="other tokens once it is saved"):
         network.get_state()
 
-    monkeypatch.setattr("affront.models.adapt.own_files", lambda *_: network.tokenizer_files)
+    monkeypatch.setattr(
+        "affront.models.finetuning.adapt.own_files", lambda *_: network.tokenizer_files
+    )
     with pytest.raises(AffrontError, match="other tokens once it is saved"):
         adapt(TWEETS, published, tmp_path / "out")
     assert not (tmp_path / "out").exists()

@@ -1,1 +1,0 @@
-"""From bytes to rows: tables, their columns, and files of labels."""

@@ -1,0 +1,1 @@
+"""From rows to texts, labels, votes and predictions."""

@@ -1,0 +1,126 @@
+"""Which row of a file of predictions answers which row of the gold labels."""
+
+import math
+from collections import Counter
+from itertools import product
+
+from affront._base.errors import AffrontError
+from affront._base.progress import log
+from affront.data.duplicates import duplicate_key
+from affront.labels.label_files import LabelFile
+from affront.labels.labelled_rows import numbered
+from affront.tables.ids import require_joinable_ids
+
+_NAME_THE_IDS = "Give both files ids, and name their column with --id-column."
+
+
+def matching_rows(gold: LabelFile, predicted: LabelFile) -> list[int]:
+    """For each gold row, the position of its prediction."""
+    if gold.ids is not None and predicted.ids is not None:
+        rows = _by_id(gold.ids, predicted.ids, gold, predicted)
+    else:
+        rows = _by_index(gold, predicted) or _by_position(gold, predicted)
+    if gold.texts and predicted.texts:
+        _check_texts(gold.texts, [predicted.texts[row] for row in rows], gold, predicted)
+    return rows
+
+
+def _by_id(ids: list[str], others: list[str], gold: LabelFile, predicted: LabelFile) -> list[int]:
+    require_joinable_ids(ids, gold.path)
+    require_joinable_ids(others, predicted.path)
+    row_of = {id_: row for row, id_ in enumerate(others)}
+    if missing := [id_ for id_ in ids if id_ not in row_of]:
+        raise AffrontError(
+            f"{predicted.path} lacks {len(missing)} of the {len(ids)} ids in {gold.path}, such as "
+            f"{missing[0]!r}. Predict the test file that these labels belong to."
+        )
+    if len(others) > len(ids):
+        log.warning("%d predictions have no gold label, and are left out.", len(others) - len(ids))
+    return [row_of[id_] for id_ in ids]
+
+
+def _by_index(gold: LabelFile, predicted: LabelFile) -> list[int] | None:
+    """Pair the rows of two pandas objects as pandas would, if their indexes say anything."""
+    ours, theirs = (getattr(file.path, "index", None) for file in (gold, predicted))
+    is_numbered = predicted.ids and set(predicted.ids) == set(numbered(len(gold)))
+    has_same_texts = gold.texts and gold.texts == predicted.texts
+    if ours is None or theirs is None or ours == theirs or is_numbered or has_same_texts:
+        return None
+    # pandas counts from 0 where it is given no index, whatever rows these are.
+    only_counts = any(own == numbered(len(own), -1) for own in (ours, theirs))
+    if only_counts and len(ours) == len(theirs) and set(ours) != set(theirs):
+        return None
+    row_of = {label: row for row, label in enumerate(theirs)}
+    is_joinable = (len(ours), len(row_of)) == (len(gold), len(predicted)) and {*ours} <= {*theirs}
+    rows = [row_of[label] for label in ours] if is_joinable else []
+    may_be_in_order = only_counts and len(ours) == len(theirs)
+    if not rows or (may_be_in_order and not _is_borne_out(gold, predicted, rows)):
+        raise AffrontError(
+            f"{gold.path} and {predicted.path} have different indexes, and it is not clear how "
+            "their rows pair. Give both the same index, or pass lists to pair them by position."
+        )
+    return rows
+
+
+def _is_borne_out(gold: LabelFile, predicted: LabelFile, rows: list[int]) -> bool:
+    """Whether the labels go together in this order, and far better than by position."""
+    for truth, answers in product(gold.columns.values(), predicted.columns.values()):
+        aligned = [answers[row] for row in rows]
+        if aligned == truth or _association(truth, aligned) > _association(truth, answers) + 10:
+            return True
+    return False
+
+
+def _association(one: list[str], other: list[str]) -> float:
+    """The G statistic, which is near 1 for two unrelated columns of two classes."""
+    firsts, seconds = Counter(one), Counter(other)
+    return 2 * sum(
+        count * math.log(count * len(one) / (firsts[first] * seconds[second]))
+        for (first, second), count in Counter(zip(one, other, strict=True)).items()
+    )
+
+
+def _by_position(gold: LabelFile, predicted: LabelFile) -> list[int]:
+    if len(gold) != len(predicted):
+        raise AffrontError(
+            f"{gold.path} has {len(gold)} rows and {predicted.path} has {len(predicted)}. "
+            "Without ids in both, rows pair by position, so the counts must agree."
+        )
+    ours, theirs = _possible_ids(gold), _possible_ids(predicted)
+    if any(one != other and set(one) == set(other) for one in ours for other in theirs):
+        raise AffrontError(
+            f"{gold.path} and {predicted.path} list the same rows in different orders. "
+            + _NAME_THE_IDS
+        )
+    # `predict` numbers the rows of a file without ids, and its output may since have been sorted.
+    if predicted.ids and set(predicted.ids) == set(numbers := numbered(len(gold))):
+        return _by_id(numbers, predicted.ids, gold, predicted)
+    if (
+        ours
+        and theirs
+        and not any(one in theirs for one in ours)
+        and not (gold.texts and predicted.texts)
+    ):
+        log.warning("The rows were paired by position. If they have ids, use --id-column.")
+    return list(range(len(gold)))
+
+
+def _possible_ids(file: LabelFile) -> list[list[str]]:
+    """The columns in which every row has a value of its own."""
+    columns = [file.ids or [], *([cell.strip() for cell in own] for own in file.others.values())]
+    return [own for own in columns if len(set(own)) == len(file)]
+
+
+def _check_texts(ours: list[str], theirs: list[str], gold: LabelFile, predicted: LabelFile) -> None:
+    one, other = ([duplicate_key(text) for text in texts] for texts in (ours, theirs))
+    differing = [row for row, key in enumerate(one) if key != other[row]]
+    if not differing:
+        return
+    fault = (
+        f"{len(differing)} rows of {gold.path}, from row {differing[0] + 1}, have another text in "
+        f"{predicted.path}."
+    )
+    # Under the same id, a text may have been cleaned. It cannot have become another row's text.
+    if gold.ids is None or predicted.ids is None or Counter(one) == Counter(other):
+        raise AffrontError(f"{fault} {_NAME_THE_IDS}")
+    log.warning("%s Check that their ids mean the same.", fault)

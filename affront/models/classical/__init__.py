@@ -1,0 +1,1 @@
+"""The members that learn from n-grams and features: forests and linear models."""

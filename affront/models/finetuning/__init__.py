@@ -1,0 +1,1 @@
+"""The members that fine-tune a Hugging Face checkpoint, and their exports."""

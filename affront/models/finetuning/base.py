@@ -1,0 +1,191 @@
+"""What the members that fine-tune a Hugging Face checkpoint share."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from affront._base.errors import require_extra
+from affront._base.state import State
+from affront.encoders.devices import best_device, has_bf16
+from affront.encoders.hub import checkpoint_digest, load_config
+from affront.encoders.layers import require_layers
+from affront.encoders.tokenising import token_limit
+from affront.encoders.trunk import Ids, Trunk
+from affront.features.context import contexts_of
+from affront.features.texts import Texts
+from affront.models.base import Member, Settings, unless
+from affront.models.trunk_states import trunk_ids, trunk_rows
+from affront.models.word_scores import TokenReader
+
+if TYPE_CHECKING:
+    from affront.models.neural.classifier import Classifier
+    from affront.models.neural.loop import Schedule
+    from affront.models.neural.network import Pooling
+    from affront.models.neural.top import Top
+
+
+class PretrainedSettings(Settings):
+    locations: ClassVar[tuple[str, ...]] = ("checkpoint", "adapted")
+    read_by_workers: ClassVar[tuple[str, ...]] = locations
+
+    # A folder, or a name on Hugging Face: owner/model, or owner/model@revision.
+    checkpoint: str
+    # +Twd: the folder that `adapt` wrote, which takes the place of `checkpoint`.
+    adapted: str | None = None
+    # The shared trunk: so many layers run once for each text, and never train.
+    frozen_layers: NonNegativeInt = 0
+    # So many above those train, and any higher ones are dropped. Without it, all the rest train.
+    trained_layers: PositiveInt | None = None
+    learning_rate: PositiveFloat
+    # Without it, the heads learn at the layers' rate.
+    head_learning_rate: PositiveFloat | None = None
+    weight_decay: NonNegativeFloat = 0.01
+    warmup: float = Field(0.1, ge=0, le=1)
+    batch_size: PositiveInt = 32
+    max_tokens: int = Field(256, ge=4)
+    # A corpus of tweets touches few of the word embeddings, yet each step would update them all.
+    freeze_embeddings: bool = True
+    # Takes effect only where the hardware has it.
+    bf16: bool = True
+    # The same for the trunk's pass, on a CPU.
+    frozen_bf16: bool = False
+
+    @property
+    def unread(self) -> set[str]:
+        return unless(
+            (not self.adapted, "checkpoint"),
+            (self.frozen_layers > 0, "frozen_layers"),
+            (self.frozen_layers > 0 and self.frozen_bf16, "frozen_bf16"),
+            (self.frozen_layers == 0, "freeze_embeddings"),
+            (self.trained_layers is not None, "trained_layers"),
+            (self.head_learning_rate is not None, "head_learning_rate"),
+        )
+
+
+S = TypeVar("S", bound=PretrainedSettings)
+
+
+class Pretrained(Member[S]):
+    uses_whole_machine = True
+    reads_lexicon = False
+    can_read_context = True
+    pooling: ClassVar["Pooling"] = "token"
+
+    def resources(self) -> dict[str, str]:
+        require_extra("neural", type(self).__name__)
+        frozen, trained = self.settings.frozen_layers, self.settings.trained_layers
+        if frozen or trained:
+            require_layers(self._source, load_config(self._source), frozen, trained)
+        return {"checkpoint": checkpoint_digest(self._source)}
+
+    def frozen_resources(self) -> dict[str, str]:
+        return {"trunk": self.trunk.digest} if self.trunk else {}
+
+    @cached_property
+    def trunk(self) -> Trunk | None:
+        if not self.settings.frozen_layers:
+            return None
+        require_extra("neural", type(self).__name__)
+        return Trunk.of(self._source, self.settings.frozen_layers, self.settings.frozen_bf16)
+
+    def token_ids(self, texts: Texts) -> list[Ids]:
+        contexts = self.normaliser(contexts_of(texts)) if self.with_context else None
+        strings, max_tokens = self.normaliser(texts), self.settings.max_tokens
+        if self.trunk:
+            return trunk_ids(self.trunk, texts, strings, contexts, max_tokens)
+        return self.network_.encode(strings, max_tokens, contexts)
+
+    def token_reader(self) -> TokenReader:
+        """How it turns a text into tokens. It must already have a network."""
+        tokenizer = self.trunk.tokenizer if self.trunk else self.network_.tokenizer
+        limit = token_limit(self.network_.body.config, tokenizer, self.settings.max_tokens)
+        return TokenReader(self.normaliser, tokenizer, limit)
+
+    def prepare(self, texts: Texts) -> None:
+        self.normaliser(texts)
+
+    def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
+        by_task = self.network_.probabilities(self._encode(texts))
+        return {task.name: own for task, own in zip(self.tasks, by_task, strict=True)}
+
+    def notes(self) -> dict[str, float]:
+        return self.notes_
+
+    def arithmetic(self) -> tuple[str, str]:
+        device = best_device()
+        return str(device), "bfloat16" if self.settings.bf16 and has_bf16(device) else "float32"
+
+    def get_state(self) -> State:
+        return {"network": self.network_.get_state(), "notes": self.notes_}
+
+    def set_state(self, state: State) -> None:
+        require_extra("neural", type(self).__name__)
+        from affront.models.neural.bodies import empty_model
+        from affront.models.neural.classifier import Classifier
+
+        saved, layers = state["network"], self.settings.trained_layers
+        network: Classifier | Top
+        if self.settings.frozen_layers:
+            network = self._top(empty_model(saved["config"]))
+            network.load_weights(saved["weights"])
+        else:
+            network = Classifier.from_state(saved, self._n_classes, self.pooling, layers)
+        self.network_: Any = network.to(best_device())
+        self.notes_: dict[str, float] = state["notes"]
+
+    @property
+    def _source(self) -> str:
+        return self.settings.adapted or self.settings.checkpoint
+
+    @property
+    def _n_classes(self) -> list[int]:
+        return [len(task.classes) for task in self.tasks]
+
+    def _top(self, body: Any) -> "Top":
+        from affront.models.neural.top import Top
+
+        frozen, trained = self.settings.frozen_layers, self.settings.trained_layers
+        return Top(body, self._n_classes, self.pooling, frozen, trained)
+
+    def _from_checkpoint(self) -> "Classifier | Top":
+        from affront.models.neural.bodies import load_body
+        from affront.models.neural.classifier import Classifier
+
+        if self.settings.frozen_layers:
+            return self._top(load_body(self._source))
+        layers = self.settings.trained_layers
+        return Classifier.from_checkpoint(self._source, self._n_classes, self.pooling, layers)
+
+    def _trainable(self, seed: int) -> "Classifier | Top":
+        """The network of an earlier stage, if there was one, or else the checkpoint."""
+        from affront.models.neural.loop import seeded
+
+        if not hasattr(self, "network_"):
+            with seeded(seed):
+                self.network_ = self._from_checkpoint().to(best_device())
+        if not self.settings.frozen_layers:
+            embeddings = self.network_.body.get_input_embeddings()
+            embeddings.requires_grad_(not self.settings.freeze_embeddings)
+        return self.network_
+
+    def _encode(self, texts: Texts) -> list[Any]:
+        """The rows that the network reads."""
+        ids = self.token_ids(texts)
+        return trunk_rows(self.trunk, texts, ids) if self.trunk else ids
+
+    def _schedule(self, epochs: int, **stopping: Any) -> "Schedule":
+        from affront.models.neural.bodies import TOKENS_AT_ONCE
+        from affront.models.neural.loop import Schedule
+
+        shared = {
+            "batch_size",
+            "learning_rate",
+            "head_learning_rate",
+            "weight_decay",
+            "warmup",
+            "bf16",
+        }
+        settings = self.settings.model_dump(include=shared)
+        return Schedule(epochs, **settings, **stopping, tokens_at_once=TOKENS_AT_ONCE)

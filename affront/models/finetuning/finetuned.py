@@ -1,0 +1,99 @@
+"""GPT and BERT: a Hugging Face checkpoint, fine-tuned for one task."""
+
+from typing import TypeVar
+
+import numpy as np
+from pydantic import PositiveFloat, PositiveInt
+
+from affront._base.errors import require_extra
+from affront.data.dataset import ABSENT
+from affront.encoders.devices import best_device
+from affront.features.normalised import Preset
+from affront.metrics.scores import macro_f1
+from affront.models.base import Training
+from affront.models.finetuning.base import Pretrained, PretrainedSettings
+
+# On a few hundred rows an epoch is a dozen steps, and several pass before the score moves.
+_STEPS_BEFORE_STOPPING = 100
+
+
+class FineTuningSettings(PretrainedSettings):
+    # +Lt: also score the development rows within an epoch, while the training loss is in a range.
+    loss_stopping: bool = False
+    epochs: PositiveInt
+    patience: PositiveInt = 2
+
+
+class GPTSettings(FineTuningSettings):
+    """NLPR gives the learning rate and the weight decay, and kept GPT's own values otherwise."""
+
+    checkpoint: str = "openai-community/openai-gpt"
+    epochs: PositiveInt = 3
+    learning_rate: PositiveFloat = 6.25e-5
+
+
+class BERTSettings(FineTuningSettings):
+    """GUIR gives the length and the ten epochs. The rest is within BERT's own advice."""
+
+    checkpoint: str = "google-bert/bert-base-uncased"
+    normaliser: Preset = "none"
+    epochs: PositiveInt = 10
+    learning_rate: PositiveFloat = 3e-5
+
+
+S = TypeVar("S", bound=FineTuningSettings)
+
+
+class FineTuned(Pretrained[S]):
+    needs_dev = True
+
+    def fit(self, training: Training) -> None:
+        require_extra("neural", type(self).__name__)
+        import torch
+
+        from affront.models.neural.batching import lengths_of
+        from affront.models.neural.loop import LossStopping, train
+
+        (task,) = self.tasks
+        network, device = self._trainable(training.seed), best_device()
+        sample = training.samples[task.name]
+        rows = self._encode(training.texts.take(sample.rows))
+        labels = torch.tensor(training.sample_targets(task), device=device)
+        # Scaled over the sample, not the batch, or a rare class would lose part of its weight.
+        weights = torch.tensor(sample.weights / sample.weights.mean()).float().to(device)
+        labelled = np.flatnonzero(training.dev_labels[task.name] != ABSENT)
+        dev_rows = self._encode(training.dev_texts.take(labelled))
+
+        def loss(batch: np.ndarray) -> torch.Tensor:
+            (logits,) = network([rows[position] for position in batch])
+            losses = torch.nn.functional.cross_entropy(logits, labels[batch], reduction="none")
+            return (losses * weights[batch]).mean()
+
+        def dev_score() -> float:
+            predicted = network.probabilities(dev_rows)[0].argmax(axis=1)
+            return macro_f1(training.dev_labels[task.name][labelled], predicted, len(task.classes))
+
+        self.notes_ = train(
+            network,
+            lengths_of(rows),
+            loss,
+            dev_score if dev_rows else None,
+            self._schedule(
+                self.settings.epochs,
+                patience=self.settings.patience,
+                min_steps=_STEPS_BEFORE_STOPPING,
+                loss_stopping=LossStopping() if self.settings.loss_stopping else None,
+            ),
+            seed=training.seed,
+            scratch=training.scratch,
+            description=training.description,
+        )
+        network.round_as_saved()
+
+
+class GPT(FineTuned[GPTSettings]):
+    settings_type = GPTSettings
+
+
+class BERT(FineTuned[BERTSettings]):
+    settings_type = BERTSettings

@@ -1,0 +1,1 @@
+"""Members from outside: plugins, estimators, trained classifiers and files of predictions."""

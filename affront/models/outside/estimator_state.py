@@ -1,0 +1,180 @@
+"""A fitted estimator as a state, through skops, which builds only the types that it is told to.
+
+Those are scikit-learn's classes, and what the user's own registration names. A file never adds any.
+"""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from operator import index
+from types import FunctionType, MethodDescriptorType, ModuleType
+from typing import Any
+from zipfile import ZIP_DEFLATED
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from skops import io as skops
+
+from affront._base.errors import AffrontError
+from affront._base.state import State
+from affront.models.outside.own_code import code_digest
+from affront.models.outside.plugins import Plugin
+
+# A fitted estimator holds their private classes, such as a tree or a calibrator.
+_TRUSTED_PACKAGES = ("sklearn.", "imblearn.", "scipy.sparse.")
+# With these, a file could reach any code. Only `trusted` lets them in.
+_REFLECTION = {"operator.attrgetter", "operator.methodcaller"}
+_STRING_METHODS = {f"str.{name}": getattr(str, name) for name in dir(str) if name[0] != "_"}
+_PACKED = "packed by affront"
+_CONTAINERS = (
+    "builtins.dict",
+    "builtins.frozenset",
+    "collections.Counter",
+    "collections.OrderedDict",
+)
+
+
+def state_of(estimator: Any, plugin: Plugin) -> State:
+    own = _own_definitions(plugin)
+    estimator = deepcopy(estimator)
+    _convert_attributes(estimator, _packed)
+    saved = skops.dumps(estimator, compression=ZIP_DEFLATED)
+    return {"skops": np.frombuffer(saved, np.uint8), "own": sorted(own)}
+
+
+def estimator_from(state: State, plugin: Plugin) -> Any:
+    saved, own = state["skops"].tobytes(), _own_definitions(plugin)
+    needed = skops.get_untrusted_types(data=saved)
+    # The user's code may have moved since, as from a notebook into a file.
+    moved = {name: _find(name, own, plugin) for name in needed if name in state["own"]}
+    named = {
+        *plugin.trusted,
+        *_CONTAINERS,
+        *moved,
+        *{*_parameter_types(plugin.target)} - _REFLECTION,
+    }
+    if refused := [name for name in needed if name not in named and not _is_trusted_class(name)]:
+        raise AffrontError(
+            f"The fitted member {plugin.name} holds {', '.join(refused)}, which its plugin does "
+            "not name. If you trust these, list them in affront.register(..., trusted=[...]). "
+            "A function of your own must be defined outside `fit`."
+        )
+    with _importable(moved):
+        estimator = skops.loads(saved, trusted=needed)
+    _convert_attributes(estimator, _unpacked)
+    return estimator
+
+
+def _full_name(definition: Any) -> str:
+    module = getattr(definition, "__module__", None) or "builtins"
+    return f"{module}.{definition.__name__}"
+
+
+def _own_definitions(plugin: Plugin) -> dict[str, list[Any]]:
+    """The user's classes and functions, by the names that skops writes. A lambda is given one."""
+    found: dict[str, list[Any]] = {}
+    for definition in plugin.code().definitions:
+        if definition.__name__ == "<lambda>":
+            definition.__name__ = f"<lambda {code_digest(definition.__code__)[:8]}>"
+        found.setdefault(_full_name(definition), []).append(definition)
+    return found
+
+
+def _find(name: str, own: dict[str, list[Any]], plugin: Plugin) -> Any:
+    short = name.rpartition(".")[2]
+    found = own.get(name) or [d for each in own.values() for d in each if d.__name__ == short]
+    if not found:
+        raise AffrontError(
+            f"The member {plugin.name} was trained with {short}, which {plugin.origin} no longer "
+            "uses. Put it back, or train the model again."
+        )
+    if not all(_is_same(each, found[0]) for each in found):
+        raise AffrontError(
+            f"The member {plugin.name} uses two different things named {short}, and a saved model "
+            "knows them by name. Give each its own, or use functools.partial."
+        )
+    return found[0]
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    """Whether they are one object, or one function that was written twice."""
+    if not (isinstance(one, FunctionType) and isinstance(other, FunctionType)):
+        return one is other
+
+    def read_by(function: FunctionType) -> list[Any]:
+        held = [cell.cell_contents for cell in function.__closure__ or ()]
+        defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+        return [code_digest(function.__code__), *map(id, [function.__globals__, *held, *defaults])]
+
+    return read_by(one) == read_by(other)
+
+
+def _parameter_types(value: Any) -> Iterator[str]:
+    """The library's classes and functions that the user put into the estimator."""
+    yield _full_name(value if callable(value) and hasattr(value, "__name__") else type(value))
+    if isinstance(value, BaseEstimator):
+        value = value.get_params(deep=False)
+    elif hasattr(value, "func"):
+        value = [value.func]
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _parameter_types(item)
+
+
+def _is_trusted_class(name: str) -> bool:
+    """Whether a trusted package defines this class, and does not merely import it.
+
+    No module is imported to find out.
+    """
+    module, _, short = name.rpartition(".")
+    found = vars(sys.modules[module]).get(short) if module in sys.modules else None
+    return isinstance(found, type) and found.__module__.startswith(_TRUSTED_PACKAGES)
+
+
+def _convert_attributes(estimator: Any, convert: Callable[[str, Any], Any]) -> None:
+    """Apply `convert`, in place, to the attributes of the estimator and of every one within it."""
+    seen, waiting = {}, [estimator]
+    while waiting:
+        if id(value := waiting.pop()) not in seen:
+            seen[id(value)] = value
+            if isinstance(value, list | tuple):
+                waiting += value
+            elif hasattr(type(value), "predict_proba") or isinstance(value, BaseEstimator):
+                own = vars(value) if hasattr(value, "__dict__") else {}
+                waiting += own.values()
+                own.update({name: convert(name, each) for name, each in own.items()})
+
+
+def _packed(name: str, value: Any) -> Any:
+    """skops takes 700 bytes for each word of a vocabulary, and cannot store such as `str.split`."""
+    if name == "vocabulary_" and type(value) is dict and all(type(key) is str for key in value):
+        with suppress(TypeError):
+            return {_PACKED: json.dumps({word: index(place) for word, place in value.items()})}
+    if isinstance(value, MethodDescriptorType) and value.__qualname__ in _STRING_METHODS:
+        return {_PACKED: value.__qualname__}
+    return value
+
+
+def _unpacked(name: str, value: Any) -> Any:
+    if not (isinstance(value, dict) and _PACKED in value):
+        return value
+    return _STRING_METHODS.get(value[_PACKED]) or json.loads(value[_PACKED])
+
+
+@contextmanager
+def _importable(definitions: dict[str, Any]) -> Iterator[None]:
+    """skops imports a type by its name. Within the block, these names lead to these objects."""
+    modules: dict[str, ModuleType] = {}
+    for name, definition in definitions.items():
+        module, _, short = name.rpartition(".")
+        setattr(modules.setdefault(module, ModuleType(module)), short, definition)
+    before = {name: sys.modules[name] for name in modules if name in sys.modules}
+    sys.modules.update(modules)
+    try:
+        yield
+    finally:
+        for name in modules:
+            del sys.modules[name]
+        sys.modules.update(before)

@@ -1,0 +1,1 @@
+"""Keeping fits, predictions and frozen passes by key."""

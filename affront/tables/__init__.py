@@ -1,0 +1,1 @@
+"""From bytes to rows of typed cells. It knows no label and no corpus."""
