@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
+from affront._base.errors import on_command_line
 from affront.cli.app import main
 from affront.encoders.snapshots import snapshot
 from affront.features.normalised import Normaliser
@@ -49,6 +50,14 @@ def _own_cache(tmp_path_factory, monkeypatch):
 def _own_members():
     with own_registrations():
         yield
+
+
+@pytest.fixture
+def flags():
+    """Errors name options as the command line does."""
+    before = on_command_line.set(True)
+    yield
+    on_command_line.reset(before)
 
 
 @pytest.fixture

@@ -1,11 +1,24 @@
 """Mistakes that the user can mend, and the wording they share."""
 
+import shlex
 from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 from difflib import get_close_matches
 from importlib.util import find_spec
 from typing import TypeVar
 
 T = TypeVar("T")
+
+on_command_line = ContextVar("on_command_line", default=False)
+# The flags whose arguments in Python are not simply named after them.
+_ARGUMENTS = {
+    **{f"--{role}-column": role for role in ("text", "id", "split", "context", "group")},
+    "--label-column": "labels",
+    "--class": "class_name",
+    "--rater": "raters",
+    "--plugin": "affront.register",
+    "--no-hatecheck": "hatecheck=False",
+}
 
 
 class AffrontError(ValueError):
@@ -20,6 +33,15 @@ class AffrontError(ValueError):
     ...     print(str(error)[:44])
     Unknown recipe 'quik'. Did you mean 'quick'?
     """
+
+
+def option(flag: str, *values: str, argument: str = "") -> str:
+    """An option as the user would write it: a command's flag, or an argument in Python."""
+    if on_command_line.get():
+        return " ".join(f"{flag} {shlex.quote(value)}" for value in values) or flag
+    argument = argument or _ARGUMENTS.get(flag) or flag[2:].replace("-", "_")
+    shown = values[0] if len(values) == 1 else list(values)
+    return f"`{argument}={shown!r}`" if values else f"`{argument}`"
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> AffrontError:

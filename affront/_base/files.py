@@ -13,7 +13,7 @@ from pathlib import Path
 
 import platformdirs
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 
 # A draft's name must fit where its file's does.
 _LONGEST_PREFIX = 50
@@ -47,11 +47,15 @@ def _file_digest(path: Path, size: int, modified: int) -> str:
 def check_output(path: Path, *inputs: object, flag: str = "--out") -> None:
     """Refuse an output file that is a folder, or one of the command's inputs."""
     if path.is_dir():
-        raise AffrontError(f"{path} is a folder. Give {flag} the name of a file.")
+        raise AffrontError(f"{path} is a folder. Give {option(flag)} the name of a file.")
     if path.exists() and not path.is_file():
-        raise AffrontError(f"{path} is not a plain file. Leave out {flag}, and redirect instead.")
+        raise AffrontError(
+            f"{path} is not a plain file. Leave out {option(flag)}, and redirect instead."
+        )
     if any(isinstance(other, Path) and other.resolve() == path.resolve() for other in inputs):
-        raise AffrontError(f"{path} is an input, and would be lost. Give {flag} another name.")
+        raise AffrontError(
+            f"{path} is an input, and would be lost. Give {option(flag)} another name."
+        )
 
 
 @contextmanager

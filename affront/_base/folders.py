@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront._base.files import path_digest, whole_file, whole_folder
 
 FOLDER_FORMAT = 2
@@ -24,9 +24,11 @@ def check_writable(folder: Path) -> None:
         path for path in (folder.absolute(), *folder.absolute().parents) if path.exists()
     )
     if not nearest.is_dir():
-        raise AffrontError(f"{nearest} is a file. Name a folder with --out.")
+        raise AffrontError(f"{nearest} is a file. Name a folder.")
     if not os.access(nearest, os.W_OK):
-        raise AffrontError(f"Cannot write in {nearest}. Name another folder with --out.")
+        raise AffrontError(
+            f"Cannot write in {nearest}. Name another folder with {option('--out')}."
+        )
 
 
 def check_replaceable(folder: Path, kind: str) -> None:
@@ -34,11 +36,10 @@ def check_replaceable(folder: Path, kind: str) -> None:
     check_writable(folder)
     if folder.resolve() == Path.cwd():
         raise AffrontError(
-            "The output replaces its folder, so it cannot be the current one. "
-            "Name another with --out."
+            "The output replaces its folder, so it cannot be the current one. Name another."
         )
     if loss := _what_would_be_lost(folder, kind):
-        raise AffrontError(f"{folder} holds {loss}. Move it, or name another folder with --out.")
+        raise AffrontError(f"{folder} holds {loss}. Move it, or name another folder.")
 
 
 def unused_folder(wanted: Path, kind: str, origin: str | None) -> Path:

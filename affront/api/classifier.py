@@ -14,7 +14,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from affront._base.errors import AffrontError
-from affront._base.flags import names_arguments
 from affront._base.folders import check_replaceable, output_folder
 from affront.corpora.posts import as_texts
 from affront.data.dataset import Corpus, Dataset, Task
@@ -91,7 +90,6 @@ class AffrontClassifier(ClassifierMixin, BaseEstimator):
         self.store = store
         self.n_jobs = n_jobs
 
-    @names_arguments()
     def fit(self, X: Iterable[str], y: Any, groups: Any = None) -> Self:
         """Train on texts.
 
@@ -161,7 +159,6 @@ class AffrontClassifier(ClassifierMixin, BaseEstimator):
         labels = self._decide(X).labels
         return self.classes_[labels]
 
-    @names_arguments(out="folder")
     def save(self, folder: str | Path) -> Path:
         """Write it without pickle, so that it opens in every later release.
 
@@ -191,7 +188,6 @@ class AffrontClassifier(ClassifierMixin, BaseEstimator):
         return folder
 
     @classmethod
-    @names_arguments()
     def load(cls, folder: str | Path) -> Self:
         """Open a saved classifier. None of its code is run.
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from affront._base.flags import names_arguments
 from affront._base.folders import check_replaceable, output_folder
 from affront._base.progress import log
 from affront.api.arguments import PathLike
@@ -22,7 +21,6 @@ _CHECKED_ROWS = 200
 _NOTABLE_SHARE = 0.05
 
 
-@names_arguments()
 def export(run: Run | PathLike, out: PathLike, *, int8: bool = False) -> list[dict[str, Any]]:
     """Write a run's model with its `MT` and `BERT` members in ONNX, to predict without torch.
 

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from affront._base.errors import AffrontError
-from affront._base.flags import names_arguments
+from affront._base.errors import AffrontError, option
 from affront.api.arguments import Names, PathLike, TableLike, as_list
 from affront.data.declaration import Declaration
 from affront.labels.options import read_options
@@ -14,7 +13,6 @@ from affront.studies.tables import Records
 from affront.tables.frames import as_file, as_sources
 
 
-@names_arguments()
 def check(
     *tables: TableLike,
     text: str | None = None,
@@ -79,7 +77,6 @@ def check(
     return checking.check_declared(declaration)
 
 
-@names_arguments()
 def score(
     gold: TableLike,
     predictions: TableLike,
@@ -137,14 +134,13 @@ def score(
     return [result.to_json() for result in score_files(*files, task, options, prediction_column)]
 
 
-@names_arguments(rater="raters")
 def annotate(
     file: TableLike,
     *,
     raters: Sequence[str] = (),
     votes: Sequence[str] = (),
-    text_column: str | None = None,
-    id_column: str | None = None,
+    text: str | None = None,
+    id: str | None = None,
     encoding: str | None = None,
     columns: Names = None,
 ) -> dict[str, Records]:
@@ -158,7 +154,7 @@ def annotate(
         Columns that each hold one rater's labels.
     votes : list of str
         In their place, columns that each count the votes for the class they are named after.
-    text_column, id_column, encoding, columns : str, optional
+    text, id, encoding, columns : str, optional
         How to read the table, as in `run`.
 
     Returns
@@ -184,6 +180,9 @@ def annotate(
     """
     raters, votes = as_list(raters), as_list(votes)
     if bool(raters) == bool(votes):
-        raise AffrontError("Name each rater's column with --rater, or each class's with --votes.")
-    options = read_options(text_column, id_column, (*raters, *votes), encoding, columns)
+        raise AffrontError(
+            f"Name each rater's column with {option('--rater')}, or each class's with "
+            f"{option('--votes')}."
+        )
+    options = read_options(text, id, (*raters, *votes), encoding, columns)
     return annotation_tables(as_file(file, "ratings"), options, counted=bool(votes))

@@ -6,7 +6,6 @@ from typing import Any
 
 from affront._base.errors import AffrontError
 from affront._base.files import check_output, path_digest
-from affront._base.flags import names_arguments
 from affront._base.folders import check_replaceable, output_folder
 from affront._base.progress import log
 from affront._base.state import STATE_FILES
@@ -63,7 +62,6 @@ class Model:
         tasks = ", ".join(task.name for task in self.tasks)
         return f"<affront.{type(self).__name__} {self._name}: {members} on {tasks}>"
 
-    @names_arguments()
     def predict(
         self,
         texts: str | Sequence[str] | TableLike,
@@ -141,7 +139,6 @@ class Model:
         each = [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
         return each[0] if isinstance(texts, str) else each
 
-    @names_arguments()
     def submit(
         self,
         table: TableLike,
@@ -236,7 +233,6 @@ class Model:
             log.info("Wrote and checked %s: %d rows", path, len(rows))
         return out
 
-    @names_arguments(out="folder")
     def save(self, folder: PathLike) -> Path:
         """Write it, without pickle, for `affront.load` and the commands to read.
 

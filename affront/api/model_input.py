@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from affront._base.errors import AffrontError, unknown
+from affront._base.errors import AffrontError, option, unknown
 from affront.corpora.posts import Posts, read_posts
 from affront.data.dataset import Dataset, Task
 from affront.inference.model import GivenVotes, TrainedModel
@@ -19,12 +19,14 @@ def prediction_files(trained: TrainedModel, predictions: Any) -> dict[str, Sourc
         return {}
     names = list(dict.fromkeys(member.name for member in trained.members if member.reads_a_file))
     if not names:
-        raise AffrontError("This model has no File member. Leave out --predictions.")
+        raise AffrontError(f"This model has no File member. Leave out {option('--predictions')}.")
     is_by_member = isinstance(predictions, Mapping) and (
         predictions.keys() & set(names) or any(isinstance(p, Path) for p in predictions.values())
     )
     if not is_by_member and len(names) > 1:
-        raise AffrontError(f"Give --predictions for each member by its name: {', '.join(names)}.")
+        raise AffrontError(
+            f"Give {option('--predictions')} for each member by its name: {', '.join(names)}."
+        )
     by_member = predictions if is_by_member else {names[0]: predictions}
     if strange := [name for name in by_member if name not in names]:
         raise unknown("File member", strange[0], names)
@@ -48,12 +50,7 @@ def as_in_training(trained: TrainedModel) -> ReadOptions:
 
 
 def read_texts(table: Any, options: ReadOptions, trained: TrainedModel) -> Posts:
-    try:
-        return read_posts(as_file(table, "texts"), options, as_in_training(trained))
-    except AffrontError as error:
-        if "--text-column" not in str(error):
-            raise
-        raise AffrontError(f"{error} Or give a list of strings, or one column of them.") from None
+    return read_posts(as_file(table, "texts"), options, as_in_training(trained))
 
 
 def as_rows(posts: Posts) -> Dataset:

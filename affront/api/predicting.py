@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, overload
 
-from affront._base.flags import names_arguments
 from affront.api.arguments import PathLike, TableLike
 from affront.api.model import Model, as_model
 from affront.inference.flagging import flagged_classes
@@ -18,7 +17,6 @@ def predict(
 def predict(
     texts: object, model: Model | PathLike | None = None, **options: Any
 ) -> list[dict[str, Any]]: ...
-@names_arguments(text_column="text", id_column="id", context_column="context")
 def predict(
     texts: str | Sequence[str] | TableLike, model: Model | PathLike | None = None, **options: Any
 ) -> Any:
@@ -53,7 +51,6 @@ def predict(
     return as_model(model).predict(texts, **options)
 
 
-@names_arguments()
 def explain(
     text: str,
     model: Model | PathLike | None = None,
@@ -101,7 +98,6 @@ def explain(
     return tables
 
 
-@names_arguments(no_hatecheck="hatecheck=False")
 def audit(
     model: Model | PathLike | None = None,
     *,

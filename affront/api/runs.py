@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from affront._base.errors import AffrontError
-from affront._base.flags import names_arguments
 from affront._base.folders import check_replaceable, copy_output
 from affront.api.arguments import PathLike
 from affront.api.model import Model, as_model
@@ -87,7 +86,6 @@ class Run(Model):
             write_run(self._source, folder)
 
 
-@names_arguments()
 def load(folder: PathLike | None = None) -> Model:
     """Open a saved run or model. None of its code is run.
 

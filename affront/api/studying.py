@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from affront._base.flags import names_arguments
 from affront.api.arguments import Names, PathLike, TableLike
 from affront.api.model import Model
 from affront.api.runs import Run, run_source
@@ -21,7 +20,6 @@ from affront.tables.frames import as_file, as_sources
 from affront.training.saved_predictions import load_predictions
 
 
-@names_arguments(task="tasks")
 def study(
     spec: PathLike | Mapping[str, Any],
     *,
@@ -33,12 +31,12 @@ def study(
     store: PathLike | None = None,
     workers: int | None = None,
     ray: str | None = None,
-    text_column: str | None = None,
-    id_column: str | None = None,
-    label_column: Names = None,
-    split_column: str | None = None,
-    context_column: str | None = None,
-    group_column: str | None = None,
+    text: str | None = None,
+    id: str | None = None,
+    labels: Names = None,
+    split: str | None = None,
+    context: str | None = None,
+    group: str | None = None,
     missing: Names = None,
     columns: Names = None,
     encoding: str | None = None,
@@ -60,9 +58,9 @@ def study(
         Processes for the classical members. By default, one per core.
     ray : str, optional
         Run on a Ray cluster: `local`, `auto` or its address.
-    text_column, id_column, label_column, columns, encoding : str, optional
+    text, id, labels, columns, encoding : str, optional
         How to read the training tables, as in `run`.
-    split_column, context_column, group_column, missing : str, optional
+    split, context, group, missing : str, optional
         Likewise.
 
     Returns
@@ -117,12 +115,12 @@ def study(
         file.spec,
         dev=dev,
         test=as_sources(test, "test"),
-        text=text_column,
-        id=id_column,
-        labels=label_column,
-        split=split_column,
-        context=context_column,
-        group=group_column,
+        text=text,
+        id=id,
+        labels=labels,
+        split=split,
+        context=context,
+        group=group,
         missing=missing,
         encoding=encoding,
         columns=columns,
@@ -130,7 +128,6 @@ def study(
     return run_study(replace(file, spec=declared), Store(store), workers, ray)
 
 
-@names_arguments()
 def ablate(run: Run | PathLike) -> dict[str, Records]:
     """Show what each member adds to a run's ensemble. It trains no member, and reads no test set.
 
@@ -170,17 +167,16 @@ def ablate(run: Run | PathLike) -> dict[str, Records]:
     return ablation_tables(load_predictions(run_source(run)))
 
 
-@names_arguments()
 def compare(
     *systems: Run | PathLike | tuple[Run | PathLike, str] | TableLike,
     gold: TableLike = None,
     task: str | None = None,
     split: str | None = None,
-    id_column: str | None = None,
-    label_column: Names = None,
+    id: str | None = None,
+    labels: Names = None,
     prediction_column: str | None = None,
     data: PathLike | Mapping[str, Any] | None = None,
-    group_column: str | None = None,
+    group: str | None = None,
     columns: Names = None,
     encoding: str | None = None,
 ) -> Records:
@@ -199,7 +195,7 @@ def compare(
     split : {"oof", "test"}, optional
         Which of a run's predictions count. By default `oof`, and `test` with `gold` or with
         matched shares.
-    id_column, label_column, data, group_column, columns, encoding : optional
+    id, labels, data, group, columns, encoding : optional
         How to read `gold`, as in `run`.
     prediction_column : str, optional
         The column that holds a table's predictions.
@@ -229,9 +225,9 @@ def compare(
     """
     options = declared_options(
         data,
-        id=id_column,
-        labels=label_column,
-        group=group_column,
+        id=id,
+        labels=labels,
+        group=group,
         encoding=encoding,
         columns=columns,
     )

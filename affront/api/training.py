@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from affront._base.errors import AffrontError, unknown
-from affront._base.flags import names_arguments
+from affront._base.errors import AffrontError, option, unknown
 from affront._base.folders import check_replaceable
 from affront._base.progress import log
 from affront.api.arguments import Names, PathLike, TableLike, as_list
@@ -24,7 +23,6 @@ from affront.training import distillation
 from affront.training.running import FinishedRun, run_recipe
 
 
-@names_arguments(member="members", task="tasks")
 def run(
     recipe: PathLike | Mapping[str, Any] | Sequence[Any] = "quick",
     train: TableLike = None,
@@ -164,7 +162,7 @@ def run(
     if written.data.train is None and (is_a_file(recipe) or data is not None):
         log.warning(
             "%s names no training data, so this run falls back on the bundled sample. Name yours "
-            "with --train, or in [data].",
+            f"with {option('--train')}, or in [data].",
             recipe if data is None else "The declaration",
         )
     chosen = override(
@@ -192,7 +190,6 @@ def run(
     return _held(finished, f"{name}-{corpus.train.name}", out)
 
 
-@names_arguments()
 def distill(
     run: Run | PathLike,
     unlabelled: TableLike = None,
@@ -244,7 +241,9 @@ def distill(
     source, name = run_source(run), run_name(run)
     if out:
         if isinstance(source, Path) and Path(out).expanduser().resolve() == source.resolve():
-            raise AffrontError(f"{out} is the teacher, and would be lost. Give --out another name.")
+            raise AffrontError(
+                f"{out} is the teacher, and would be lost. Give {option('--out')} another name."
+            )
         check_replaceable(Path(out).expanduser(), "run")
     if isinstance(run, Run):
         run._trained()

@@ -35,8 +35,8 @@ def annotate(
         file,
         raters=rater or (),
         votes=votes or (),
-        text_column=text_column,
-        id_column=id_column,
+        text=text_column,
+        id=id_column,
         encoding=encoding,
         columns=columns,
     )

@@ -11,8 +11,7 @@ from typing import Annotated
 import typer
 
 import affront
-from affront._base.errors import AffrontError
-from affront._base.flags import with_flags
+from affront._base.errors import AffrontError, on_command_line
 from affront._base.progress import console, log
 from affront.cli.ablate import ablate
 from affront.cli.adapt import adapt
@@ -88,6 +87,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     handler = _ToConsole()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
+    was_on_command_line = on_command_line.set(True)
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         with _own_registrations(arguments):
@@ -97,7 +97,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         log.error("%s", error.format_message())
         sys.exit(2)
     except AffrontError as error:
-        log.error("%s", with_flags(error))
+        log.error("%s", error)
         sys.exit(2)
     except OSError as error:
         file = error.filename2 or error.filename
@@ -106,5 +106,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
             log.info("Free some space, or use --out, --store or AFFRONT_CACHE. A rerun resumes.")
         sys.exit(2)
     finally:
+        on_command_line.reset(was_on_command_line)
         log.removeHandler(handler)
         log.setLevel(logging.NOTSET)

@@ -47,12 +47,12 @@ def compare(
         gold=gold,
         task=task,
         split=split,
-        id_column=id_column,
-        label_column=label_column,
+        id=id_column,
+        labels=label_column,
         prediction_column=prediction_column,
         columns=columns,
         data=data,
-        group_column=group_column,
+        group=group_column,
         encoding=encoding,
     )
     output.publish(comparison_page(rows), "latest")

@@ -5,7 +5,7 @@ from collections.abc import Container
 from pathlib import Path
 from typing import Any, TypeVar
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront.corpora.locating import CORPUS_NAMES
 from affront.data.declaration import DataKeys, Declaration
 from affront.tables.frames import as_source, as_sources, as_written
@@ -23,7 +23,7 @@ def with_sources(declaration: D, folder: Path | None = None) -> D:
     def one(value: Any, key: str, names: Container[str]) -> Any:
         source = None if value is None else as_written(as_source(value, key))
         if source == "":
-            raise AffrontError(f"--{key} is empty. Name a file, a folder or a corpus.")
+            raise AffrontError(f"{option('--' + key)} is empty. Name a file, a folder or a corpus.")
         if (
             folder is None
             or not isinstance(source, str)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from affront._base.downloads import fetch
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront.data.tasks import label_key
 from affront.labels.columns import present, whole_rows
 from affront.labels.options import ReadOptions, read_table
@@ -61,7 +61,7 @@ def _published() -> Path:
     try:
         return fetch(_URL, "hatecheck/test_suite_cases.csv", _SHA256)
     except AffrontError as error:
-        raise AffrontError(f"{error}, or add --no-hatecheck.") from None
+        raise AffrontError(f"{error}, or add {option('--no-hatecheck')}.") from None
 
 
 def _kind(function: str) -> str | None:

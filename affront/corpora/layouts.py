@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront.corpora import other_corpora
 from affront.labels.splits import DEVELOPMENT, TEST, TRAIN
 from affront.tables.frames import SAVED_FRAME, Source
@@ -59,7 +59,11 @@ def training_files(files: CorpusFiles, source: object) -> list[Path]:
     if found:
         names = ", ".join(path.name for path in found)
         raise AffrontError(f"{source} holds several tables: {names}. Name the one to train on.")
-    hint = "Its files are test sets: pass it to --test." if tests else "Name a labelled table."
+    hint = (
+        f"Its files are test sets: pass it to {option('--test')}."
+        if tests
+        else "Name a labelled table."
+    )
     raise AffrontError(f"{source} holds no training file. {hint}")
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from affront._base.errors import AffrontError, unknown
+from affront._base.errors import AffrontError, option, unknown
 from affront.data.tasks import label_key, whole_number
 from affront.labels.columns import present, whole_rows
 from affront.labels.declared_labels import Renamer
@@ -133,7 +133,7 @@ def _wikipedia_labels(table: Table) -> LabelsByTask:
     if isinstance(table.path, Frame):
         raise AffrontError(
             f"{table.path} is laid out like Wikipedia Talk, whose labels lie in a second file. "
-            "Give the path of its folder, or name your own labels with --label-column."
+            f"Give the path of its folder, or name your own labels with {option('--label-column')}."
         )
     name = table.path.name
     question = name.partition("_")[0]

@@ -4,7 +4,7 @@ from heapq import heapreplace
 
 import numpy as np
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront.data.dataset import ABSENT, Dataset
 from affront.data.declaration import example_of
 
@@ -77,7 +77,8 @@ def draw_stratified(labels: np.ndarray, size: int, seed: int) -> np.ndarray:
 
 def check_class_sizes(dataset: Dataset, n_folds: int) -> None:
     """Refuse data in which some fold would have to do without a class."""
-    other_tasks = " Or pick other tasks with --task." * (len(dataset.tasks) > 1)
+    other_tasks = f" Or pick other tasks with {option('--task', argument='tasks')}."
+    other_tasks *= len(dataset.tasks) > 1
     unit = "text" if dataset.together is None else "group"
     for task in dataset.tasks:
         labels = dataset.labels[task.name]
@@ -89,7 +90,7 @@ def check_class_sizes(dataset: Dataset, n_folds: int) -> None:
         for label, name in enumerate(task.classes):
             size = len(np.unique(dataset.groups[labels == label]))
             if size < n_folds:
-                fewer_folds = f"set --folds to {size}, " if size >= 2 else ""
+                fewer_folds = f"set {option('--folds')} to {size}, " if size >= 2 else ""
                 raise AffrontError(
                     f"Class {name!r} of task {task.name!r} has {size} distinct "
                     f"{unit}{'s' * (size != 1)}, too few for {n_folds} folds. "
@@ -102,7 +103,8 @@ def development_rows(dataset: Dataset) -> np.ndarray:
         lacking = "development" if dataset.dev is None else "training"
         raise AffrontError(
             f"Holding out dev needs an official split, and {dataset.name} has no {lacking} rows. "
-            f"Name their file with --dev, or their column with --split-column.{example_of('data')}"
+            f"Name their file with {option('--dev')}, or their column with "
+            f"{option('--split-column')}.{example_of('data')}"
         )
     return dataset.dev
 

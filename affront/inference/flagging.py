@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront._base.progress import log
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.hierarchy import allowed_classes, applies, coarse_classes, coarser
@@ -115,8 +115,8 @@ def flagged_classes(tasks: Sequence[Task], name: str | None, otherwise: Flag | N
         return Flag(task, tuple(n for n in range(len(task.classes)) if n != harmless))
     if otherwise is None:
         raise AffrontError(
-            f"Say with --class which class to flag: {', '.join(task.classes)}. To flag all but "
-            "one, declare that one as `harmless` and repeat the run."
+            f"Say with {option('--class')} which class to flag: {', '.join(task.classes)}. To "
+            "flag all but one, declare that one as `harmless` and repeat the run."
         )
     return otherwise
 
@@ -129,10 +129,14 @@ def choose_threshold(
     if not wanted and class_name is None:
         return None
     if len(wanted) != 1 or not 0 < wanted[0] <= 1:
-        raise AffrontError("Give either --precision or --recall, as a share such as 0.9.")
+        raise AffrontError(
+            f"Give either {option('--precision')} or {option('--recall')}, as a share such as 0.9."
+        )
     flag = flagged_classes(model.tasks, class_name)
     if len(flag.labels) > 1:
-        raise AffrontError(f"Say with --class which class the threshold is for: {flag.name}.")
+        raise AffrontError(
+            f"Say with {option('--class')} which class the threshold is for: {flag.name}."
+        )
     held_out = _held_out(model.deciders[flag.task.name])
     candidates = thresholds(held_out.probabilities, held_out.gold, flag.labels[0])
     if recall is not None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront._base.progress import progress
 from affront._base.state import State, load_state
 from affront.data.dataset import Task
@@ -114,7 +114,7 @@ class TrainedModel:
         if contexts is None and self.reads_context:
             raise AffrontError(
                 "This model reads a second text beside each, such as the post that it answers. "
-                "Give it a table, and name that column with --context-column."
+                f"Give it a table, and name that column with {option('--context-column')}."
             )
         pool, given = Texts(texts, contexts), given or {}
         tasks = with_coarser(tasks or self.tasks, self.tasks)
@@ -124,7 +124,7 @@ class TrainedModel:
                 raise AffrontError(
                     f"This model cannot score new texts without a file of predictions for them, "
                     f"since its member {member.name} reads one. `predict` and `submit` take it as "
-                    "--predictions."
+                    f"{option('--predictions')}."
                 )
         votes: Votes = {task.name: {} for task in tasks}
         with progress("Predicting", len(members)) as advance:

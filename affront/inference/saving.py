@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront._base.files import digest, path_digest, whole_folder
 from affront._base.progress import log
 from affront._base.state import STATE_FILES, State, load_state, save_state
@@ -135,7 +135,8 @@ def _blueprint(entry: dict[str, Any], tasks: tuple[Task, ...], lexicon: Lexicon)
     if (plugin := find_plugin(kind)) is None:
         raise AffrontError(
             f"This model needs the plugin that registers the member {kind!r:.80}, which came from "
-            f"{recorded['origin']:.200}. Install its package, or register it with --plugin."
+            f"{recorded['origin']:.200}. Install its package, or register it with "
+            f"{option('--plugin')}."
         )
     where = f"The member {kind} of {plugin.origin} no longer takes the model's settings"
     settings = validate(plugin_type(plugin).settings_type, entry["settings"], where)

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront.data.dataset import Task
 from affront.data.tasks import harmless_class
 from affront.inference.flagging import flagged_classes
@@ -26,13 +26,17 @@ _WITHIN_A_PHRASE = re.compile(r"[ '’_-]*")
 def check_spans(model: TrainedModel) -> None:
     if not _flagging_tasks(model):
         raise AffrontError(
-            "--spans needs to know which class is the harmless one. Declare it as `harmless` for "
-            f"the task {model.tasks[0].name}, and repeat the run."
+            f"{option('--spans')} needs to know which class is the harmless one. Declare it as "
+            f"`harmless` for the task {model.tasks[0].name}, and repeat the run."
         )
     if any(task.name == "spans" for task in model.tasks):
-        raise AffrontError("This model has a task named spans, whose column --spans would replace.")
+        raise AffrontError(
+            f"This model has a task named spans, whose column {option('--spans')} would replace."
+        )
     if any(member.reads_a_file for member in model.members) and not _with_token_heads(model):
-        raise AffrontError("--spans must score texts of its own making, which File members cannot.")
+        raise AffrontError(
+            f"{option('--spans')} must score texts of its own making, which File members cannot."
+        )
 
 
 def offending_spans(

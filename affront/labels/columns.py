@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront._base.progress import log
 from affront.data.tasks import label_key
 from affront.labels.column_names import LABEL_NAMES, SPLIT_NAMES, TEXT_NAMES
 from affront.labels.known import TASK_OF_COLUMN
 from affront.labels.options import LINES, ReadOptions, Table
+from affront.tables.frames import Frame
 from affront.tables.names import ID_NAMES, name_key
 
 _TASK_NAMES = {name_key(column): task.name for column, task in TASK_OF_COLUMN.items()}
@@ -45,7 +46,7 @@ def text_column(table: Table, options: ReadOptions) -> int:
     if (name := table.header[found[0]]) in table.nested:
         raise AffrontError(
             f"{table.path}: {name!r} holds objects or lists, not texts. "
-            f"It has {_listed(table)}.\nName the text's own field with --text-column."
+            f"It has {_listed(table)}.\nName the text's own field with {option('--text-column')}."
         )
     return found[0]
 
@@ -138,9 +139,11 @@ def which_column(table: Table, content: str, flag: str) -> AffrontError:
     may_lack_header = "header on" in table.layout and not present(table, (*TEXT_NAMES, *ID_NAMES))
     return AffrontError(
         f"{table.path}: cannot tell which column holds {content}. "
-        f"Its header has {_listed(table)}.\nName the column with {flag}."
-        + " If that row is no header, name the columns with --columns."
+        f"Its header has {_listed(table)}.\nName the column with {option(flag)}."
+        + f" If that row is no header, name the columns with {option('--columns')}."
         * may_lack_header
+        + " Or give a list of strings, or one column of them."
+        * (flag == "--text-column" and isinstance(table.path, Frame))
     )
 
 
@@ -174,7 +177,7 @@ def named_column(table: Table, name: str, flag: str) -> int:
     index = find_column(table, name)
     if index is None:
         raise AffrontError(
-            f"{table.path} has no column {name!r} ({flag}). It has {_listed(table)}."
+            f"{table.path} has no column {name!r} ({option(flag)}). It has {_listed(table)}."
         )
     return index
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront.data.tasks import class_numbers, fits, label_key, one_spelling
 from affront.labels import columns
 from affront.labels.column_names import FORCED, TEXT_NAMES
@@ -156,7 +156,7 @@ def read_label_table(path: Source, options: ReadOptions) -> Table:
     if width not in LABEL_HEADERS:
         raise AffrontError(
             f"{path} has {width} columns and no header. Add one, such as id,label, or name the "
-            "gold file's columns with --columns."
+            f"gold file's columns with {option('--columns')}."
         )
     return delimited_table(records, path, LABEL_HEADERS[width])
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront.data.dataset import Task
 from affront.data.tasks import fits, label_key, one_spelling
 from affront.labels.known import KNOWN_TASKS
@@ -131,8 +131,9 @@ def own_tasks(rows: LabelledRows) -> tuple[Task, ...]:
             tasks[name] = Task(name, tuple(sorted(set(one_spelling(labels)) - {""})))
             if len(tasks[name].classes) < 2:
                 raise AffrontError(
-                    f"{rows.origins[0][0]}: the column {name!r} has fewer than two classes. "
-                    "Add rows of another class, or name another column with --label-column."
+                    f"{rows.origins[0][0]}: the column {name!r} has fewer than two classes. Add "
+                    "rows of another class, or name another column with "
+                    f"{option('--label-column')}."
                 )
     return tuple(tasks.values())
 

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront._base.progress import log
 from affront.data.declaration import TaskKeys
 from affront.labels.column_names import KNOWN_NAMES, TEXT_NAMES
@@ -78,7 +78,9 @@ def read_options(
     listed = columns.split(",") if isinstance(columns, str) else columns
     names = tuple(name.strip() for name in (() if listed is None else listed))
     if "" in names or len(set(map(name_key, names))) < len(names):
-        raise AffrontError("--columns takes a name of its own for each column, such as text,label.")
+        raise AffrontError(
+            f"{option('--columns')} takes a name of its own for each column, such as text,label."
+        )
     return ReadOptions(
         text_column, id_column, tuple(() if labels is None else labels), encoding, names, **others
     )
@@ -172,7 +174,9 @@ def shape_of(
     # A text may be the one word "comment", and a label may be spelled like its column.
     has_names = shape.first_line == 1 and (shape.known_names > 1 or not shape.separator)
     if has_names and find_shape(head.partition(line_end(head) or "\n")[0], keys).known_names:
-        log.warning("%s has a header of its own, which was read in place of --columns.", path)
+        log.warning(
+            f"%s has a header of its own, which was read in place of {option('--columns')}.", path
+        )
         return shape, None
     blind = [name for name in options.columns if may_be_blind and name_key(name) in keys]
     return shape_and_names(head, path, options.columns, blind)

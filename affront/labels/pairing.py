@@ -4,14 +4,12 @@ import math
 from collections import Counter
 from itertools import product
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront._base.progress import log
 from affront.data.duplicates import duplicate_key
 from affront.labels.label_files import LabelFile
 from affront.labels.labelled_rows import numbered
 from affront.tables.ids import require_joinable_ids
-
-_NAME_THE_IDS = "Give both files ids, and name their column with --id-column."
 
 
 def matching_rows(gold: LabelFile, predicted: LabelFile) -> list[int]:
@@ -90,7 +88,7 @@ def _by_position(gold: LabelFile, predicted: LabelFile) -> list[int]:
     if any(one != other and set(one) == set(other) for one in ours for other in theirs):
         raise AffrontError(
             f"{gold.path} and {predicted.path} list the same rows in different orders. "
-            + _NAME_THE_IDS
+            + _name_the_ids()
         )
     # `predict` numbers the rows of a file without ids, and its output may since have been sorted.
     if predicted.ids and set(predicted.ids) == set(numbers := numbered(len(gold))):
@@ -101,7 +99,9 @@ def _by_position(gold: LabelFile, predicted: LabelFile) -> list[int]:
         and not any(one in theirs for one in ours)
         and not (gold.texts and predicted.texts)
     ):
-        log.warning("The rows were paired by position. If they have ids, use --id-column.")
+        log.warning(
+            f"The rows were paired by position. If they have ids, use {option('--id-column')}."
+        )
     return list(range(len(gold)))
 
 
@@ -122,5 +122,9 @@ def _check_texts(ours: list[str], theirs: list[str], gold: LabelFile, predicted:
     )
     # Under the same id, a text may have been cleaned. It cannot have become another row's text.
     if gold.ids is None or predicted.ids is None or Counter(one) == Counter(other):
-        raise AffrontError(f"{fault} {_NAME_THE_IDS}")
+        raise AffrontError(f"{fault} {_name_the_ids()}")
     log.warning("%s Check that their ids mean the same.", fault)
+
+
+def _name_the_ids() -> str:
+    return f"Give both files ids, and name their column with {option('--id-column')}."

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront._base.progress import log
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.duplicates import duplicate_key
@@ -193,7 +193,7 @@ def _lone_column(table: Table, free: list[int], task: Task, others: list[Task]) 
     if not found:
         raise AffrontError(
             f"{table.path} has no predictions for the task {task.name!r}. Add a column of that "
-            "name, or leave the task out with --task or the member's `tasks`."
+            f"name, or leave the task out with {option('--task')} or the member's `tasks`."
         )
     return found[0]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-from affront._base.errors import AffrontError, unknown
+from affront._base.errors import AffrontError, option, unknown
 from affront._base.files import path_digest
 from affront._base.progress import log
 from affront.models.base import ENTRY_KEYS, Member, Settings
@@ -116,7 +116,7 @@ def _own_version(target: Any) -> Any:
 def load_plugin(path: Path) -> None:
     """Run the user's file, anew each time. It may import the modules that lie beside it."""
     if not path.is_file():
-        raise AffrontError(f"There is no file {path}. Give --plugin a Python file.")
+        raise AffrontError(f"There is no file {path}. Give {option('--plugin')} a Python file.")
     name = "affront_plugin_" + re.sub(r"\W", "_", path.stem)
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path.resolve())

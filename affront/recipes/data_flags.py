@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from affront._base.errors import AffrontError, unknown
+from affront._base.errors import AffrontError, option, unknown
 from affront._base.validation import validate
 from affront.corpora.data_sources import with_sources
 from affront.corpora.declared import options_for
@@ -32,7 +32,9 @@ def load_declaration(source: str | Path | Mapping[str, Any]) -> DeclaredData:
     elif (path := Path(source).expanduser()).is_file() and path.suffix.lower() == ".toml":
         values = read_toml(path)
     else:
-        raise AffrontError(f"--data takes a TOML file, which {source} is not.{example_of('data')}")
+        raise AffrontError(
+            f"{option('--data')} takes a TOML file, which {source} is not.{example_of('data')}"
+        )
     others = Recipe.model_fields.keys() - DeclaredData.model_fields.keys()
     found = validate(DeclaredData, {k: v for k, v in values.items() if k not in others}, path.name)
     return with_sources(found, path.parent)
@@ -89,9 +91,12 @@ def _changed_tasks(
     for key, by_task in of_tasks.items():
         for name, value in by_task.items():
             if not tasks:
-                raise AffrontError(f"--{key} needs the tasks named, each with --label-column.")
+                raise AffrontError(
+                    f"{option('--' + key)} needs the tasks named, each with "
+                    f"{option('--label-column')}."
+                )
             if name not in tasks:
-                raise unknown(f"task in --{key}", name, tasks)
+                raise unknown(f"task in {option('--' + key)}", name, tasks)
             tasks[name][key] = value
     return tasks
 

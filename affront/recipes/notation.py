@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from affront._base.errors import AffrontError, unknown
+from affront._base.errors import AffrontError, option, unknown
 from affront.models.classical.view import VIEWS
 from affront.models.registry import KINDS, find_plugin, member_type, plugin_names
 
@@ -76,7 +76,7 @@ def parse_notation(text: str) -> list[Notation]:
         members = [Notation(plugin.name, plugin.name, {})]
     else:
         error = unknown("member", head, [*_LISTED, *plugin_names()])
-        raise AffrontError(f"{error} To add your own, use --plugin.")
+        raise AffrontError(f"{error} To add your own, use {option('--plugin')}.")
     if written:
         raise AffrontError(f"{head} takes no +{written[0]}. List each member on its own.")
     return members

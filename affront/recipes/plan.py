@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import tomli_w
 
-from affront._base.errors import AffrontError, unknown
+from affront._base.errors import AffrontError, option, unknown
 from affront._base.validation import validate
 from affront.data.dataset import Task
 from affront.data.declaration import Declaration, as_written_keys
@@ -128,7 +128,8 @@ def make_plan(recipe: Recipe, available: tuple[Task, ...]) -> Plan:
         if task not in tasks and set(with_coarser([task], available)) & set(tasks):
             raise AffrontError(
                 f"The answers could contradict each other without the task {task.name!r}, which "
-                "lies between those that were chosen. Add it with --task."
+                "lies between those that were chosen. Add it with "
+                f"{option('--task', argument='tasks')}."
             )
     members = [
         _plan_member(entry, notation, recipe, tasks)
@@ -211,8 +212,8 @@ def _default_name(notation: Notation, settings: Settings, entry: MemberEntry) ->
 def _check_members(task: Task, names: list[str]) -> None:
     if not names:
         raise AffrontError(
-            f"No member of the recipe covers the task {task.name!r}. "
-            "Add it to a member's `tasks`, or pick other tasks with --task."
+            f"No member of the recipe covers the task {task.name!r}. Add it to a member's "
+            f"`tasks`, or pick other tasks with {option('--task', argument='tasks')}."
         )
     for name in names:
         if names.count(name) > 1 or name in (ENSEMBLE, MATCHED, MAJORITY):

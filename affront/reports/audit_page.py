@@ -1,5 +1,6 @@
 """What `affront audit` shows."""
 
+from affront._base.errors import option
 from affront.reports.pages import Page
 from affront.reports.plots import Plot, height_for, intervals, panels_by
 from affront.reports.report_tables import ReportTable
@@ -38,7 +39,9 @@ def audit_page(model: str, tables: dict[str, Records]) -> Page:
     summary = ReportTable("summary", title, rows, note)
     left_out = [] if tables["functions"] else ["HateCheck was left out."]
     if not tables["dialects"]:
-        left_out.append("Dialect was not measured. Name two line-aligned files with --dialects.")
+        left_out.append(
+            f"Dialect was not measured. Name two line-aligned files with {option('--dialects')}."
+        )
     parts: list[str | ReportTable | Plot] = [summary, *left_out]
     for name, (heading, how) in _TABLES.items():
         parts.append(ReportTable(name, heading, tables[name], how))

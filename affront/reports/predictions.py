@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront.corpora.posts import Posts
 from affront.reports.escaping import as_id, not_a_formula, one_line
 from affront.tables.sources import WORKBOOKS
@@ -20,7 +20,9 @@ def names_json_lines(out: Path) -> bool:
     """Refuses a name that promises a format that is not written."""
     suffix = out.suffix.lower()
     if suffix in (*WORKBOOKS, ".parquet", ".gz", ".zip", ".tsv", ".json"):
-        raise AffrontError(f"predict writes no {suffix} files. End --out in .csv or .jsonl.")
+        raise AffrontError(
+            f"predict writes no {suffix} files. End {option('--out')} in .csv or .jsonl."
+        )
     return suffix in (".jsonl", ".ndjson")
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront.data.dataset import Task
 from affront.data.tasks import class_numbers, harmless_class, label_key
 from affront.ensemble.decider import Decisions
@@ -38,8 +38,8 @@ def fill_sample(
     id_column = next((c for c in places if sorted(sample.column(c)) == sorted(ids)), None)
     if id_column is None:
         raise AffrontError(
-            f"No column of {sample.path} has the same {len(ids)} ids as the input. "
-            "Check that the two files belong together, or name the input's ids with --id-column."
+            f"No column of {sample.path} has the same {len(ids)} ids as the input. Check that the "
+            f"two files belong together, or name the input's ids with {option('--id-column')}."
         )
     row_of = {id_: row for row, id_ in enumerate(ids)}
     order = [row_of[id_] for id_ in sample.column(id_column)]
@@ -55,7 +55,8 @@ def fill_sample(
     if left := [sample.header[c] for c in copied if _holds_placeholders(sample, c, answers)]:
         raise AffrontError(
             f"{sample.path} also asks for {', '.join(left)}, which this model does not answer. "
-            "Train with a --label-column for each, or remove those columns from the sample."
+            f"Train with a {option('--label-column')} for each, or remove those columns from the "
+            "sample."
         )
     columns, allowed = zip(*(answers.get(c, (sample.column(c), None)) for c in places), strict=True)
     names = [sample.header[c] for c in copied]

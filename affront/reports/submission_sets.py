@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront.corpora.layouts import safe_name
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.labels.known import HATEVAL_TASKS
@@ -24,8 +24,9 @@ def by_file(asked: Submission, tasks: Sequence[Task], out: Path) -> dict[Path, S
         return {out: replace(asked, task=tasks[0].name)}
     if not out.is_dir() and (out.suffix or out.exists()):
         raise AffrontError(
-            f"Say with --task which task to answer: {', '.join(task.name for task in tasks)}. "
-            "For a file of each, give --out a folder."
+            f"Say with {option('--task')} which task to answer: "
+            f"{', '.join(task.name for task in tasks)}. For a file of each, give "
+            f"{option('--out')} a folder."
         )
     return {out / name: own for name, own in _for_every_task(asked, tasks).items()}
 

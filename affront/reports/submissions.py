@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from affront._base.errors import AffrontError, look_up, unknown
+from affront._base.errors import AffrontError, look_up, option, unknown
 from affront._base.files import whole_file
 from affront._base.progress import log
 from affront.data.dataset import Task
@@ -60,14 +60,14 @@ class Submission:
         elif len(tasks) > 1 and self.format not in (*WITH_ALL_TASKS, "hateval"):
             raise AffrontError(
                 f"The task {self.task!r} has several labels, and the format {self.format} takes "
-                "one. Set --format to table, or name one label."
+                f"one. Set {option('--format')} to table, or name one label."
             )
         return tasks or list(available)
 
     def check(self, ids: Sequence[str], tasks: Sequence[Task], source: object) -> None:
         """Refuse what could not be written, before anything is predicted."""
         if self.description and self.format != "offenseval":
-            raise AffrontError("Only OffensEval takes a --description. Leave it out.")
+            raise AffrontError(f"Only OffensEval takes a {option('--description')}. Leave it out.")
         if self.format != "tweeteval":
             require_joinable_ids(ids, source)
         blank = {
@@ -104,7 +104,9 @@ def write_submission(
     writer.writerows([*([contents.header] if contents.header else []), *contents.rows])
     zipped = out.suffix.lower() == ".zip"
     if submission.description and not zipped:
-        raise AffrontError("A description goes into the archive. Give --out a name ending in .zip.")
+        raise AffrontError(
+            f"A description goes into the archive. Give {option('--out')} a name ending in .zip."
+        )
     with whole_file(out) as draft:
         if zipped:
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -196,7 +198,7 @@ def _like_the_sample(
     if submission.sample is None:
         raise AffrontError(
             f"The format {submission.format} copies the competition's sample submission. "
-            "Name it with --sample."
+            f"Name it with {option('--sample')}."
         )
     sample = read_table(submission.sample)
     named = [

@@ -8,6 +8,7 @@ from typing import get_args
 import numpy as np
 from scipy import stats
 
+from affront._base.errors import option
 from affront._base.progress import log, progress
 from affront.data.tasks import served_class
 from affront.ensemble.combiners import CombinerName
@@ -81,7 +82,8 @@ def subset_tables(
     if np.isnan(costs).any():
         log.warning(
             "Task %s has no table of costs, since an earlier affront made its members' frozen "
-            "passes and did not time them. To get one, repeat the run with an empty --store.",
+            "passes and did not time them. To get one, repeat the run with an empty "
+            f"{option('--store')}.",
             oof.task.name,
         )
         return tables

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront._base.progress import log
 from affront.data.tasks import one_spelling
 from affront.labels import columns
@@ -24,8 +24,8 @@ def annotation_tables(file: Source, options: ReadOptions, counted: bool) -> dict
     rated = counts[[tally.total() > 1 for tally in tallies.values()]]
     if not len(rated):
         raise AffrontError(
-            f"No item of {file} has two ratings. Name more columns, or with --id-column the one "
-            "that says which rows are the same item."
+            f"No item of {file} has two ratings. Name more columns, or with "
+            f"{option('--id-column')} the one that says which rows are the same item."
         )
     if few := len(counts) - len(rated):
         log.warning("%d items have fewer than two ratings, and stay out of kappa.", few)
@@ -97,6 +97,6 @@ def _read(
             else:
                 raise AffrontError(
                     f"{place(path, line)}: {table.header[column]} holds {cell[:40]!r}, not a "
-                    "number of votes. For columns of labels, use --rater."
+                    f"number of votes. For columns of labels, use {option('--rater')}."
                 )
     return texts, tallies

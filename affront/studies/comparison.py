@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from affront._base.errors import AffrontError, unknown
+from affront._base.errors import AffrontError, option, unknown
 from affront._base.progress import log
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.tasks import label_key
@@ -91,7 +91,9 @@ def compare_systems(
         if isinstance(source, FinishedRun) or (isinstance(source, Path) and source.is_dir()):
             loaded += _run_answers(system, open_run(source), split, len(names) == 1).items()
         elif gold is None:
-            raise AffrontError(f"{name} holds only predictions. Name the true labels with --gold.")
+            raise AffrontError(
+                f"{name} holds only predictions. Name the true labels with {option('--gold')}."
+            )
         else:
             labels = open_gold(gold, options)
             loaded.append((name, _file_answers(source, labels, task, options, prediction_column)))
@@ -129,7 +131,7 @@ def verdict(row: Record) -> str:
         return (
             f"On task {row['task']}, there is no verdict on {first} and {second}, which were "
             f"trained on different folds. They differ by {lead} ({interval}), and the folds alone "
-            "may cause that. Give both runs the same --folds and --seed."
+            f"may cause that. Give both runs the same {option('--folds')} and {option('--seed')}."
         )
     p = f"p < {SMALLEST_P}" if row["p_holm"] < SMALLEST_P else f"p = {row['p_holm']:.2g}"
     corrected = " after Holm's correction" if row["p_holm"] != row["p"] else ""
@@ -171,7 +173,9 @@ def _renamed_task(
         if task in (None, a.task.name, b.task.name) and _shared_ids(a, b)
     ]
     if len({(a.task.name, b.task.name) for a, b in pairs}) > 1:
-        raise AffrontError("The same gold labels fit several tasks. Choose one with --task.")
+        raise AffrontError(
+            f"The same gold labels fit several tasks. Choose one with {option('--task')}."
+        )
     return pairs
 
 
@@ -191,8 +195,9 @@ def _run_answers(
                 answers.setdefault(name, []).append(replace(found, folds=recorded.folds))
     if not answers:
         raise AffrontError(
-            f"{folder} has no test set with labels. Set --split to oof. If its test was blind, "
-            "compare the file of its answers, from its folder submissions, under --gold."
+            f"{folder} has no test set with labels. Set {option('--split')} to oof. If its test "
+            "was blind, compare the file of its answers, from its folder submissions, under "
+            f"{option('--gold')}."
         )
     if whole_run and not member:
         return answers

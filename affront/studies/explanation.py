@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront.corpora.posts import as_texts
 from affront.data.dataset import ABSENT
 from affront.inference.flagging import Flag, flagged_classes
@@ -36,7 +36,9 @@ def explain(
 ) -> Explanation:
     as_texts([text], "The text")
     if context is None and model.reads_context:
-        raise AffrontError("This model reads a second text beside each. Give it with --context.")
+        raise AffrontError(
+            f"This model reads a second text beside each. Give it with {option('--context')}."
+        )
     votes = model.votes([text], contexts=as_texts([context or ""], "The context"))
     decisions = model.combine(votes)
     labels, rows = applicable_labels(model.tasks, decisions), []

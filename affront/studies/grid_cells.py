@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront._base.progress import log
 from affront.corpora.declared import load_across, load_declared
 from affront.data.dataset import ABSENT, Corpus, Task
@@ -61,7 +61,7 @@ def _corpora(spec: Spec, sources: list[Any]) -> dict[Any, Corpus]:
     if spec.scores_tests and not any(test.has_labels for c in corpora for test in c.tests):
         if spec.tests or spec.across:
             raise AffrontError(
-                "The data has no test set with labels to score. Name one with --test."
+                f"The data has no test set with labels to score. Name one with {option('--test')}."
             )
         # A shared task's declaration names its blind test for the runs that write submissions.
         log.warning("The test set has no labels, so this study reports only held-out scores.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from affront._base.errors import AffrontError, unknown
+from affront._base.errors import AffrontError, option, unknown
 from affront._base.progress import log
 from affront.corpora.datasets import load_gold_rows
 from affront.data.dataset import ABSENT, Dataset, Task
@@ -111,7 +111,7 @@ def paired_labels(
         raise AffrontError(
             f"Cannot pair the labels of {gold.path} ({', '.join(gold.columns)}) with those of "
             f"{path} ({', '.join(predicted.columns)}). Check the files, or pick the columns with "
-            "--label-column and --prediction-column."
+            f"{option('--label-column')} and {option('--prediction-column')}."
         )
     found = [
         _encode(
@@ -129,8 +129,9 @@ def paired_labels(
     is_a_copy = all(np.array_equal(truth, answers) for _, truth, answers in found)
     if is_a_copy and unread and not (named or predicted.classes):
         raise AffrontError(
-            f"In {path}, {', '.join(map(repr, predicted.columns))} equals the gold labels, and may "
-            f"be their copy beside {unread[0]!r}. Name the predictions with --prediction-column."
+            f"In {path}, {', '.join(map(repr, predicted.columns))} equals the gold labels, and "
+            f"may be their copy beside {unread[0]!r}. Name the predictions with "
+            f"{option('--prediction-column')}."
         )
     log.info(
         "Read %s gold rows from %s (%s) and predictions from %s (%s), paired by %s.",
@@ -160,14 +161,15 @@ def _check_child(
         raise AffrontError(
             f"{predicted.path} leaves {column} empty where it ruled that task out, and lacks the "
             f"column {FORCED}{column}, which has the answers for those rows. Predict again to "
-            "get that column, or choose another task with --task."
+            f"get that column, or choose another task with {option('--task')}."
         )
     strange = [task.classes[n] for n in np.unique(gold[gold != ABSENT])]
     strange = [name for name in strange if label_key(name) not in listed]
     if column in predicted.forced and strange:
         raise AffrontError(
             f"The gold labels of {task.name} hold {strange[0]!r}, which is none of the model's "
-            "classes. If it means that the task does not apply, name the declaration with --data."
+            "classes. If it means that the task does not apply, name the declaration with "
+            f"{option('--data')}."
         )
 
 
@@ -219,10 +221,10 @@ def _matching_columns(
         columns, matches = (list(dict.fromkeys(side)) for side in zip(*pairs, strict=True))
         raise AffrontError(
             f"The labels {', '.join(map(repr, columns))} of {gold.path} could be for any of "
-            f"{', '.join(matches)} in {predicted.path}. Choose one with --task."
+            f"{', '.join(matches)} in {predicted.path}. Choose one with {option('--task')}."
             if len(matches) > 1
             else f"{matches[0]!r} of {predicted.path} could answer any of {', '.join(columns)} in "
-            f"{gold.path}. Choose one with --label-column."
+            f"{gold.path}. Choose one with {option('--label-column')}."
         )
     return {task or next((n for n in pair if n != "label"), "label"): pair for pair in pairs}
 

@@ -192,7 +192,7 @@ def points(file: SpecFile) -> Iterator[Point]:
                 yield Point(source, varied, name, regime, normaliser, rows, settings)
         if unused:
             raise AffrontError(
-                f"No member of {file.name} has the setting {min(unused)!r}. Write it as for --set, "
+                f"No member of {file.name} has the setting {min(unused)!r}. Write one "
                 "such as settings = { C = [0.1, 1] }."
             )
 

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterator
 from pathlib import Path
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront._base.progress import log
 from affront.tables.sources import FOLLOWED_INPUT, read_blocks
 
@@ -97,10 +97,12 @@ def _decoded(path: Path, encoding: str | None, size: int) -> Iterator[tuple[str,
             lines += error.object[: error.start].count(b"\n")
             place += f", line {lines + 1}"
         if encoding:
-            raise AffrontError(f"Cannot read {place} with --encoding {encoding}: {error}") from None
+            raise AffrontError(
+                f"Cannot read {place} with {option('--encoding', encoding)}: {error}"
+            ) from None
         raise AffrontError(
             f"{place} does not go on in the encoding in which it starts. "
-            "Name its encoding, such as --encoding cp1252."
+            f"Name its encoding, such as {option('--encoding', 'cp1252')}."
         ) from None
 
 
@@ -124,8 +126,9 @@ def _found(head: bytes, is_whole: bool, path: Path) -> str:
         if match is not None and not (encoding == "cp1252" and _is_garbled(str(match))):
             return encoding
     raise AffrontError(
-        f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding. "
-        "If it should be UTF-8, --encoding utf-8 shows the line that is not."
+        f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with "
+        f"{option('--encoding')}. If it should be UTF-8, {option('--encoding', 'utf-8')} shows "
+        "the line that is not."
     )
 
 

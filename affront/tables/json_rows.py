@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 from typing import Any
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront.tables.frames import Source
 from affront.tables.names import ID_KEYS, name_key
 
@@ -142,7 +142,8 @@ def _rows(document: Any, path: Source, known: Set[str], unnamed: list[str]) -> l
     if has_names == any(_has_any(value, known) for value in values):
         raise AffrontError(
             f"{path}: cannot tell whether its keys, such as {next(iter(document))[:40]!r}, are "
-            "columns or ids. Name a field with --text-column or --label-column."
+            f"columns or ids. Name a field with {option('--text-column')} or "
+            f"{option('--label-column')}."
         )
     if not has_names:
         return _with_ids(values, document)
@@ -157,7 +158,7 @@ def _row(item: Any, names: list[str], path: Source) -> JsonObject:
     if len(values) != len(names):
         raise AffrontError(
             f"{path}: a row has {len(values)} values, for the columns {', '.join(names)}. "
-            "Name the columns with --columns, or write each row as an object."
+            f"Name the columns with {option('--columns')}, or write each row as an object."
         )
     return dict(zip(names, values, strict=True))
 

@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront._base.progress import log, progress
 
 # Known by identity, so that it reads well in messages and no file can be mistaken for it.
@@ -38,7 +38,9 @@ def read_blocks(path: Path, size: int) -> Iterator[tuple[bytes | str, str]]:
         yield from ((block, "") for block in iter(lambda: stream.read1(size), b""))
         return
     if path.suffix.lower() == ".toml":
-        raise AffrontError(f"{path} is no table. If it declares your data, give it to --data.")
+        raise AffrontError(
+            f"{path} is no table. If it declares your data, give it to {option('--data')}."
+        )
     try:
         with ExitStack() as stack:
             if path is STANDARD_INPUT:

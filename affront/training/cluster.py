@@ -12,7 +12,7 @@ from typing import Any
 
 from joblib import effective_n_jobs
 
-from affront._base.errors import AffrontError, require_extra
+from affront._base.errors import AffrontError, option, require_extra
 from affront._base.state import State
 from affront.encoders.hub import checkpoint_revision
 from affront.store.entries import Store
@@ -28,7 +28,7 @@ _RESOURCES = {"num_cpus": "CPU", "num_gpus": "GPU"}
 @contextmanager
 def on_ray(address: str, workers: int | None = None) -> Iterator[Executor]:
     """`address` is Ray's: `local` starts a cluster of `workers` CPUs, and `auto` finds one."""
-    require_extra("ray", "--ray")
+    require_extra("ray", option("--ray"))
     with kept_to_this_machine() if address == "local" else nullcontext():
         import ray
 
@@ -43,7 +43,8 @@ def on_ray(address: str, workers: int | None = None) -> Iterator[Executor]:
                 ray.init(address, **quiet)
             except (ConnectionError, ValueError) as error:
                 raise AffrontError(
-                    f"Found no Ray cluster at {address!r}. Start one, or use --ray local."
+                    f"Found no Ray cluster at {address!r}. Start one, or use "
+                    f"{option('--ray', 'local')}."
                 ) from error
         try:
             yield _execute

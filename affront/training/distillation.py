@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront._base.progress import log
 from affront.corpora.declared import declared_extra
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task, concatenate
@@ -62,7 +62,7 @@ def distill(
     if student.extra and corpus.train.together is not None and not folds.groups:
         raise AffrontError(
             f"{name} was saved without the names of its groups, so extra rows of a held-out group "
-            "could not be told. Repeat the run, or leave out --extra."
+            f"could not be told. Repeat the run, or leave out {option('--extra')}."
         )
     labelled, _ = new_rows([declared_extra(source, corpus) for source in student.extra], corpus)
     # Any label will do to be kept by `new_rows`.

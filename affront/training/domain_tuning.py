@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from affront._base.errors import option
 from affront._base.files import digest
 from affront._base.progress import log
 from affront.corpora.datasets import load_texts
@@ -26,8 +27,8 @@ def tuning_findings(plan: Plan) -> list[str]:
     if plan.recipe.unlabelled or not any(map(awaits_tuning, plan.members)):
         return []
     return [
-        "With no unlabelled texts, +Twd is tuned on the training texts without their labels. "
-        "It thus reads the out-of-fold texts, though no test text. Give --unlabelled FILE to "
+        "With no unlabelled texts, +Twd is tuned on the training texts without their labels. It "
+        f"thus reads the out-of-fold texts, though no test text. Give {option('--unlabelled')} to "
         "keep them apart."
     ]
 

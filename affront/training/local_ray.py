@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from unittest import mock
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 
 # Despite its name, "0" keeps Ray on the loopback interface on every system.
 _CLUSTER_VARIABLE = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
@@ -20,7 +20,8 @@ def kept_to_this_machine() -> Iterator[None]:
         if not _patches_apply():
             raise AffrontError(
                 f"affront cannot keep Ray {ray.__version__} to this machine, so it did not start "
-                "it. Install the version in constraints.txt, or use --workers without --ray."
+                f"it. Install the version in constraints.txt, or use {option('--workers')} "
+                f"without {option('--ray')}."
             )
         with (
             # Ray reads the variable when it is imported, which may have been earlier.

@@ -8,7 +8,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from affront._base.errors import AffrontError, require_extra, unknown
+from affront._base.errors import AffrontError, option, require_extra, unknown
 from affront._base.files import digest, path_digest
 from affront._base.progress import progress
 from affront._base.state import STATE_FILES
@@ -46,19 +46,19 @@ class Teacher:
         if files := [each.name for each in self._members if each.reads_a_file]:
             raise AffrontError(
                 f"{files[0]} reads its predictions from a file, so it cannot label new texts. "
-                "Name another member to learn from, with --member."
+                f"Name another member to learn from, with {option('--member')}."
             )
         if pairs := [each.name for each in self._members if each.blueprint.with_context]:
             raise AffrontError(
                 f"{pairs[0]} reads a context beside each text, which a student cannot. "
-                "Name a member that ignores it, with --member."
+                f"Name a member that ignores it, with {option('--member')}."
             )
         self._deciders = deciders or {}
         covered = {task for each in self._members for task in each.blueprint.tasks}
         if left := [task.name for task in model.tasks if task not in covered]:
             raise AffrontError(
                 f"{member} does not answer the task {left[0]!r}. "
-                "Name a member that answers all, or leave out --member."
+                f"Name a member that answers all, or leave out {option('--member')}."
             )
         self.tasks = model.tasks
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rich.filesize import decimal
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront._base.files import digest
 from affront._base.progress import log, progress
 from affront.encoders.trunk import Ids, Trunk, name_of
@@ -41,7 +41,7 @@ def require_room(jobs: Sequence[Job], store: Store) -> None:
         raise AffrontError(
             f"The frozen layers' states need {decimal(needed)}, and the disk of {store.folder} has "
             f"{decimal(free)} free. Make room, for instance with `affront store --max-size`, name "
-            "another disk with --store, or lower max_tokens."
+            f"another disk with {option('--store')}, or lower max_tokens."
         )
 
 

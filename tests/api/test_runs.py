@@ -87,7 +87,7 @@ def test_a_run_whose_folder_was_replaced_does_not_answer_for_the_other(run, tmp_
 
 def test_saving_loses_no_file_of_the_users(run, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(AffrontError, match=r"notes\.txt.*`folder`"):
+    with pytest.raises(AffrontError, match=r"notes\.txt.*another folder"):
         run.save(tmp_path)
     assert [file.name for file in tmp_path.iterdir()] == ["notes.txt"]
 
@@ -96,7 +96,7 @@ def test_predictions_and_submissions_score_as_the_run_did(run, tmp_path):
     test = pl.DataFrame(columns(HELD))
     (expected,) = (s for s in run.scores if (s["system"], s["split"]) == ("ensemble", "test"))
     predicted = run.predict(test.reverse(), text="said")
-    submitted = run.submit(test, tmp_path / "answers.zip", text_column="said")
+    submitted = run.submit(test, tmp_path / "answers.zip", text="said")
     labels = [row["toxic"] for row in run.predict(HELD.texts)]
     by_id = pd.Series(labels, pd.Index(HELD.ids, name="id"))[::-1]
     for answers in (predicted, submitted, labels, by_id):

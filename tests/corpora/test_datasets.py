@@ -9,6 +9,8 @@ from affront.data.dataset import Task
 from affront.labels.known import HATEVAL_TASKS, OLID_TASKS
 from affront.labels.options import ReadOptions, read_options
 
+pytestmark = pytest.mark.usefixtures("flags")
+
 A, B, C = OLID_TASKS
 OLID_HEADER = "id\ttweet\tsubtask_a\tsubtask_b\tsubtask_c\n"
 OLID = {

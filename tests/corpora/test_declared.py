@@ -12,6 +12,8 @@ from affront.recipes.data_flags import load_declaration
 from tests import shapes
 from tests.corpora.test_datasets import DAVIDSON, labels
 
+pytestmark = pytest.mark.usefixtures("flags")
+
 
 def load(table, task, **data):
     return load_declared(load_declaration({"data": {"train": table, **data}, "task": task}))

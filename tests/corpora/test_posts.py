@@ -14,6 +14,8 @@ from affront.labels import options as tables
 from affront.labels.options import NO_OPTIONS, ReadOptions
 from affront.tables import decoding
 
+pytestmark = pytest.mark.usefixtures("flags")
+
 reuses_file = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 texts = st.lists(st.text(st.sampled_from('ab é🙂",;\n'), max_size=30), min_size=1, max_size=20)
 FRAME = pd.DataFrame(

@@ -7,6 +7,8 @@ from affront.labels.label_files import LabelFile, load_labels
 from affront.labels.options import ReadOptions
 from affront.tables.ids import require_joinable_ids
 
+pytestmark = pytest.mark.usefixtures("flags")
+
 IDS = ["7", "8"]
 
 

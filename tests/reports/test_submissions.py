@@ -9,6 +9,8 @@ from affront.ensemble.decider import Decisions
 from affront.labels.known import HATEVAL_TASKS, OLID_TASKS
 from affront.reports.submissions import Submission, write_submission
 
+pytestmark = pytest.mark.usefixtures("flags")
+
 IDS = ["007", "8", "9"]
 LABELS = {"a": [0, 1, 0], "b": [1, 0, 0], "c": [2, 1, 0], "hs": [0, 1, 1], "tr": [1, 1, 0]}
 LABELS |= {"ag": [1, 0, 1], "Insult": [0, 1, 0]}

@@ -4,6 +4,8 @@ import pytest
 
 from affront import AffrontError, annotate
 
+pytestmark = pytest.mark.usefixtures("flags")
+
 WIDE = "id,text,r1,r2,r3\n1,fine,NOT,not,NOT\n2,clown,OFF,OFF,NOT\n3,hm,OFF,,NOT\n"
 LONG = "id,text,label\n1,fine,NOT\n2,clown,OFF\n1,fine,NOT\n1,fine,NOT\n2,clown,OFF\n"
 LONG += "2,clown,NOT\n3,hm,OFF\n3,hm,NOT\n"
@@ -41,7 +43,7 @@ def test_every_layout_gives_the_majority_the_ties_and_kappa(rated, text, options
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (WIDE, {}, "`raters`"),
+        (WIDE, {}, "--rater"),
         (WIDE, {"raters": ["r1", "r9"]}, r"no column 'r9' \(--rater\)"),
         (WIDE, {"raters": ["r1"]}, "two ratings"),
         ("id,text,r1,r2\n", {"raters": ["r1", "r2"]}, "two ratings"),

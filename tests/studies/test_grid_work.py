@@ -130,7 +130,7 @@ def test_the_smallest_size_serves_rare_classes_and_any_combiner(hold_out):
     train["split"] = np.where(np.arange(240) < 180, "train", "dev")
     members = ["word1-L2", {"name": "both", "members": ["SVM", "word1-L2"], "combiner": "mSVM-L2"}]
     spec = {"members": members, "sizes": [10], "folds": 2, "hold_out": hold_out}
-    cells = api.study(spec, train=train, group_column="author", workers=1)["cells"]
+    cells = api.study(spec, train=train, group="author", workers=1)["cells"]
     assert [(row["training_rows"], row["error"]) for row in cells] == [(10, None)] * 2
 
 

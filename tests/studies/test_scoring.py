@@ -10,6 +10,8 @@ from affront.labels.options import ReadOptions
 from affront.studies.scoring import score_files
 from tests import toy
 
+pytestmark = pytest.mark.usefixtures("flags")
+
 GOLD = "1,OFF\n2,NOT\n3,NOT\n4,OFF\n"
 
 

@@ -9,6 +9,8 @@ from affront.labels.label_files import load_labels
 from affront.labels.options import ReadOptions
 from affront.tables import decoding
 
+pytestmark = pytest.mark.usefixtures("flags")
+
 ROWS = [{"id": 7, "text": "a café", "label": "x"}, {"id": 8, "text": "see you", "label": "y"}]
 FRAME = pd.DataFrame(ROWS)
 FORMS = ["records", "columns", "index", "split", "table"]

@@ -11,6 +11,8 @@ from affront._base.errors import AffrontError
 from affront.corpora.datasets import load_texts
 from affront.labels.options import ReadOptions, read_table
 
+pytestmark = pytest.mark.usefixtures("flags")
+
 CLEAN = "id,text\n1,a café\n2,see you\n"
 reuses_file = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
