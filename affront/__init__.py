@@ -22,10 +22,12 @@ if TYPE_CHECKING:
     from affront.data.dataset import Task
     from affront.features.texts import Texts
     from affront.models.base import Member, Settings, Training
+    from affront.models.capabilities import Capabilities
 
 __all__ = [
     "AffrontClassifier",
     "AffrontError",
+    "Capabilities",
     "Member",
     "Model",
     "Run",
@@ -49,30 +51,22 @@ __all__ = [
     "study",
 ]
 
-_HOMES = {
-    "AffrontClassifier": "api.classifier",
-    "Member": "models.base",
-    "Model": "api.model",
-    "Run": "api.runs",
-    "Settings": "models.base",
-    "Task": "data.dataset",
-    "Texts": "features.texts",
-    "Training": "models.base",
-    "ablate": "api.studying",
-    "annotate": "api.labels",
-    "audit": "api.predicting",
-    "check": "api.labels",
-    "compare": "api.studying",
-    "distill": "api.training",
-    "explain": "api.predicting",
-    "export": "api.exporting",
-    "load": "api.runs",
-    "predict": "api.predicting",
-    "register": "api.members",
-    "run": "api.training",
-    "score": "api.labels",
-    "study": "api.studying",
+_NAMES_BY_MODULE = {
+    "api.classifier": ["AffrontClassifier"],
+    "api.exporting": ["export"],
+    "api.labels": ["annotate", "check", "score"],
+    "api.members": ["register"],
+    "api.model": ["Model"],
+    "api.predicting": ["audit", "explain", "predict"],
+    "api.runs": ["Run", "load"],
+    "api.studying": ["ablate", "compare", "study"],
+    "api.training": ["distill", "run"],
+    "data.dataset": ["Task"],
+    "features.texts": ["Texts"],
+    "models.base": ["Member", "Settings", "Training"],
+    "models.capabilities": ["Capabilities"],
 }
+_HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
 
 def __getattr__(name: str) -> Any:

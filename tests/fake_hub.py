@@ -53,6 +53,16 @@ class FakeHub(ThreadingHTTPServer):
         if verb == "commits":
             about = {"authors": [], "date": _DATE, "title": "", "message": ""}
             return 200, {}, [about | {"id": each} for each in (commit, self.parents[commit])]
+        if verb == "tree":
+            entries = self.files[commit].items()
+            return (
+                200,
+                {},
+                [
+                    {"type": "file", "path": n, "size": len(c), "oid": hashlib.sha1(c).hexdigest()}
+                    for n, c in entries
+                ],
+            )
         if verb in (None, "revision"):
             names = [{"rfilename": name} for name in self.files[commit]]
             return 200, {}, {"id": NAME, "sha": commit, "siblings": names}

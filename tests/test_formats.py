@@ -32,6 +32,7 @@ FORMAT_4 = Path(__file__).parent / "formats/4"
 FORMAT_5 = Path(__file__).parent / "formats/5"
 FORMAT_6 = Path(__file__).parent / "formats/6"
 FORMAT_7 = Path(__file__).parent / "formats/7"
+FORMAT_8 = Path(__file__).parent / "formats/8"
 RUNS = [FORMAT_1 / "run", FORMAT_1 / "multitask", FORMAT_2 / "run"]
 
 
@@ -233,3 +234,12 @@ def test_a_model_that_knows_its_lambdas_by_their_code_gives_the_answers_that_it_
     load_plugin(FORMAT_6 / "plugin.py")
     found = load(FORMAT_6 / "lambdas").predict(["you stupid idiot he", "so nice good"])
     assert [row["label_OFF"] for row in found] == pytest.approx([0.908933, 0.122518], abs=1e-5)
+
+
+def test_a_model_without_its_weightless_member_gives_the_answers_that_it_gave():
+    load_plugin(FORMAT_6 / "plugin.py")
+    model = load(FORMAT_8 / "model")
+    found = model.predict({"title": ["you", "so"], "body": ["stupid idiot he", "nice good"]})
+    assert [row["label_1"] for row in found] == pytest.approx([0.996022, 0.032565], abs=1e-5)
+    again = api_run(FORMAT_8 / "recipe.toml", workers=1)
+    assert (len(again.folds), again.trained.left_out) == (232, model.trained.left_out)

@@ -35,12 +35,15 @@ class AffrontError(ValueError):
     """
 
 
-def option(flag: str, *values: str, argument: str = "") -> str:
-    """An option as the user would write it: a command's flag, or an argument in Python."""
+def option(flag: str, *values: str, argument: str = "", given: object = None) -> str:
+    """An option as the user would write it: a command's flag, or an argument in Python.
+
+    `argument` and `given` are its name and its value in Python, where those differ.
+    """
     if on_command_line.get():
         return " ".join(f"{flag} {shlex.quote(value)}" for value in values) or flag
     argument = argument or _ARGUMENTS.get(flag) or flag[2:].replace("-", "_")
-    shown = values[0] if len(values) == 1 else list(values)
+    shown = given or (values[0] if len(values) == 1 else list(values))
     return f"`{argument}={shown!r}`" if values else f"`{argument}`"
 
 

@@ -64,3 +64,12 @@ def as_saved(state: State) -> State:
         )
 
     return plain(state, "state")
+
+
+def state_bytes(state: Any) -> int:
+    """The size of a state's arrays and strings, or of the folder in which it was saved."""
+    if isinstance(state, Path):
+        return sum((state / name).stat().st_size for name in STATE_FILES)
+    if isinstance(state, dict | list | tuple):
+        return sum(map(state_bytes, state.values() if isinstance(state, dict) else state))
+    return len(state) if isinstance(state, str) else getattr(state, "nbytes", 8)

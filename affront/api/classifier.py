@@ -15,9 +15,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from affront._base.errors import AffrontError
 from affront._base.folders import check_replaceable, output_folder
+from affront.api.model import as_model
 from affront.corpora.posts import as_texts
 from affront.data.dataset import Corpus, Dataset, Task
-from affront.ensemble.decider import Decisions
 from affront.inference.saving import load_model, save_model
 from affront.labels.known import KNOWN_TASKS
 from affront.recipes.overrides import override
@@ -142,7 +142,7 @@ class AffrontClassifier(ClassifierMixin, BaseEstimator):
         array
             A row for each text, and a column for each of `classes_`.
         """
-        return self._decide(X).probabilities
+        return np.column_stack(self._answers(X)[1:])
 
     def predict(self, X: Iterable[str]) -> np.ndarray:
         """The labels that serve macro-F1 best, which favours rare classes over the likeliest.
@@ -156,8 +156,8 @@ class AffrontClassifier(ClassifierMixin, BaseEstimator):
         array
             One of `classes_` for each text.
         """
-        labels = self._decide(X).labels
-        return self.classes_[labels]
+        labels, classes = self._answers(X)[0], self.model_.tasks[0].classes
+        return self.classes_[[*map(classes.index, labels)]]
 
     def save(self, folder: str | Path) -> Path:
         """Write it without pickle, so that it opens in every later release.
@@ -221,10 +221,12 @@ class AffrontClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
-    def _decide(self, X: Iterable[str]) -> Decisions:
+    def _answers(self, X: Iterable[str]) -> list[list[Any]]:
+        """The labels, and then each class's probabilities."""
         check_is_fitted(self)
-        (decisions,) = self.model_.decide(as_texts(X, "X")).values()
-        return decisions
+        (task,), parts = self.model_.tasks, list(as_model(self).stream(as_texts(X, "X")))
+        names = [task.name, *(f"{task.name}_{name}" for name in task.classes)]
+        return [[cell for part in parts for cell in part[name]] for name in names]
 
 
 def _plain(parameter: Any) -> Any:

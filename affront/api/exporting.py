@@ -47,7 +47,7 @@ def export(run: Run | PathLike, out: PathLike, *, int8: bool = False) -> list[di
     >>> affront.load("small").predict("what a clown")  # doctest: +SKIP
     """
     source, folder = run_source(run), Path(out).expanduser()
-    trained = as_model(run)._trained()
+    trained = as_model(run).trained
     exporting.check_exportable(trained)
     rows = _held_out_rows(source)
     check_replaceable(folder, "model")

@@ -1,12 +1,19 @@
 """The functions that look at tables of labels, and need no model."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from affront._base.errors import AffrontError, option
-from affront.api.arguments import Names, PathLike, TableLike, as_list
-from affront.data.declaration import Declaration
-from affront.labels.options import read_options
+from affront.api.arguments import (
+    Declared,
+    Names,
+    TableLike,
+    Where,
+    as_list,
+    reading_keys,
+    usual_options,
+)
+from affront.data.declaration import Declaration, stated
+from affront.labels.options import NO_OPTIONS, read_options
 from affront.studies import checking
 from affront.studies.annotation import annotation_tables
 from affront.studies.tables import Records
@@ -15,9 +22,12 @@ from affront.tables.frames import as_file, as_sources
 
 def check(
     *tables: TableLike,
-    text: str | None = None,
+    text: Names = None,
     id: str | None = None,
     labels: Names = None,
+    data: Declared = None,
+    missing: Names = None,
+    where: Where = None,
     encoding: str | None = None,
     columns: Names = None,
 ) -> dict[str, Records]:
@@ -28,7 +38,7 @@ def check(
     *tables : table or str
         Tables, folders or corpora's names, with the training data first. A declaration's TOML file
         may come before them, or stand alone for the files that it names.
-    text, id, labels, encoding, columns : str, optional
+    text, id, labels, data, missing, where, encoding, columns : optional
         How to read them, as in `run`.
 
     Returns
@@ -57,23 +67,24 @@ def check(
     >>> [(row["line"], row["flaw"]) for row in affront.check(posts)["flaws"]]
     [(3, 'duplicate with another label for label')]
     """
+    keys = reading_keys(locals())
     sources = [
         source
         for place, each in enumerate(tables, 1)
         for source in as_sources(each, f"table_{place}")
     ]
-    if not sources:
-        raise AffrontError("Name a table to check.")
-    first, *others = sources
-    if not str(first).lower().endswith(".toml"):
-        return checking.check(sources, read_options(text, id, labels, encoding, columns))
+    if data is None and sources and str(sources[0]).lower().endswith(".toml"):
+        data = str(sources.pop(0))
+    if data is None:
+        if not sources:
+            raise AffrontError("Name a table to check.")
+        return checking.check(sources, read_options(**keys))
     from affront.recipes.data_flags import with_flags_on_data
 
-    keys = {"text": text, "id": id, "labels": labels, "encoding": encoding, "columns": columns}
-    files = {"train": others[0], "test": others[1:]} if others else {}
-    declaration = with_flags_on_data(Declaration(), str(first), None, None, **files, **keys)
+    files = {"train": sources[0], "test": sources[1:]} if sources else {}
+    declaration = with_flags_on_data(Declaration(), data, None, None, **files, **keys)
     if not (declaration.data.train or declaration.data.test or declaration.corpus):
-        raise AffrontError(f"{first} names no data. Name the files after it, or under [data].")
+        raise AffrontError(f"{data} names no data. Name the files after it, or under [data].")
     return checking.check_declared(declaration)
 
 
@@ -85,8 +96,10 @@ def score(
     id: str | None = None,
     labels: Names = None,
     prediction_column: str | None = None,
-    data: PathLike | Mapping[str, Any] | None = None,
+    data: Declared = None,
     group: str | None = None,
+    missing: Names = None,
+    where: Where = None,
     encoding: str | None = None,
     columns: Names = None,
 ) -> Records:
@@ -97,11 +110,11 @@ def score(
     gold : table, or list of labels
         The true labels.
     predictions : table, or list of labels
-        A submission, or what `predict` returned. An empty prediction counts as a miss, but a task
-        with a parent is read from `predict`'s column `forced_TASK`, and so scored as in a run.
+        A submission, probabilities, or what `predict` returned. An answer that is empty or no class
+        counts as a miss, but a task with a parent is read from `predict`'s column `forced_TASK`.
     task : str, optional
         Score this task only. It is needed where the gold labels could be those of several.
-    id, labels, data, group, encoding, columns : optional
+    id, labels, data, group, missing, where, encoding, columns : optional
         How to read `gold`, as in `run`.
     prediction_column : str, optional
         The column that holds the predictions.
@@ -127,9 +140,7 @@ def score(
     from affront.recipes.data_flags import declared_options
     from affront.studies.scoring import score_files
 
-    options = declared_options(
-        data, id=id, labels=labels, group=group, encoding=encoding, columns=columns
-    )
+    options = declared_options(data, **reading_keys(locals()))
     files = as_file(gold, "gold"), as_file(predictions, "predictions")
     return [result.to_json() for result in score_files(*files, task, options, prediction_column)]
 
@@ -139,8 +150,11 @@ def annotate(
     *,
     raters: Sequence[str] = (),
     votes: Sequence[str] = (),
-    text: str | None = None,
+    text: Names = None,
     id: str | None = None,
+    data: Declared = None,
+    missing: Names = None,
+    where: Where = None,
     encoding: str | None = None,
     columns: Names = None,
 ) -> dict[str, Records]:
@@ -154,7 +168,7 @@ def annotate(
         Columns that each hold one rater's labels.
     votes : list of str
         In their place, columns that each count the votes for the class they are named after.
-    text, id, encoding, columns : str, optional
+    text, id, data, missing, where, encoding, columns : optional
         How to read the table, as in `run`.
 
     Returns
@@ -184,5 +198,8 @@ def annotate(
             f"Name each rater's column with {option('--rater')}, or each class's with "
             f"{option('--votes')}."
         )
-    options = read_options(text, id, (*raters, *votes), encoding, columns)
+    given = stated(read_options(**reading_keys(locals()), labels=[*dict.fromkeys(raters + votes)]))
+    options = (usual_options(data) or NO_OPTIONS).but(
+        **given, task={}, context=None, group=None, split=None
+    )
     return annotation_tables(as_file(file, "ratings"), options, counted=bool(votes))

@@ -1,6 +1,6 @@
 """A trained model, as users hold it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,34 +9,32 @@ from affront._base.files import check_output, path_digest
 from affront._base.folders import check_replaceable, output_folder
 from affront._base.progress import log
 from affront._base.state import STATE_FILES
-from affront.api.arguments import Names, PathLike, TableLike
-from affront.api.model_input import (
-    as_in_training,
-    as_rows,
-    holds_only_texts,
-    prediction_files,
-    read_texts,
-    stated_votes,
-)
-from affront.corpora.posts import as_texts, read_posts
-from affront.data.dataset import Dataset
+from affront.api.arguments import Declared, Names, PathLike, TableLike, Where, reading_keys
+from affront.api.model_input import posts_to_answer, prediction_files
 from affront.data.hierarchy import with_coarser
 from affront.inference import flagging
-from affront.inference.bundled_models import bundled_model, bundled_name
+from affront.inference.bundled_models import DEFAULT, bundled_model, bundled_name
 from affront.inference.model import TrainedModel
-from affront.inference.predicting import answers, given_votes
+from affront.inference.predicting import AnswerColumns, answers, given_votes
 from affront.inference.saving import load_model, save_model
-from affront.labels.labelled_rows import numbered
-from affront.labels.options import read_options
 from affront.tables.frames import as_file
+from affront.tables.sources import FOLLOWED_INPUT
 from affront.text.language import mostly_not_english
+
+_RECENT_TEXTS = 20
+# The default model needs about ten seconds for this many texts, or for this many characters.
+_MANY_TEXTS, _MANY_CHARACTERS = 5000, 500_000
 
 
 class Model:
     """A trained ensemble. `affront.load` returns one, and every `Run` is one.
 
+    It keeps its fold models loaded between calls, up to 2 GB of them.
+
     Attributes
     ----------
+    name : str
+        Its folder, or what it is in words.
     tasks : tuple of Task
         The tasks that it answers, parents first.
 
@@ -48,19 +46,18 @@ class Model:
     ['a', 'b', 'c', 'hate']
     """
 
-    # Its name among the bundled models, if it is one. We know the language of those alone.
-    _bundled: str | None = None
-
-    def __init__(self, trained: TrainedModel, name: str) -> None:
+    def __init__(self, trained: TrainedModel, name: str, bundled: str | None = None) -> None:
         self.tasks = trained.tasks
-        self._name = name
+        self.name = name
+        # Its name among the bundled models, if it is one. We know the language of those alone.
+        self._bundled = bundled
         self._model = trained
         self._digests = self._digests_now()
 
     def __repr__(self) -> str:
         members = ", ".join(dict.fromkeys(member.name for member in self._model.members))
         tasks = ", ".join(task.name for task in self.tasks)
-        return f"<affront.{type(self).__name__} {self._name}: {members} on {tasks}>"
+        return f"<affront.{type(self).__name__} {self.name}: {members} on {tasks}>"
 
     def predict(
         self,
@@ -71,9 +68,12 @@ class Model:
         class_name: str | None = None,
         spans: bool = False,
         predictions: TableLike = None,
-        text: str | None = None,
+        text: Names = None,
         id: str | None = None,
         context: str | None = None,
+        data: Declared = None,
+        where: Where = None,
+        missing: Names = None,
         encoding: str | None = None,
         columns: Names = None,
     ) -> Any:
@@ -97,8 +97,8 @@ class Model:
         text, id, context : str, optional
             The table's columns, where their names are neither the usual ones nor those in training.
             `context` holds the second text, for a model that reads one.
-        encoding, columns : str, optional
-            A file's encoding, and the names of its columns if it has no header.
+        data, where, missing, encoding, columns : optional
+            How to read the table, as in `run`.
 
         Returns
         -------
@@ -120,24 +120,66 @@ class Model:
         >>> [(row["id"], row["a"]) for row in model.predict(table)]
         [('7', 'NOT'), ('8', 'OFF')]
         """
-        trained, ids = self._trained(), {}
+        keys, rows, tasks = reading_keys(locals()), [], [task.name for task in self.tasks]
+        rule: dict[str, Any] = {"precision": precision, "recall": recall, "class_name": class_name}
+        for part in self.stream(
+            texts, spans=spans, predictions=predictions, data=data, **rule, **keys
+        ):
+            names = [name for name in part if name != "id" or part.has_ids or name in tasks]
+            by_row = zip(*(part[name] for name in names), strict=True)
+            rows += [dict(zip(names, row, strict=True)) for row in by_row]
+        return rows[0] if isinstance(texts, str) else rows
+
+    def stream(
+        self,
+        texts: str | Sequence[str] | TableLike,
+        *,
+        keep: bool = False,
+        precision: float | None = None,
+        recall: float | None = None,
+        class_name: str | None = None,
+        spans: bool = False,
+        predictions: TableLike = None,
+        data: Declared = None,
+        **reading: Any,
+    ) -> Iterator[AnswerColumns]:
+        """Label a file of any size, a part at a time.
+
+        Parameters
+        ----------
+        texts, precision, recall, class_name, spans, predictions, data, **reading
+            As in `predict`. With `predictions`, which are joined by id, the file is one part.
+        keep : bool
+            Give all the input's columns in place of `id`.
+
+        Returns
+        -------
+        iterator of dict
+            Each part as a dict of columns, which are those that `affront predict` writes.
+
+        Examples
+        --------
+        >>> import affront
+        >>> [(part["id"], part["a"]) for part in affront.load().stream(["Hello", "you idiot"])]
+        [(['1', '2'], ['NOT', 'OFF'])]
+        """
+        trained = self._model if self._model.is_loaded else self.trained
         threshold = flagging.choose_threshold(trained, class_name, precision, recall)
-        listed = [texts] if isinstance(texts, str) else texts
-        if holds_only_texts(listed) and not (text or id or context) and predictions is None:
-            own = as_texts(listed, "texts")
-            rows = Dataset("texts", numbered(len(own)), own)
-        else:
-            posts = read_texts(
-                listed,
-                read_options(text, id, None, encoding, columns, context_column=context),
-                trained,
-            )
-            rows, ids = as_rows(posts), {} if posts.id_column is None else {"id": posts.ids}
-        self._warn_of_language(rows.texts)
-        given = stated_votes(trained, rows, self.tasks, predictions)
-        found = ids | answers(trained, rows.texts, threshold, given, rows.contexts, spans)
-        each = [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
-        return each[0] if isinstance(texts, str) else each
+        files, recent, warned = prediction_files(trained, predictions), list[str](), False
+        may_hint = self._bundled == DEFAULT and texts is not FOLLOWED_INPUT
+        for posts in posts_to_answer(texts, trained, data, reading, predictions is not None):
+            rows = posts.rows
+            # A followed part may be one line, which alone says little about the input.
+            recent = [*recent[-_RECENT_TEXTS:], *rows.texts]
+            warned = warned or self.warn_of_language(recent)
+            if may_hint and (
+                len(rows) >= _MANY_TEXTS or sum(map(len, rows.texts)) >= _MANY_CHARACTERS
+            ):
+                log.info("This is a large input. --model fast is far quicker, and less accurate.")
+                may_hint = False
+            given = given_votes(trained, rows, self.tasks, files)
+            found = answers(trained, rows.texts, threshold, given, rows.contexts, spans)
+            yield AnswerColumns(posts, found, keep)
 
     def submit(
         self,
@@ -152,9 +194,12 @@ class Model:
         match_shares: bool = False,
         shares: Mapping[str, float] | None = None,
         predictions: TableLike = None,
-        text: str | None = None,
+        text: Names = None,
         id: str | None = None,
         context: str | None = None,
+        data: Declared = None,
+        where: Where = None,
+        missing: Names = None,
         encoding: str | None = None,
         columns: Names = None,
     ) -> Path:
@@ -181,7 +226,7 @@ class Model:
             Set the thresholds so that the classes get their shares of the training rows.
         shares : dict, optional
             Shares to match instead, such as `{"OFF": 0.3}`.
-        predictions, text, id, context, encoding, columns
+        predictions, text, id, context, data, where, missing, encoding, columns
             As in `predict`.
 
         Returns
@@ -200,7 +245,7 @@ class Model:
         from affront.reports.submission_sets import by_file
         from affront.reports.submissions import Submission, write_submission
 
-        trained, out, file = self._trained(), Path(out), as_file(table, "table")
+        trained, out, file = self.trained, Path(out), as_file(table, "table")
         submission = Submission(
             format.lower(),
             task or "",
@@ -212,24 +257,23 @@ class Model:
         outputs = by_file(submission, trained.tasks, out)
         for path in outputs:
             check_output(path, file, submission.sample, submission.description, *files.values())
-        options = read_options(text, id, None, encoding, columns, context_column=context)
-        rows = as_rows(read_posts(file, options, as_in_training(trained)))
-        answered = {path: own.tasks(trained.tasks) for path, own in outputs.items()}
-        for path, own in outputs.items():
-            own.check(rows.ids, answered[path], file)
-        tasks = with_coarser([each for own in answered.values() for each in own], trained.tasks)
+        rows = next(posts_to_answer(file, trained, data, reading_keys(locals()), by_id=True)).rows
+        answered = {path: each.tasks(trained.tasks) for path, each in outputs.items()}
+        for path, each in outputs.items():
+            each.check(rows.ids, answered[path], file)
+        tasks = with_coarser([task for asked in answered.values() for task in asked], trained.tasks)
         wanted = None
         if match_shares or shares:
             usual = flagging.training_shares(trained.deciders)
             wanted = flagging.wanted_shares(tasks, usual, shares or {})
-        self._warn_of_language(rows.texts)
+        self.warn_of_language(rows.texts)
         given = given_votes(trained, rows, tasks, files)
         decisions = trained.decide(rows.texts, tasks, given, rows.contexts)
         if wanted:
             decisions = flagging.match_shares(tasks, decisions, wanted)
             log.info("The thresholds were set on these texts. Say so beside any score.")
-        for path, own in outputs.items():
-            write_submission(own, rows.ids, answered[path], decisions, path)
+        for path, each in outputs.items():
+            write_submission(each, rows.ids, answered[path], decisions, path)
             log.info("Wrote and checked %s: %d rows", path, len(rows))
         return out
 
@@ -258,25 +302,31 @@ class Model:
     def _write(self, folder: Path) -> None:
         check_replaceable(folder, "model")
         with output_folder(folder, "model") as draft:
-            save_model(self._trained(), draft / "model")
+            save_model(self.trained, draft / "model")
 
-    def _warn_of_language(self, texts: Sequence[str]) -> bool:
+    def warn_of_language(self, texts: Sequence[str]) -> bool:
+        """Warn, and return True, if this is a bundled model and the texts are not English."""
         if is_foreign := self._bundled is not None and mostly_not_english(texts):
             log.warning(
                 "Most of this does not look like English, the only language that %s knows, so it "
                 "will miss most offence. Train the recipe best-multilingual on your language.",
-                self._name,
+                self.name,
             )
         return is_foreign
 
-    def _trained(self) -> TrainedModel:
-        """Its ensemble, unless the files of the fold models, which are read late, have changed."""
+    @property
+    def trained(self) -> TrainedModel:
+        """Its members and deciders. It is for affront's own functions."""
+        self.check_unchanged()
+        return self._model
+
+    def check_unchanged(self) -> None:
+        """Fail if the files of the fold models, which are read late, have changed."""
         if self._digests_now() != self._digests:
             raise AffrontError(
-                f"The files of {self._name} have been replaced or deleted since it was made or "
+                f"The files of {self.name} have been replaced or deleted since it was made or "
                 "loaded. Load it again, or repeat its run."
             )
-        return self._model
 
     def _digests_now(self) -> list[str | None]:
         files = (folder / name for folder in self._folders() for name in STATE_FILES)
@@ -299,6 +349,4 @@ def as_model(model: Any) -> Model:
         )
     if (name := bundled_name(model)) is None:
         return Model(load_model(Path(model or "").expanduser()), str(model))
-    opened = Model(bundled_model(name), f"the {name} model")
-    opened._bundled = name
-    return opened
+    return Model(bundled_model(name), f"the {name} model", name)

@@ -93,8 +93,8 @@ def explain(
     from affront.studies import explanation
 
     opened = as_model(model)
-    tables = explanation.explain(text, opened._trained(), class_name, context).tables()
-    opened._warn_of_language([text])
+    tables = explanation.explain(text, opened.trained, class_name, context).tables()
+    opened.warn_of_language([text])
     return tables
 
 
@@ -151,7 +151,7 @@ def audit(
     from affront.corpora.hatecheck import load_hatecheck
     from affront.studies.auditing import audit_tables, load_sentences
 
-    own, trained = load_sentences(sentences), as_model(model)._trained()
+    own, trained = load_sentences(sentences), as_model(model).trained
     flag, cases = flagged_classes(trained.tasks, class_name), []
     pairs = load_dialect_pairs(dialects)
     if is_table(hatecheck) or hatecheck:

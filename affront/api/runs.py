@@ -9,6 +9,7 @@ from affront._base.errors import AffrontError
 from affront._base.folders import check_replaceable, copy_output
 from affront.api.arguments import PathLike
 from affront.api.model import Model, as_model
+from affront.inference.bundled_models import bundled_name
 from affront.inference.model import TrainedModel
 from affront.inference.saving import load_model
 
@@ -63,8 +64,15 @@ class Run(Model):
         """Each training row's `id` and `fold`."""
         from affront.training.saved_predictions import load_corpus_and_folds
 
-        corpus, folds = load_corpus_and_folds(run_source(self))
+        corpus, folds = load_corpus_and_folds(self.source)
         return folds.table(corpus.train.ids)
+
+    @property
+    def source(self) -> "RunSource":
+        """Its folder, or the finished run in memory. It is for affront's own functions."""
+        if isinstance(self._source, Path):
+            self.check_unchanged()
+        return self._source
 
     def _repr_html_(self) -> str:
         from affront.reports.score_tables import scores_as_html
@@ -78,7 +86,7 @@ class Run(Model):
     def _write(self, folder: Path) -> None:
         from affront.reports.run_folder import write_run
 
-        self._trained()
+        self.check_unchanged()
         check_replaceable(folder, "run")
         if isinstance(self._source, Path):
             copy_output(self._source, folder, "run")
@@ -94,7 +102,7 @@ def load(folder: PathLike | None = None) -> Model:
     folder : str or Path, optional
         What `affront run` or `save` wrote. A member from outside must be registered first, or its
         package installed. Without a folder, you get the default model. The string `fast` gives the
-        other bundled model, unless you have a model in a folder of that name.
+        other bundled model, and `./fast` a folder of that name.
 
     Returns
     -------
@@ -110,7 +118,7 @@ def load(folder: PathLike | None = None) -> Model:
     ('majority', 'OFF')
     """
     path = Path(folder or "").expanduser()
-    if folder is None or not (path / "scores.json").is_file():
+    if bundled_name(folder) or not (path / "scores.json").is_file():
         return as_model(folder)
     trained = load_model(path)
     try:
@@ -128,10 +136,8 @@ def run_source(run: Any) -> "RunSource":
         raise AffrontError(
             f"This takes what affront.run returned, or its folder, not this {type(run).__name__}."
         )
-    if isinstance(run._source, Path):
-        run._trained()
-    return run._source
+    return run.source
 
 
 def run_name(run: Run | PathLike) -> str:
-    return Path(run._name).name if isinstance(run, Run) else Path(run).resolve().name
+    return Path(run.name).name if isinstance(run, Run) else Path(run).resolve().name

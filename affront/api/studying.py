@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from affront.api.arguments import Names, PathLike, TableLike
+from affront.api.arguments import Declared, Names, PathLike, TableLike, Where, reading_keys
 from affront.api.model import Model
 from affront.api.runs import Run, run_source
 from affront.recipes.data_flags import declared_options, with_flags_on_data
@@ -16,7 +16,7 @@ from affront.studies.comparison import System, compare_systems, named_system
 from affront.studies.grid import run_study
 from affront.studies.spec import load_spec
 from affront.studies.tables import Records
-from affront.tables.frames import as_file, as_sources
+from affront.tables.frames import as_file, as_sources, as_sources_or_texts
 from affront.training.saved_predictions import load_predictions
 
 
@@ -25,19 +25,20 @@ def study(
     *,
     train: TableLike = None,
     unlabelled: TableLike = None,
-    data: PathLike | Mapping[str, Any] | None = None,
+    data: Declared = None,
     dev: TableLike = None,
     test: TableLike = None,
     store: PathLike | None = None,
     workers: int | None = None,
     ray: str | None = None,
-    text: str | None = None,
+    text: Names = None,
     id: str | None = None,
     labels: Names = None,
     split: str | None = None,
     context: str | None = None,
     group: str | None = None,
     missing: Names = None,
+    where: Where = None,
     columns: Names = None,
     encoding: str | None = None,
 ) -> dict[str, Records]:
@@ -58,10 +59,8 @@ def study(
         Processes for the classical members. By default, one per core.
     ray : str, optional
         Run on a Ray cluster: `local`, `auto` or its address.
-    text, id, labels, columns, encoding : str, optional
+    text, id, labels, split, context, group, missing, where, columns, encoding : optional
         How to read the training tables, as in `run`.
-    split, context, group, missing : str, optional
-        Likewise.
 
     Returns
     -------
@@ -109,22 +108,10 @@ def study(
         spec,
         data,
         train=as_sources(train, "train"),
-        unlabelled=as_sources(unlabelled, "unlabelled", may_be_texts=True),
+        unlabelled=as_sources_or_texts(unlabelled, "unlabelled"),
     )
-    declared = with_flags_on_data(
-        file.spec,
-        dev=dev,
-        test=as_sources(test, "test"),
-        text=text,
-        id=id,
-        labels=labels,
-        split=split,
-        context=context,
-        group=group,
-        missing=missing,
-        encoding=encoding,
-        columns=columns,
-    )
+    keys = reading_keys(locals())
+    declared = with_flags_on_data(file.spec, dev=dev, test=as_sources(test, "test"), **keys)
     return run_study(replace(file, spec=declared), Store(store), workers, ray)
 
 
@@ -175,8 +162,10 @@ def compare(
     id: str | None = None,
     labels: Names = None,
     prediction_column: str | None = None,
-    data: PathLike | Mapping[str, Any] | None = None,
+    data: Declared = None,
     group: str | None = None,
+    missing: Names = None,
+    where: Where = None,
     columns: Names = None,
     encoding: str | None = None,
 ) -> Records:
@@ -195,7 +184,7 @@ def compare(
     split : {"oof", "test"}, optional
         Which of a run's predictions count. By default `oof`, and `test` with `gold` or with
         matched shares.
-    id, labels, data, group, columns, encoding : optional
+    id, labels, data, group, missing, where, columns, encoding : optional
         How to read `gold`, as in `run`.
     prediction_column : str, optional
         The column that holds a table's predictions.
@@ -223,14 +212,7 @@ def compare(
     >>> row["first"], row["second"], row["rows"]
     ('members-sample', 'members-sample:SVM', 540)
     """
-    options = declared_options(
-        data,
-        id=id,
-        labels=labels,
-        group=group,
-        encoding=encoding,
-        columns=columns,
-    )
+    options = declared_options(data, **reading_keys(locals()) | {"split": None})
     named = _told_apart([_system(each, place) for place, each in enumerate(systems, 1)])
     gold = None if gold is None else as_file(gold, "gold")
     return compare_systems(named, gold, task, split, options, prediction_column)
@@ -240,7 +222,7 @@ def _system(system: Any, place: int) -> System:
     if isinstance(system, str | Path):
         return named_system(str(system))
     if isinstance(system, Model):
-        return System(system._name, run_source(system))
+        return System(system.name, run_source(system))
     if isinstance(system, tuple) and len(system) == 2 and isinstance(system[0], Model | str | Path):
         return replace(_system(system[0], place), member=system[1])
     return System(f"table {place}", as_file(system, f"table {place}"))

@@ -7,18 +7,29 @@ from typing import Any
 from affront._base.errors import AffrontError, option, unknown
 from affront._base.folders import check_replaceable
 from affront._base.progress import log
-from affront.api.arguments import Names, PathLike, TableLike, as_list
+from affront.api.arguments import (
+    Declared,
+    Names,
+    PathLike,
+    TableLike,
+    Where,
+    as_list,
+    reading_keys,
+    usual_options,
+)
 from affront.api.runs import Run, run_name, run_source
 from affront.corpora.datasets import load_texts
 from affront.corpora.declared import own_rows, with_declared_tests
 from affront.data.dataset import Corpus
 from affront.labels.options import read_options
+from affront.models.capabilities import GivesPredictions
+from affront.models.registry import member_type
 from affront.recipes.data_flags import with_flags_on_data
 from affront.recipes.notation import parse_notation
 from affront.recipes.overrides import override
 from affront.recipes.recipe import Recipe, is_a_file, load_recipe
 from affront.store.entries import Store
-from affront.tables.frames import as_sources, located_file
+from affront.tables.frames import as_sources, as_sources_or_texts, located_file
 from affront.training import distillation
 from affront.training.running import FinishedRun, run_recipe
 
@@ -28,15 +39,16 @@ def run(
     train: TableLike = None,
     test: TableLike = None,
     *,
-    text: str | None = None,
+    text: Names = None,
     id: str | None = None,
     labels: Names = None,
-    data: PathLike | Mapping[str, Any] | None = None,
+    data: Declared = None,
     dev: TableLike = None,
     split: str | None = None,
     context: str | None = None,
     group: str | None = None,
     missing: Names = None,
+    where: Where = None,
     parent: Mapping[str, Mapping[str, str]] | None = None,
     refines: Mapping[str, str] | None = None,
     soft: Mapping[str, Any] | None = None,
@@ -76,7 +88,8 @@ def run(
     test : table, or list of tables, optional
         Rows to predict, with or without labels.
     text, id : str, optional
-        The columns of the texts and the ids, where their names are not the usual ones.
+        The columns of the texts and the ids, where their names are not the usual ones. A list of
+        text columns is joined by line breaks, and `"a|b"` takes the first that is filled.
     labels : str or list of str, optional
         The columns of labels. Each is a task.
     data : str, Path or dict, optional
@@ -89,6 +102,8 @@ def run(
         or thread whose rows stay together.
     missing : str or list of str, optional
         Cells that mean "no label".
+    where : dict, optional
+        Read only the rows that have this value, or one of these, such as `{"answer": "accept"}`.
     parent, refines, soft : dict, optional
         That key of some tasks, by task name, such as `parent={"kind": {"rude": "yes"}}`.
     f1_of : str or list of str, optional
@@ -149,15 +164,7 @@ def run(
         train=train,
         dev=dev,
         test=as_sources(test, "test"),
-        text=text,
-        id=id,
-        labels=labels,
-        split=split,
-        context=context,
-        group=group,
-        missing=missing,
-        encoding=encoding,
-        columns=columns,
+        **reading_keys(locals()),
     )
     if written.data.train is None and (is_a_file(recipe) or data is not None):
         log.warning(
@@ -174,8 +181,8 @@ def run(
         normaliser=normaliser,
         combiner=combiner,
         extra=[*written.extra, *as_sources(extra, "extra")],
-        auto_label=[*written.auto_label, *as_sources(auto_label, "auto_label", may_be_texts=True)],
-        unlabelled=[*written.unlabelled, *as_sources(unlabelled, "unlabelled", may_be_texts=True)],
+        auto_label=[*written.auto_label, *as_sources_or_texts(auto_label, "auto_label")],
+        unlabelled=[*written.unlabelled, *as_sources_or_texts(unlabelled, "unlabelled")],
         folds=folds,
         hold_out=hold_out,
         match_shares=match_shares or None,
@@ -200,7 +207,10 @@ def distill(
     settings: Mapping[str, Any] | None = None,
     store: PathLike | None = None,
     out: PathLike | None = None,
-    text: str | None = None,
+    text: Names = None,
+    data: Declared = None,
+    where: Where = None,
+    missing: Names = None,
     encoding: str | None = None,
     columns: Names = None,
 ) -> Run:
@@ -222,7 +232,7 @@ def distill(
         The student's settings, such as `{"C": 1}`.
     store, out : str or Path, optional
         As in `run`.
-    text, encoding, columns : str, optional
+    text, data, where, missing, encoding, columns : optional
         How to read `unlabelled`, as in `run`.
 
     Returns
@@ -246,23 +256,23 @@ def distill(
             )
         check_replaceable(Path(out).expanduser(), "run")
     if isinstance(run, Run):
-        run._trained()
+        run.check_unchanged()
     if student not in distillation.STUDENTS:
         raise unknown("student", student, distillation.STUDENTS)
     recipe = override(distillation.STUDENTS[student], settings, extra=as_sources(extra, "extra"))
-    options = read_options(text, encoding=encoding, columns=columns)
-    files = map(located_file, as_sources(unlabelled, "unlabelled", may_be_texts=True))
-    texts = [load_texts(file, options) for file in files]
+    options, usual = read_options(**reading_keys(locals())), usual_options(data)
+    files = map(located_file, as_sources_or_texts(unlabelled, "unlabelled"))
+    texts = [load_texts(file, options, usual) for file in files]
     finished = distillation.distill(source, texts, Store(store), member, recipe, name)
     return _held(finished, f"student-{name}", out)
 
 
 def _as_far_as_predicted(corpus: Corpus, recipe: Recipe) -> Corpus:
     """Drop the test sets that came with a corpus, if a `File` member has no answers for them."""
+    kinds = ((member_type(parse_notation(m.notation)[0].kind), m) for m in recipe.members)
     lacking = any(
-        parse_notation(member.notation)[0].kind == "File"
-        and not (member.model_extra or {}).get("test_predictions")
-        for member in recipe.members
+        issubclass(kind, GivesPredictions) and not kind.answers_tests(entry.model_extra or {})
+        for kind, entry in kinds
     )
     if not (lacking and corpus.tests):
         return corpus

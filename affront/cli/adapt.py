@@ -6,14 +6,11 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from affront._base.progress import log
-from affront.cli.options import (
-    Columns,
-    Encoding,
-    TextColumn,
-)
 from affront.cli.output import Output
+from affront.cli.reading import reads
 
 
+@reads("text")
 def adapt(
     files: Annotated[list[Path], Argument(help="Unlabelled texts, one per line or in a table.")],
     out: Annotated[
@@ -35,18 +32,17 @@ def adapt(
     batch_size: Annotated[int, Option(metavar="N", help="Texts in each step.")] = 32,
     max_tokens: Annotated[int, Option(metavar="N", help="Longer texts are cut.")] = 128,
     seed: Annotated[int, Option(metavar="N", help="The seed of all that is random.")] = 0,
-    text_column: TextColumn = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
+    **reading: Any,
 ) -> None:
     """Continue a checkpoint's pretraining on tweets, for +Twd."""
+    from affront.api.arguments import usual_options
     from affront.corpora.datasets import load_texts
     from affront.labels.options import read_options
     from affront.models.finetuning import adapt as adapting
 
-    options = read_options(text_column, encoding=encoding, columns=columns)
+    usual, options = usual_options(reading.pop("data")), read_options(**reading)
     output = Output(out, "adaptation", within=Path())
-    texts = [text for file in files for text in load_texts(file, options).texts]
+    texts = [text for file in files for text in load_texts(file, options, usual).texts]
     settings: dict[str, Any] = {
         "normaliser": normaliser,
         "epochs": epochs,

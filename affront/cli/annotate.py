@@ -1,31 +1,23 @@
 """`affront annotate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument
 
 import affront
-from affront.cli.options import (
-    Columns,
-    Encoding,
-    IdColumn,
-    Out,
-    TextColumn,
-    repeated,
-)
+from affront.cli.options import Out, repeated
 from affront.cli.output import Output
+from affront.cli.reading import reads
 
 
+@reads("text", "id")
 def annotate(
     file: Annotated[Path, Argument(help="A table of ratings.")],
     rater: Annotated[list[str] | None, repeated("COLUMN", "One rater's labels.")] = None,
     votes: Annotated[list[str] | None, repeated("COLUMN", "One class's number of votes.")] = None,
     out: Out = None,
-    text_column: TextColumn = None,
-    id_column: IdColumn = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
+    **reading: Any,
 ) -> None:
     """Turn several raters' labels into one, with the ties and Fleiss' kappa."""
     from affront.reports.analysis_pages import annotation_page
@@ -35,9 +27,8 @@ def annotate(
         file,
         raters=rater or (),
         votes=votes or (),
-        text=text_column,
-        id=id_column,
-        encoding=encoding,
-        columns=columns,
+        **reading,
     )
-    output.publish(annotation_page(file.name, tables), file.stem, file, rater, votes)
+    output.publish(
+        annotation_page(file.name, tables), file.stem, file, rater, votes, reading["where"]
+    )

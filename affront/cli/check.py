@@ -1,22 +1,17 @@
 """`affront check`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import affront
 from affront._base.errors import AffrontError
-from affront.cli.options import (
-    Columns,
-    Encoding,
-    IdColumn,
-    LabelColumns,
-    TextColumn,
-)
 from affront.cli.output import Output
+from affront.cli.reading import reads
 
 
+@reads("text", "id", "labels")
 def check(
     files: Annotated[
         list[str], Argument(help="Tables, folders, corpora or a declaration; training data first.")
@@ -24,11 +19,7 @@ def check(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Also write a page, and a table of every flaw.")
     ] = None,
-    text_column: TextColumn = None,
-    id_column: IdColumn = None,
-    label_column: LabelColumns = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
+    **reading: Any,
 ) -> None:
     """Say how files are read, and what is wrong with them."""
     from affront.reports.check_page import check_page
@@ -38,11 +29,7 @@ def check(
     output = out and Output(out, "check")
     tables = affront.check(
         *files,
-        text=text_column,
-        id=id_column,
-        labels=label_column,
-        encoding=encoding,
-        columns=columns,
+        **reading,
     )
     if output:
         output.publish(check_page(tables), "")

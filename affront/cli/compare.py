@@ -1,24 +1,17 @@
 """`affront compare`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import affront
-from affront.cli.options import (
-    Columns,
-    DataFile,
-    Encoding,
-    GroupColumn,
-    IdColumn,
-    LabelColumns,
-    Out,
-    PredictionColumn,
-)
+from affront.cli.options import Out, PredictionColumn
 from affront.cli.output import Output
+from affront.cli.reading import reads
 
 
+@reads("id", "labels", "group")
 def compare(
     systems: Annotated[
         list[str], Argument(help="Each is a RUN, a RUN:MEMBER or a prediction file.")
@@ -30,13 +23,8 @@ def compare(
         Option(help="Which rows of a run count. By default oof, or test with --gold."),
     ] = None,
     out: Out = None,
-    id_column: IdColumn = None,
-    label_column: LabelColumns = None,
     prediction_column: PredictionColumn = None,
-    data: DataFile = None,
-    group_column: GroupColumn = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
+    **reading: Any,
 ) -> None:
     """Say whether the data can tell systems apart."""
     from affront.reports.analysis_pages import comparison_page
@@ -47,12 +35,7 @@ def compare(
         gold=gold,
         task=task,
         split=split,
-        id=id_column,
-        labels=label_column,
         prediction_column=prediction_column,
-        columns=columns,
-        data=data,
-        group=group_column,
-        encoding=encoding,
+        **reading,
     )
     output.publish(comparison_page(rows), "latest")

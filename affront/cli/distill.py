@@ -1,23 +1,17 @@
 """`affront distill`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import affront
-from affront.cli.options import (
-    Columns,
-    Encoding,
-    Plugins,
-    StoreFolder,
-    TextColumn,
-    repeated,
-    stated_settings,
-)
+from affront.cli.options import Plugins, StoreFolder, repeated, stated_settings
 from affront.cli.output import Output
+from affront.cli.reading import reads
 
 
+@reads("text")
 def distill(
     run: Annotated[Path, Argument(help="The teacher: a run's folder.")],
     unlabelled: Annotated[list[Path] | None, repeated("FILE", "Texts for it to label.")] = None,
@@ -36,10 +30,8 @@ def distill(
         list[str] | None, repeated("KEY=VALUE", "A setting of the student.", "--set")
     ] = None,
     store: StoreFolder = None,
-    text_column: TextColumn = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
     plugin: Plugins = None,
+    **reading: Any,
 ) -> None:
     """Train a small, fast model on a run's soft labels."""
     output = Output(out, "run")
@@ -52,8 +44,6 @@ def distill(
         settings=stated_settings(setting),
         store=store,
         out=out,
-        text=text_column,
-        encoding=encoding,
-        columns=columns,
+        **reading,
     )
     output.publish_run(taught)

@@ -33,35 +33,9 @@ GivenPredictions = Annotated[
     list[str] | None, repeated("[MEMBER=]FILE", "What a File member says about these rows.")
 ]
 Unlabelled = Annotated[list[str] | None, repeated("FILE", "Texts for fastText and +Twd.")]
-TextColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the texts.")]
-IdColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the ids.")]
-LabelColumns = Annotated[
-    list[str] | None, Option(metavar="NAME", help="A column of labels. Repeat it for more tasks.")
-]
-SplitColumn = Annotated[
-    str | None, Option(metavar="NAME", help="The column that says train, dev or test.")
-]
-ContextColumn = Annotated[
-    str | None, Option(metavar="NAME", help="The column of a second text, such as the parent post.")
-]
-GroupColumn = Annotated[
-    str | None,
-    Option(metavar="NAME", help="The column of authors or threads, which stay together."),
-]
-Missing = Annotated[list[str] | None, repeated("CELL", "A cell that means no label.")]
-DataFile = Annotated[
-    str | None, Option("--data", metavar="FILE", help="A TOML file with [data] and [task.NAME].")
-]
 DevSource = Annotated[str | None, Option(metavar="SOURCE", help="The official development rows.")]
-Columns = Annotated[
-    str | None, Option(metavar="NAME,NAME", help="The columns of a file that has no header.")
-]
 PredictionColumn = Annotated[
     str | None, Option(metavar="NAME", help="The column that holds the predictions.")
-]
-Encoding = Annotated[
-    str | None,
-    Option(metavar="NAME", help="The encoding, if it is not UTF-8, UTF-16 or Windows-1252."),
 ]
 # Strings, since a Path would not tell ./fast from fast.
 ModelFolder = Annotated[

@@ -2,25 +2,22 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from affront._base.errors import AffrontError
 from affront.cli.options import (
     ClassName,
-    Columns,
-    ContextColumn,
-    Encoding,
     GivenPredictions,
-    IdColumn,
     ModelOrBundled,
     Plugins,
-    TextColumn,
     stated_predictions,
 )
+from affront.cli.reading import reads
 
 
+@reads("text", "id", "context")
 def predict(
     file: Annotated[str, Argument(help="A table, or one text per line. - is standard input.")],
     model: ModelOrBundled = None,
@@ -42,36 +39,29 @@ def predict(
         float | None, Option(metavar="SHARE", help="Flag as little as this recall allows.")
     ] = None,
     class_name: ClassName = None,
-    text_column: TextColumn = None,
-    id_column: IdColumn = None,
-    context_column: ContextColumn = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
     predictions: GivenPredictions = None,
     plugin: Plugins = None,
+    **reading: Any,
 ) -> None:
     """Write each row's labels and probabilities."""
     from affront._base.files import check_output, whole_file
     from affront.api.model import as_model
-    from affront.api.streaming import answer_in_parts
-    from affront.labels.options import read_options
     from affront.reports.predictions import as_csv, as_json_lines, names_json_lines
     from affront.tables.sources import FOLLOWED_INPUT, STANDARD_INPUT
 
     path, given = STANDARD_INPUT if file == "-" else Path(file), stated_predictions(predictions)
     if follow:
-        _check_following(file, out, [text_column, id_column, context_column, columns, given])
+        _check_following(file, out, [given, *(reading[k] for k in reading.keys() - {"encoding"})])
         path = FOLLOWED_INPUT
     if out:
         check_output(out, path, *(given.values() if isinstance(given, dict) else [given]))
         jsonl = names_json_lines(out) or jsonl
-    options = read_options(
-        text_column, id_column, None, encoding, columns, context_column=context_column
+    rule: dict[str, Any] = {"precision": precision, "recall": recall, "class_name": class_name}
+    parts = as_model(model).stream(
+        path, keep=keep, spans=spans, predictions=given, **rule, **reading
     )
-    rule = (class_name, precision, recall)
-    parts = answer_in_parts(as_model(model), path, options, rule, given, spans)
     on_screen = out is None and sys.stdout.isatty()
-    blocks = as_json_lines(parts, keep) if jsonl else as_csv(parts, keep, on_screen)
+    blocks = as_json_lines(parts) if jsonl else as_csv(parts, on_screen)
     if out is None:
         for block in blocks:
             sys.stdout.buffer.write(block)

@@ -1,27 +1,17 @@
 """`affront run`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import affront
 from affront.cli.options import (
-    Columns,
-    ContextColumn,
-    DataFile,
     DevSource,
-    Encoding,
-    GroupColumn,
-    IdColumn,
-    LabelColumns,
     MatchShares,
-    Missing,
     Plugins,
     Shares,
-    SplitColumn,
     StoreFolder,
-    TextColumn,
     Unlabelled,
     Workers,
     by_task,
@@ -30,10 +20,12 @@ from affront.cli.options import (
     stated_shares,
 )
 from affront.cli.output import Output
+from affront.cli.reading import reads
 
 _PARENT, _REFINES, _SOFT = "TASK=TASK:CLASS", "TASK=TASK", "TASK=COLUMN"
 
 
+@reads("text", "id", "labels", "split", "context", "group")
 def run(
     recipe: Annotated[str, Argument(help="A bundled recipe's name, or a TOML file.")] = "quick",
     member: Annotated[
@@ -50,7 +42,6 @@ def run(
     test: Annotated[
         list[str] | None, repeated("SOURCE", "Test rows, with or without labels.")
     ] = None,
-    data: DataFile = None,
     out: Annotated[
         Path | None,
         Option(metavar="DIR", help="The folder to write. By default, runs/RECIPE-DATA."),
@@ -96,22 +87,14 @@ def run(
     ] = None,
     workers: Workers = None,
     store: StoreFolder = None,
-    text_column: TextColumn = None,
-    id_column: IdColumn = None,
-    label_column: LabelColumns = None,
-    split_column: SplitColumn = None,
-    context_column: ContextColumn = None,
-    group_column: GroupColumn = None,
-    missing: Missing = None,
     parent: Annotated[list[str] | None, repeated(_PARENT, "Where a task applies.")] = None,
     refines: Annotated[list[str] | None, repeated(_REFINES, "The coarser task.")] = None,
     soft: Annotated[list[str] | None, repeated(_SOFT, "The raters' shares.")] = None,
     f1_of: Annotated[
         list[str] | None, repeated("[TASK.]CLASS", "Decide for this class's F1.", "--f1-of")
     ] = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
     plugin: Plugins = None,
+    **reading: Any,
 ) -> None:
     """Train an ensemble, score it, and write its folder."""
     output = Output(out, "run")
@@ -119,15 +102,7 @@ def run(
         recipe,
         train,
         test,
-        text=text_column,
-        id=id_column,
-        labels=label_column,
-        data=data,
         dev=dev,
-        split=split_column,
-        context=context_column,
-        group=group_column,
-        missing=missing,
         parent=by_task("--parent", _PARENT, parent),
         refines=by_task("--refines", _REFINES, refines),
         soft=by_task("--soft", _SOFT, soft),
@@ -149,7 +124,6 @@ def run(
         workers=workers,
         store=store,
         out=out,
-        encoding=encoding,
-        columns=columns,
+        **reading,
     )
     output.publish_run(finished)

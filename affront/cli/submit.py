@@ -1,28 +1,25 @@
 """`affront submit`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from affront.cli.options import (
-    Columns,
-    ContextColumn,
-    Encoding,
     GivenPredictions,
-    IdColumn,
     MatchShares,
     ModelFolder,
     Plugins,
     Shares,
-    TextColumn,
     stated_predictions,
     stated_shares,
 )
+from affront.cli.reading import reads
 
 InputFile = Annotated[Path, Argument(help="A table, or one text per line.")]
 
 
+@reads("text", "id", "context")
 def submit(
     file: InputFile,
     model: ModelFolder,
@@ -48,13 +45,9 @@ def submit(
     ] = None,
     match_shares: MatchShares = False,
     share: Shares = None,
-    text_column: TextColumn = None,
-    id_column: IdColumn = None,
-    context_column: ContextColumn = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
     predictions: GivenPredictions = None,
     plugin: Plugins = None,
+    **reading: Any,
 ) -> None:
     """Write and check a competition's submission file."""
     from affront.api.model import as_model
@@ -70,9 +63,5 @@ def submit(
         match_shares=match_shares,
         shares=stated_shares(share),
         predictions=stated_predictions(predictions),
-        text=text_column,
-        id=id_column,
-        context=context_column,
-        encoding=encoding,
-        columns=columns,
+        **reading,
     )

@@ -16,22 +16,29 @@ from affront.data.declaration import Declaration
 from affront.data.duplicates import duplicate_key
 from affront.data.hierarchy import with_coarser
 from affront.data.tasks import fits, label_key, with_classes
-from affront.labels.columns import find_column
 from affront.labels.declared_labels import as_declared
 from affront.labels.declared_tasks import declared_tasks, keys_of_task
 from affront.labels.known import KNOWN_TASKS, OLID_TASKS
-from affront.labels.label_numbers import encode, group_name
-from affront.labels.labelled_rows import LabelledRows, columns_for, own_tasks, with_implied_parents
-from affront.labels.options import NO_OPTIONS, ReadOptions
+from affront.labels.label_numbers import encode
+from affront.labels.labelled_rows import (
+    LabelledRows,
+    columns_for,
+    inferred_tasks,
+    join,
+    with_implied_parents,
+)
+from affront.labels.options import NO_OPTIONS, UNLABELLED, ReadOptions
 from affront.tables.frames import Source
+from affront.tables.sources import by_whole
 
 
-def load_texts(path: Source, options: ReadOptions = NO_OPTIONS) -> Dataset:
+def load_texts(
+    path: Source, options: ReadOptions = UNLABELLED, usual: ReadOptions | None = None
+) -> Dataset:
     """Ids and texts, one row out for each row in."""
-    posts = read_posts(path, options)
-    group = find_column(posts.table, options.likely_group) if options.likely_group else None
-    groups = None if group is None else [*map(group_name, posts.table.column(group))]
-    return Dataset(layouts.file_name(path), posts.ids, posts.texts, group_names=groups)
+    return replace(
+        read_posts(path, options, usual or NO_OPTIONS).rows, name=layouts.file_name(path)
+    )
 
 
 def load_corpus(
@@ -44,21 +51,20 @@ def load_corpus(
     found = locate(source)
     raw, marked = _training_rows(found, options, dev=None if dev is None else locate(dev))
     rows = as_declared(raw, options)
-    tasks = declared_tasks(raw, options) if options.tasks else own_tasks(rows)
+    tasks = declared_tasks(raw, options) if options.task else inferred_tasks(rows)
     train = encode(rows, tasks, found.name)
     _warn_of_unlabelled(train, rows)
-    paths = [] if found.file else layouts.test_files(found.files)
-    tests = _test_rows(paths, found, tasks, options)
-    tests += [file_rows.TestRows(f"{found.name}_test", own) for own in marked]
+    tests = [] if found.file else _test_rows(found, tasks, options)
+    tests += [file_rows.TestRows(f"{found.name}_test", each) for each in marked]
     _name_unread_tables(found, [rows, *(test.rows for test in tests)])
-    keys = options.tasks or {
+    keys = options.task or {
         task.name: keys_of_task(task, rows.label_headers.get(task.name)) for task in tasks
     }
     return Corpus(
         train,
         tuple(_test_sets(found, tests, tasks, options)),
         Declaration(task=dict(keys)),
-        {role: name for role, name in rows.headers.items() if role in ("id", "text", "context")},
+        {role: name for role, name in rows.headers.items() if role not in ("split", "group")},
     )
 
 
@@ -69,23 +75,13 @@ def load_tests(
 ) -> list[Dataset]:
     """A file as a test set, or all those of a folder or corpus, for the training tasks."""
     found = locate(source)
-    paths = [found.file] if found.file else layouts.test_files(found.files)
-    read = _test_rows(paths, found, tasks, options) or _tests_within(found, tasks, options)
+    read = _test_rows(found, tasks, options) or _tests_within(found, tasks, options)
     _name_unread_tables(found, [test.rows for test in read])
     if tests := _test_sets(found, read, tasks, options):
         return tests
     raise AffrontError(
         f"{source} tests none of the tasks {with_classes(tasks)}. Choose another file."
     )
-
-
-def load_gold_rows(path: Source, options: ReadOptions) -> tuple[Dataset, bool]:
-    """A file's declared labels, or only its marked test rows', and whether they have ids."""
-    raw = file_rows.read_gold_rows(path, locate(path).files, options)
-    marked = raw.apart("test")[1]
-    tasks = declared_tasks(raw, options)
-    rows = as_declared(marked if marked.ids else raw, options, tasks)
-    return encode(rows, tasks, path.name), "id" in rows.headers
 
 
 def load_extra(
@@ -137,14 +133,14 @@ def _training_rows(
     parts, tests = [], []
     for place, path in enumerate(paths):
         is_dev = place > 0 and path in layouts.development_files(source.files)
-        own = replace(options, split_column=None) if is_dev else options
+        applied = options.but(split=None) if is_dev else options
         rows = file_rows.read_rows(
-            path, source.files, own, [t.name for t in tasks], True, bool(tasks)
+            path, source.files, applied, [t.name for t in tasks], True, bool(tasks)
         )
         rest, marked = rows.apart("test")
         if marked.ids and rest.ids:
             kept = "%s: %r marks %d rows as test rows. They were kept out of the training rows."
-            say = log.info if options.split_column else log.warning
+            say = log.info if options.split else log.warning
             say(kept, path, rows.headers["split"], len(marked.ids))
             rows = rest
             tests.append(marked)
@@ -162,8 +158,8 @@ def _development_rows(source: Located, options: ReadOptions) -> list[LabelledRow
     paths = [source.file] if source.file else layouts.development_files(source.files)
     parts = []
     for path in paths or layouts.training_files(source.files, source.given):
-        own = replace(options, split_column=None) if paths else options
-        rows = file_rows.read_rows(path, source.files, own, training=True)
+        applied = options.but(split=None) if paths else options
+        rows = file_rows.read_rows(path, source.files, applied, training=True)
         marked = rows.apart("dev")[1]
         if not (marked.ids or paths):
             raise AffrontError(f"{source.given} has no development rows. Name their file.")
@@ -188,14 +184,22 @@ def _warn_of_unlabelled(train: Dataset, rows: LabelledRows) -> None:
 
 
 def _test_rows(
-    paths: Sequence[Source], source: Located, tasks: tuple[Task, ...], options: ReadOptions
+    source: Located, tasks: tuple[Task, ...], options: ReadOptions
 ) -> list[file_rows.TestRows]:
-    tests = []
-    for path in paths:
-        rows = file_rows.read_rows(path, source.files, options, [task.name for task in tasks])
+    tests, names = [], [task.name for task in tasks]
+    wholes: list[tuple[Source, Sequence[Source]]] = (
+        [(source.file, [source.file])]
+        if source.file
+        else [
+            (shards[0].with_name(name) if len(shards) > 1 else shards[0], shards)
+            for name, shards in by_whole(layouts.test_files(source.files)).items()
+        ]
+    )
+    for path, shards in wholes:
+        rows = join([file_rows.read_rows(shard, source.files, options, names) for shard in shards])
         rest, marked = rows.apart("test")
         if marked.ids and rest.ids:
-            say = log.info if options.split_column else log.warning
+            say = log.info if options.split else log.warning
             only = "%s: only the rows that %r marks as test rows are tested."
             say(only, path, rows.headers["split"])
             rows = marked
@@ -210,7 +214,7 @@ def _tests_within(
     with suppress(AffrontError):
         rows, marked = _training_rows(source, options, tasks)
         if marked or rows.corpus in other_corpora.MEANINGS:
-            return [file_rows.TestRows(source.name, own) for own in marked or [rows]]
+            return [file_rows.TestRows(source.name, each) for each in marked or [rows]]
     raise AffrontError(
         f"{source.given} holds no file with 'test' in its name. Name the file itself."
     )
@@ -236,9 +240,9 @@ def _test_sets(
         if dataset := _test_set(test, as_declared(test.rows, options, tasks), tasks, name):
             tests[name] = dataset
             is_blind = all((labels == ABSENT).all() for labels in dataset.labels.values())
-            if options.group_column and dataset.together is None and not is_blind:
+            if options.group and dataset.together is None and not is_blind:
                 no_groups = "%s has no column %r, so its intervals resample rows."
-                log.warning(no_groups, path, options.group_column)
+                log.warning(no_groups, path, options.group)
         elif not source.file:
             log.warning("%s tests none of the tasks %s; left it out.", path, with_classes(tasks))
     return list(tests.values())

@@ -29,7 +29,7 @@ from affront.data.overlap import repeats
 from affront.data.tasks import find_class, with_classes
 from affront.labels.columns import task_name
 from affront.labels.known import CATALOGUE, keys_of
-from affront.labels.options import NO_OPTIONS, ReadOptions, read_options
+from affront.labels.options import ReadOptions, read_options
 from affront.tables.names import name_key
 
 
@@ -71,7 +71,7 @@ def own_rows(declaration: Declaration, likely_group: str | None = None) -> Corpu
     keys, name = _keys_for(source, declaration), _own_name(source, declaration)
     if keys.train is None:
         raise AffrontError(f"[corpus.{source}] has no `train`.{example_of('corpus')}")
-    corpus = load_corpus(keys.train, replace(_options(keys), likely_group=likely_group), keys.dev)
+    corpus = load_corpus(keys.train, _options(keys).but(likely_group=likely_group), keys.dev)
     train = replace(_serving(corpus.train, declaration.f1_of), name=name or corpus.train.name)
     tests = [_in_the_terms_of(train, test) for test in corpus.tests]
     if name and keys.test:
@@ -99,14 +99,15 @@ def declared_tests(source: Any, tasks: tuple[Task, ...], declaration: Declaratio
 
 
 def declared_extra(source: Any, corpus: Corpus) -> Dataset:
-    """Declared tasks and the column of groups hold for extra rows too. Other flags do not."""
+    """Declared tasks, `text`, `where` and `group` hold for extra rows too. Other keys do not."""
     declaration, tasks = corpus.declaration, corpus.train.tasks
     if declaration.data.inferred:
-        declaration = Declaration(corpus=declaration.corpus)
+        data = DataKeys(text=declaration.data.text, where=declaration.data.where)
+        declaration = Declaration(data=data, corpus=declaration.corpus)
     keys = _keys_of_other(source, declaration)
     own = keys.train if _own_name(source, declaration) else source
-    options = _options(keys) if keys.task else NO_OPTIONS
-    rows = load_extra(own, tasks, replace(options, likely_group=training_keys(corpus).group))
+    options = _options(keys) if keys.task else ReadOptions(text=keys.text, where=keys.where)
+    rows = load_extra(own, tasks, options.but(likely_group=training_keys(corpus).group))
     return _at_most(rows, _own_limit(source, declaration))
 
 
@@ -210,18 +211,8 @@ def _of_label_columns(columns: Sequence[str], tasks: dict[str, TaskKeys]) -> dic
 
 
 def _options(keys: CorpusKeys) -> ReadOptions:
-    return read_options(
-        keys.text,
-        keys.id,
-        () if keys.task else keys.labels,
-        keys.encoding,
-        [name for own in keys.columns for name in own.split(",")],
-        split_column=keys.split,
-        context_column=keys.context,
-        group_column=keys.group,
-        missing=keys.missing,
-        tasks=keys.task,
-    )
+    how = {key: value for key, value in vars(keys).items() if key not in SOURCE_KEYS}
+    return ReadOptions(**how).but(labels=() if keys.task else keys.labels)
 
 
 def _serving(train: Dataset, classes: Sequence[str]) -> Dataset:
@@ -258,7 +249,7 @@ def _as_read(declaration: Declaration, source: Any, keys: CorpusKeys, read: Corp
     if _own_name(source, declaration):
         return declaration
     inferred = declaration.data.inferred or not declaration.task
-    found = merged(DataKeys.model_validate(read.columns), keys)
+    found = merged(merged(DataKeys(), read_options(**read.columns)), keys)
     sources = {key: getattr(declaration.data, key) for key in SOURCE_KEYS}
     data = found.model_copy(
         update=sources | {"train": sources["train"] or source, "labels": (), "inferred": inferred}

@@ -7,7 +7,8 @@ from typing import Any
 from affront._base.downloads import places
 from affront._base.errors import AffrontError
 from affront.corpora.posts import as_texts
-from affront.tables.decoding import read_text, split_lines
+from affront.tables.decoding import read_lines
+from affront.tables.sources import TABLES, plain_name
 
 # By dialect, texts whose places correspond.
 DialectPairs = dict[str, list[str]]
@@ -45,10 +46,9 @@ def _name(side: Any, place: str) -> str:
 def _texts(side: Any) -> list[str]:
     if not isinstance(side, str | Path):
         return as_texts(side, "Each side of dialects")
-    text, suffix = read_text(Path(side).expanduser())
-    if suffix in (".csv", ".tsv", ".json", ".jsonl"):
+    if plain_name(str(side)).endswith(TABLES):
         raise AffrontError(f"{side} is a table. Give each dialect as a text on each line.")
-    return as_texts(split_lines(text.rstrip()), str(side))
+    return as_texts(read_lines(Path(side).expanduser()), str(side))
 
 
 def _without_blank_pairs(pairs: DialectPairs) -> DialectPairs:

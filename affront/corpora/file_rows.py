@@ -7,18 +7,17 @@ from pathlib import Path
 
 from affront._base.errors import AffrontError
 from affront.corpora import other_corpora
-from affront.corpora.layouts import TABLES, TWEETEVAL, CorpusFiles, file_name, safe_name, test_files
-from affront.corpora.posts import ids_and_texts, last_needed, texts_in
-from affront.data.declaration import wrong_task
-from affront.labels import columns
-from affront.labels.label_files import load_labels
+from affront.corpora.layouts import TWEETEVAL, CorpusFiles, file_name, safe_name, test_files
+from affront.labels import columns, table_rows
+from affront.labels.gold import read_gold
 from affront.labels.labelled_rows import LabelledRows
-from affront.labels.options import LINES, ReadOptions, Table, read_table
-from affront.labels.splits import split_column, splits_in
-from affront.tables.decoding import read_text, split_lines
+from affront.labels.options import ReadOptions, read_table
+from affront.labels.texts import choose_text
+from affront.tables.decoding import read_lines
 from affront.tables.frames import Source
 from affront.tables.ids import require_joinable_ids, warn_of_damage
-from affront.tables.sources import plain_name
+from affront.tables.sources import TABLES, plain_name
+from affront.tables.table import Table
 
 # The test file of one subtask, its corpus, and the file of its gold labels.
 _SUBTASK_TESTS = (
@@ -45,125 +44,44 @@ def read_rows(
     is_extra: bool = False,
 ) -> LabelledRows:
     """Extra rows train, but need only have some of the columns that `options` names."""
-    table = read_table(path, options, may_be_blind=not training)
+    table = read_table(path, options, options.hints(not training), training and not is_extra)
     if is_extra:
-        found = _declared_columns(table, options).keys()
-        tasks = {
-            n: keys for n, keys in options.tasks.items() if {*(keys.named_columns or [n])} <= found
-        }
-        context = columns.if_present(table, options.context_column)
-        options = replace(
-            columns.options_that_apply(table, options), tasks=tasks, context_column=context
-        )
-    return rows_of(table, files, options, task_names, training)
+        found = table_rows.declared_columns(table, options).keys()
+        tasks = {n: k for n, k in options.task.items() if {*(k.named_columns or [n])} <= found}
+        context = columns.if_present(table, options.context)
+        options = columns.options_that_apply(table, options).but(task=tasks, context=context)
+    return rows_in(table, files, options, task_names, training)
 
 
-def read_gold_rows(path: Source, files: CorpusFiles, options: ReadOptions) -> LabelledRows:
-    """Read a file of gold labels, which may have neither texts nor a column for the split."""
-    table = read_table(path, options)
-    split = columns.if_present(table, options.split_column)
-    options = replace(options, split_column=split, context_column=None)
-    try:
-        columns.text_column(table, options)
-    except AffrontError:
-        return rows_of(table, files, options, (), training=True, has_text=False)
-    return rows_of(table, files, options, (), training=True)
-
-
-def rows_of(
+def rows_in(
     table: Table,
     files: CorpusFiles,
     options: ReadOptions,
     task_names: Iterable[str],
     training: bool,
-    has_text: bool = True,
 ) -> LabelledRows:
-    """A table's rows with whatever labels it has. Training rows must have some."""
-    path = table.path
+    """A table's rows, with what its corpus's layout says of them. Training rows need labels."""
     if not training:
         options = columns.options_that_apply(table, options)
-    found = _declared_columns(table, options)
-    is_named = bool(options.label_columns) or any(
-        name in found for keys in options.tasks.values() for name in keys.named_columns
-    )
-    if not (found or (training and options.tasks)):
-        found = columns.label_columns(table, options, task_names)
-    beside = _other_columns(table, options, found.values())
-    text = columns.text_column(table, options) if has_text else None
-    needed = max(last_needed(table, options, text), min(found.values(), default=0))
-    table = columns.whole_rows(table, needed, may_skip=training)
-    if not table.rows:
-        raise AffrontError(f"{path} has a header and no rows.")
+    labels = table_rows.find_labels(table, options, task_names, training)
+    declared = {name for keys in options.task.values() for name in keys.named_columns}
+    is_named = bool(options.labels or declared & labels.keys())
+    options = options.but(text=choose_text(table, options))
+    rows, table = table_rows.rows_of(table, options, labels, may_skip=training)
     corpus = other_corpora.recognise(table)
-    ids, texts = ids_and_texts(table, options, text, corpus)
-    warn_of_damage(ids, path)
+    ids, texts = other_corpora.restored(corpus, rows.ids, rows.texts)
+    warn_of_damage(ids, table.path)
     corpus = None if is_named else corpus
-    own_labels = other_corpora.own_labels(corpus, table)
-    if own_labels:
-        found = {name: index for name, index in found.items() if name in own_labels}
-    shown = {role: index for role, index in beside.items() if role != "split"}
-    id_ = columns.id_column(table, options)
-    rows = LabelledRows(
-        ids,
-        texts,
-        [(path, line) for line in table.lines],
-        own_labels or {name: table.column(index) for name, index in found.items()},
-        corpus,
-        other_corpora.soft_labels(corpus, table, texts),
-        {path: columns.describe(table, id_, text, [*found.values()], [*beside.values()], **shown)},
-        {role: _cells(table, role, index) for role, index in beside.items()},
-        {
-            role: table.header[index]
-            for role, index in {"id": id_, "text": text, **beside}.items()
-            if index is not None and table.layout != LINES
-        },
-        {} if own_labels else {name: table.header[index] for name, index in found.items()},
-    )
-    split = TWEETEVAL.fullmatch(plain_name(path.name))
+    soft = other_corpora.soft_labels(corpus, table, texts)
+    rows = replace(rows, ids=ids, texts=texts, corpus=corpus, soft=soft)
+    if published := other_corpora.published_labels(corpus, table):
+        return replace(rows, columns=published, label_headers={})
+    split = TWEETEVAL.fullmatch(plain_name(table.path.name))
     if split and (gold := files.get(f"{split[1]}_labels.txt")):
-        return _with_tweeteval_labels(rows, gold, _tweeteval_name(path, files))
-    if training and not own_labels:
-        _require_labels(table, options, found)
+        return _with_tweeteval_labels(rows, gold, _tweeteval_name(table.path, files))
+    if training:
+        table_rows.require_labels(table, options, labels)
     return rows
-
-
-def _declared_columns(table: Table, options: ReadOptions) -> dict[str, int]:
-    """The positions of the declared columns that the table has, by their declared names."""
-    found: dict[str, int] = {}
-    for task, keys in options.tasks.items():
-        own = {name: columns.find_column(table, name) for name in keys.named_columns}
-        if not keys.columns and own.get(keys.column or task) is None:
-            own[task] = columns.find_column(table, task)
-        found |= {name: index for name, index in own.items() if index is not None}
-    return found
-
-
-def _require_labels(table: Table, options: ReadOptions, found: dict[str, int]) -> None:
-    for task, keys in options.tasks.items():
-        for name in keys.named_columns or [task]:
-            try:
-                columns.named_column(table, name, "`column`")
-            except AffrontError as error:
-                raise wrong_task(task, "task", error) from None
-    if not found:
-        raise columns.which_column(table, "the labels", "--label-column")
-
-
-def _other_columns(table: Table, options: ReadOptions, labels: Iterable[int]) -> dict[str, int]:
-    """The positions of the table's `split`, `context` and `group` columns, where it has them."""
-    group = options.group_column or columns.if_present(table, options.likely_group)
-    found = {
-        "split": split_column(table, options, labels),
-        "context": columns.if_named(table, options.context_column, "--context-column"),
-        "group": columns.if_named(table, group, "--group-column"),
-    }
-    return {role: index for role, index in found.items() if index is not None}
-
-
-def _cells(table: Table, role: str, index: int) -> list[str]:
-    if role == "group":
-        return table.column(index)
-    return splits_in(table.column(index)) if role == "split" else texts_in(table, index)
 
 
 def as_test(rows: LabelledRows, path: Source, files: CorpusFiles) -> TestRows:
@@ -177,14 +95,14 @@ def as_test(rows: LabelledRows, path: Source, files: CorpusFiles) -> TestRows:
             return TestRows(f"{corpus}_{subtask}", rows, subtask)
     if TWEETEVAL.fullmatch(name):
         return TestRows(safe_name(_tweeteval_name(path, files)), rows)
-    golds = [gold for own, gold in files.items() if "gold" in own and own.endswith(TABLES)]
+    golds = [gold for other, gold in files.items() if "gold" in other and other.endswith(TABLES)]
     if not rows.columns and len(golds) == 1 and test_files(files) == [path]:
         rows = _with_gold(rows, golds[0], "label")
     return TestRows(file_name(path), rows)
 
 
 def _with_gold(rows: LabelledRows, path: Path, task_name: str) -> LabelledRows:
-    gold = load_labels(path)
+    gold = read_gold(path)
     if gold.ids is None:
         raise AffrontError(f"{path} has no ids. Write each line as id,LABEL.")
     require_joinable_ids(gold.ids, path)
@@ -207,14 +125,14 @@ def _with_gold(rows: LabelledRows, path: Path, task_name: str) -> LabelledRows:
 def _tweeteval_name(path: Source, files: CorpusFiles) -> str:
     """`hate` or `offensive`, by the name of class 1, which outlasts renaming the folder."""
     if "mapping.txt" in files:
-        names = read_text(files["mapping.txt"])[0].split()
+        names = " ".join(read_lines(files["mapping.txt"])).split()
         if names[2:] in (["1", "hate"], ["1", "offensive"]):
             return names[3]
     return Path(str(path)).resolve().parent.name
 
 
 def _with_tweeteval_labels(rows: LabelledRows, path: Path, corpus: str) -> LabelledRows:
-    labels = [label.strip() for label in split_lines(read_text(path)[0].rstrip())]
+    labels = [label.strip() for label in read_lines(path)]
     if len(labels) != len(rows.texts):
         raise AffrontError(
             f"{path} has {len(labels)} lines and {rows.origins[0][0].name} has {len(rows.texts)}. "

@@ -43,7 +43,7 @@ class Case(NamedTuple):
 
 def load_hatecheck(path: Source | None = None) -> list[Case]:
     """The published suite, or the user's file with the same columns."""
-    table = read_table(path or _published(), ReadOptions(label_columns=_COLUMNS))
+    table = read_table(path or _published(), ReadOptions(labels=_COLUMNS))
     found = present(table, _COLUMNS)
     if len(found) < len(_COLUMNS):
         raise AffrontError(f"{table.path} needs HateCheck's columns: {', '.join(_COLUMNS)}.")

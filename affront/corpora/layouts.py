@@ -8,12 +8,11 @@ from affront._base.errors import AffrontError, option
 from affront.corpora import other_corpora
 from affront.labels.splits import DEVELOPMENT, TEST, TRAIN
 from affront.tables.frames import SAVED_FRAME, Source
-from affront.tables.sources import WORKBOOKS, plain_name
+from affront.tables.sources import TABLES, by_whole, plain_name
 
 # A corpus's files by `plain_name`. Some may be the user's copies and others downloads.
 CorpusFiles = dict[str, Path]
 
-TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", *WORKBOOKS)
 # Excel keeps a lock file beside an open workbook.
 _HIDDEN = (".", "~$")
 _ONLY_LABELS = re.compile(r"gold|^labels-|^(?!impermium).*_labels\.")
@@ -42,11 +41,11 @@ def tables_in(files: CorpusFiles) -> list[Path]:
 
 
 def training_files(files: CorpusFiles, source: object) -> list[Path]:
-    """The training file, and after it any development file."""
+    """The training file or its shards, and after those any development files."""
     if parts := [path for name, path in files.items() if _PARTS.search(name)]:
         return parts
     found = _matching(files, TRAIN)
-    if len(found) == 1:
+    if len(by_whole(found)) == 1:
         return found + development_files(files)
     tests = test_files(files)
     found = found or [
@@ -54,7 +53,7 @@ def training_files(files: CorpusFiles, source: object) -> list[Path]:
         for name, path in _candidates(files).items()
         if name.endswith(TABLES) and path not in tests and not _ONLY_LABELS.search(name)
     ]
-    if len(found) == 1:
+    if len(by_whole(found)) == 1:
         return found
     if found:
         names = ", ".join(path.name for path in found)

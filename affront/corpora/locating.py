@@ -30,9 +30,7 @@ def locate(source: str | Source) -> Located:
     if isinstance(source, Frame):
         return Located(source.name, source.name, {}, source)
     given, path = str(source), Path(source)
-    # A local folder wins over these names, because programs for version 0.1.0 may mean the folder.
-    may_be_a_path = isinstance(source, Path) or "data" in CATALOGUE.get(given, {})
-    if given in CORPUS_NAMES and not (may_be_a_path and path.exists()):
+    if isinstance(source, str) and source in CORPUS_NAMES:
         return Located(given, given, corpus_files(given))
     path = next((each for each in (path, *places(given)) if each.exists()), path)
     if path.is_dir():

@@ -6,7 +6,7 @@ from typing import Any
 from affront._base.errors import AffrontError
 from affront.corpora.posts import read_posts
 from affront.labels.options import ReadOptions
-from affront.tables.frames import Source, place
+from affront.tables.frames import Source
 
 SPANS = "spans"
 
@@ -16,19 +16,19 @@ Marks = list[tuple[int, int]]
 
 def load_marked_texts(file: Source) -> tuple[list[str], list[Marks]]:
     """The column `spans` lists each marked character's place, or pairs of a start and an end."""
-    posts = read_posts(file, ReadOptions(likely_columns=(SPANS,)))
-    if (column := posts.table.find(SPANS)) is None:
+    posts = read_posts(file, ReadOptions(further=(SPANS,)))
+    if SPANS not in posts.rows.further:
         raise AffrontError(
             f"{file} has no column named {SPANS}. It needs one with lists such as [[4, 9]], which "
             "say where each text offends."
         )
-    cells = zip(posts.table.column(column), posts.texts, posts.table.lines, strict=True)
-    return posts.texts, [_spans(cell, text, place(file, line)) for cell, text, line in cells]
+    cells = enumerate(zip(posts.rows.further[SPANS], posts.rows.texts, strict=True))
+    return posts.rows.texts, [_spans(*pair, posts.table.place(row)) for row, pair in cells]
 
 
 def _spans(cell: str, text: str, where: str) -> Marks:
     try:
-        # A JSON file's numbers reach us as strings.
+        # A table in memory has numbers that reach us as strings.
         listed = json.loads(cell.replace('"', ""))
     except (ValueError, RecursionError):
         listed = None

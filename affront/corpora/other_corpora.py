@@ -9,7 +9,6 @@ from dataclasses import replace
 from affront._base.errors import AffrontError, option, unknown
 from affront.data.tasks import label_key, whole_number
 from affront.labels.columns import present, whole_rows
-from affront.labels.declared_labels import Renamer
 from affront.labels.known import CATALOGUE, KNOWN_TASKS, keys_of
 from affront.labels.labelled_rows import (
     LabelledRows,
@@ -18,8 +17,10 @@ from affront.labels.labelled_rows import (
     join,
     with_implied_parents,
 )
-from affront.labels.options import Table, read_table
+from affront.labels.options import read_table
+from affront.labels.votes import Renamer
 from affront.tables.frames import Frame, place
+from affront.tables.table import Table
 
 MEANINGS: dict[str, dict[str, dict[str, str]]] = {
     name: entry["meanings"] for name, entry in CATALOGUE.items() if "meanings" in entry
@@ -30,7 +31,9 @@ SOLID_CAVEAT = (
     "out-of-fold scores."
 )
 
-_SIGNATURES = [(name, own) for name in CATALOGUE for own in CATALOGUE[name].get("signatures", ())]
+_SIGNATURES = [
+    (name, names) for name in CATALOGUE for names in CATALOGUE[name].get("signatures", ())
+]
 _ESCAPE = re.compile(
     r"((?:\\x[0-9a-f]{2})+)|\\u([0-9a-f]{4})|\\U(000[0-9a-f]{5})|\\([nrt'\"\\])",
 )
@@ -51,19 +54,21 @@ def recognise(table: Table) -> str | None:
     return None
 
 
-def restore_texts(corpus: str | None, texts: list[str]) -> list[str]:
-    """Undo what the corpus's export did to its texts."""
+def restored(corpus: str | None, ids: list[str], texts: list[str]) -> tuple[list[str], list[str]]:
+    """Undo what the corpus's export did to its ids and texts."""
     if corpus == "davidson":
-        return [html.unescape(text) for text in texts]
-    if corpus == "impermium":
+        texts = [html.unescape(text) for text in texts]
+    elif corpus == "impermium":
         # Many comments went through Python's repr twice.
-        return [_unescape(_unescape(text[1:-1])) for text in texts]
-    if corpus == "wikipedia":
-        return [text.replace("NEWLINE_TOKEN", "\n").replace("TAB_TOKEN", "\t") for text in texts]
-    return texts
+        texts = [_unescape(_unescape(text[1:-1])) for text in texts]
+    elif corpus == "wikipedia":
+        texts = [text.replace("NEWLINE_TOKEN", "\n").replace("TAB_TOKEN", "\t") for text in texts]
+        # The toxicity files write 37675.0 where the others write 37675.
+        ids = [*map(whole_number, ids)]
+    return ids, texts
 
 
-def own_labels(corpus: str | None, table: Table) -> LabelsByTask:
+def published_labels(corpus: str | None, table: Table) -> LabelsByTask:
     """The corpus's labels, where they are more than a column with a usual name."""
     if corpus == "solid":
         name, scores = _solid_scores(table)

@@ -1,8 +1,7 @@
 """The ids and texts of a table's rows, or of what a Python caller passes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,21 +9,24 @@ import numpy as np
 from affront._base.errors import AffrontError
 from affront._base.progress import log
 from affront.corpora import other_corpora
+from affront.data.dataset import Dataset, concatenate
 from affront.labels import columns
-from affront.labels.labelled_rows import numbered
-from affront.labels.options import (
-    NO_OPTIONS,
-    ReadOptions,
-    Table,
-    follow_lines,
-    read_table,
-    stream_table,
+from affront.labels.label_numbers import group_name
+from affront.labels.options import NO_OPTIONS, ReadOptions, stream_table
+from affront.labels.texts import (
+    MAX_TEXT_LENGTH,
+    choose_text,
+    ids_in,
+    second_texts,
+    text_candidates,
+    texts_in,
+    too_long,
+    which_text,
 )
-from affront.tables.frames import Source, place
+from affront.tables.frames import Frame, Source, place
 from affront.tables.ids import warn_of_damage
-from affront.tables.sources import FOLLOWED_INPUT
+from affront.tables.table import Table, joined
 
-MAX_TEXT_LENGTH = 1_000_000
 # A piece of a file may hold a million short rows, whose answers take far more memory than they do.
 _ROWS_AT_ONCE = 50_000
 
@@ -33,67 +35,73 @@ _ROWS_AT_ONCE = 50_000
 class Posts:
     """`table` has the rows as they were read. Without an `id_column`, the ids are row numbers."""
 
-    ids: list[str]
-    texts: list[str]
+    rows: Dataset
     table: Table
     id_column: int | None
-    contexts: list[str] | None = None
 
 
-def read_posts(path: Source, options: ReadOptions, usual: ReadOptions = NO_OPTIONS) -> Posts:
-    """Take the columns that `options` names, or else those of `usual` that the table has."""
-    return next(_posts([read_table(path, _knowing(options, usual))], options, usual))
+def read_posts(source: Source, options: ReadOptions, usual: ReadOptions = NO_OPTIONS) -> Posts:
+    parts = list(stream_posts(source, options, usual))
+    rows = replace(concatenate([part.rows for part in parts], ()), name=str(source))
+    return Posts(rows, joined([part.table for part in parts]), parts[0].id_column)
 
 
 def stream_posts(
-    path: Path, options: ReadOptions, usual: ReadOptions = NO_OPTIONS
+    source: Source, options: ReadOptions, usual: ReadOptions = NO_OPTIONS
 ) -> Iterator[Posts]:
-    """Read a file in parts of bounded size."""
-    if path is FOLLOWED_INPUT:
-        return _posts(follow_lines(options.encoding), ReadOptions("text"), NO_OPTIONS)
-    parts = _posts(stream_table(path, _knowing(options, usual)), options, usual)
-    return (
-        _rows_of(posts, slice(start, start + _ROWS_AT_ONCE))
-        for posts in parts
-        for start in range(0, len(posts.ids) or 1, _ROWS_AT_ONCE)
-    )
+    """Read in parts of bounded size, by `options`, or else by those of `usual` that apply.
+
+    The columns are chosen from the first part, and kept for the rest.
+    """
+    is_strict, may_be_blind = bool(options.where), not options.columns
+    shared = {k: getattr(options, k) or getattr(usual, k) for k in ("encoding", "columns", "where")}
+    options = options.but(**shared, likely=tuple(usual.column_names))
+    hints = options.hints(may_be_blind)
+    hints = replace(hints, rows_at=hints.rows_at or tuple(usual.text_names))
+    chosen, corpus, warned, has_blanks = None, None, False, False
+    for table in stream_table(source, options, hints, is_strict):
+        if chosen is None:
+            options, corpus = _with_usual(table, options, usual), other_corpora.recognise(table)
+            chosen, id_column = choose_text(table, options), columns.id_column(table, options)
+        elif not options.text and len(names := {*text_candidates(table, options), *chosen}) > 1:
+            raise which_text(table, sorted(names))
+        texts = [index for name in chosen for index in columns.alternatives(table, name)]
+        table = columns.whole_rows(table, max(*texts, id_column or 0))
+        for start in range(0, len(table) or 1, _ROWS_AT_ONCE):
+            part = table.take(slice(start, start + _ROWS_AT_ONCE))
+            rows = _rows_of(part, options.but(text=chosen), id_column, corpus)
+            warned = warned or warn_of_damage(rows.ids, part.path)
+            has_blanks = has_blanks or _warn_of_blanks(rows.texts, part)
+            yield Posts(rows, part, id_column)
 
 
-def _rows_of(posts: Posts, rows: slice) -> Posts:
-    table = replace(posts.table, rows=posts.table.rows[rows], lines=posts.table.lines[rows])
-    contexts = None if posts.contexts is None else posts.contexts[rows]
-    return Posts(posts.ids[rows], posts.texts[rows], table, posts.id_column, contexts)
-
-
-def _knowing(options: ReadOptions, usual: ReadOptions) -> ReadOptions:
-    return replace(options, likely_columns=tuple(usual.column_names))
+def posts_of_list(texts: list[str]) -> Iterator[Posts]:
+    for start in range(0, len(texts) or 1, _ROWS_AT_ONCE):
+        part = texts[start : start + _ROWS_AT_ONCE]
+        numbers = range(start + 1, start + len(part) + 1)
+        table = Table(Frame("texts", part), ["text"], [part], numbers, "a list", numbers=numbers)
+        yield Posts(Dataset("texts", ids_in(table, None), part), table, None)
 
 
 def _with_usual(table: Table, options: ReadOptions, usual: ReadOptions) -> ReadOptions:
-    return replace(
-        options,
-        text_column=options.text_column or columns.if_present(table, usual.text_column),
-        id_column=options.id_column or columns.if_present(table, usual.id_column),
-        context_column=options.context_column or columns.if_present(table, usual.context_column),
+    usual = columns.options_that_apply(table, usual)
+    if usual.passed_over is not None and len(usual.text) == 1:
+        rivals = set(text_candidates(table, options)) & set(second_texts(table, options))
+        usual = usual.but(text=()) if rivals - {*usual.passed_over, *usual.text_names} else usual
+    context = options.context or columns.if_present(table, usual.context)
+    return options.but(text=options.text or usual.text, id=options.id or usual.id, context=context)
+
+
+def _rows_of(table: Table, options: ReadOptions, ids: int | None, corpus: str | None) -> Dataset:
+    context = columns.if_named(table, options.context, "--context-column")
+    group = columns.find_column(table, options.likely_group) if options.likely_group else None
+    return Dataset(
+        str(table.path),
+        *other_corpora.restored(corpus, ids_in(table, ids), texts_in(table, options.text)),
+        contexts=None if context is None else texts_in(table, (table.header[context],)),
+        group_names=None if group is None else [*map(group_name, table.column(group))],
+        further=columns.further_columns(table, options),
     )
-
-
-def _posts(tables: Iterable[Table], options: ReadOptions, usual: ReadOptions) -> Iterator[Posts]:
-    before, corpus, warned, has_blanks = 0, None, False, False
-    for table in tables:
-        options = options if before else _with_usual(table, options, usual)
-        # The first part settles it, since a later one may happen to hold only numbers.
-        text = columns.text_column(table, options)
-        options = replace(options, text_column=table.header[text])
-        table = columns.whole_rows(table, last_needed(table, options, text))
-        corpus = corpus if before else other_corpora.recognise(table)
-        ids, texts = ids_and_texts(table, options, text, corpus, before)
-        warned = warned or warn_of_damage(ids, table.path)
-        has_blanks = has_blanks or _warn_of_blanks(texts, table)
-        context = columns.if_named(table, options.context_column, "--context-column")
-        contexts = None if context is None else texts_in(table, context)
-        yield Posts(ids, texts, table, columns.id_column(table, options), contexts)
-        before += len(ids)
 
 
 def _warn_of_blanks(texts: list[str], table: Table) -> bool:
@@ -101,34 +109,6 @@ def _warn_of_blanks(texts: list[str], table: Table) -> bool:
     if first := next(blanks, None):
         log.warning("%s has no text. Such rows are kept, as empty texts.", place(table.path, first))
     return bool(first)
-
-
-def last_needed(table: Table, options: ReadOptions, text: int | None) -> int:
-    """The column that a row must reach to have its id and text."""
-    return max(text or 0, columns.id_column(table, options) or 0)
-
-
-def texts_in(table: Table, index: int) -> list[str]:
-    texts = table.column(index)
-    for line, text in zip(table.lines, texts, strict=True):
-        if len(text) > MAX_TEXT_LENGTH:
-            raise _too_long(place(table.path, line), text)
-    return texts
-
-
-def ids_and_texts(
-    table: Table, options: ReadOptions, text: int | None, corpus: str | None, rows_before: int = 0
-) -> tuple[list[str], list[str]]:
-    """`text` is the position of the texts' column. Without one, the texts are empty."""
-    texts = [""] * len(table.rows) if text is None else texts_in(table, text)
-    texts = other_corpora.restore_texts(corpus, texts)
-    index = columns.id_column(table, options)
-    if index is None:
-        return numbered(len(texts), rows_before), texts
-    ids = [id_.strip() for id_ in table.column(index)]
-    if corpus == "wikipedia":  # The toxicity files write 37675.0 where the others write 37675.
-        ids = [id_.removesuffix(".0") for id_ in ids]
-    return ids, texts
 
 
 def as_texts(values: Any, name: str) -> list[str]:
@@ -147,12 +127,5 @@ def as_texts(values: Any, name: str) -> list[str]:
         if not isinstance(text, str):
             raise AffrontError(f"{name} must hold strings, and row {row} is {text!r:.40}.")
         if len(text) > MAX_TEXT_LENGTH:
-            raise _too_long(f"{name}, row {row}", text)
+            raise too_long(f"{name}, row {row}", text)
     return texts
-
-
-def _too_long(where: str, text: str) -> AffrontError:
-    return AffrontError(
-        f"{where}: the text has {len(text):,} characters, and the limit is {MAX_TEXT_LENGTH:,}. "
-        "Cut it into parts."
-    )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -75,6 +76,7 @@ class Dataset:
     The rest is there if the data has it: `together` numbers each row's author or thread, `contexts`
     has each row's second text, and `dev` marks the rows of the official development set.
     `group_names` has the authors or threads as written, by which other files' rows are matched.
+    `further` has any other columns that were asked for, by name.
     """
 
     name: str
@@ -89,6 +91,7 @@ class Dataset:
     dev: np.ndarray | None = None
     files: tuple[Any, ...] = ()
     group_names: list[str] | None = None
+    further: Mapping[str, list[str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -128,6 +131,7 @@ class Dataset:
             None if self.dev is None else self.dev[rows],
             self.files,
             None if self.group_names is None else [self.group_names[row] for row in rows],
+            {name: [cells[row] for row in rows] for name, cells in self.further.items()},
         )
 
     def together_in(self, rows: np.ndarray) -> np.ndarray | None:
@@ -155,17 +159,27 @@ def concatenate(parts: Sequence[Dataset], tasks: tuple[Task, ...]) -> Dataset:
             for task in tasks
             if any(task.name in part.soft for part in parts)
         },
-        contexts=_joined_contexts(parts),
+        contexts=_joined([part.contexts for part in parts], parts),
         files=tuple(file for part in parts for file in part.files),
-        group_names=[name for part in parts for name in part.group_names or [""] * len(part)],
+        group_names=_joined([part.group_names for part in parts], parts),
+        further=joined_columns([(len(part), part.further) for part in parts]),
     )
 
 
-def _joined_contexts(parts: Sequence[Dataset]) -> list[str] | None:
-    """All parts' contexts in order, or None if none has any. A part without gets empty ones."""
-    if all(part.contexts is None for part in parts):
+def joined_columns(parts: Sequence[tuple[int, Mapping[str, list[str]]]]) -> dict[str, list[str]]:
+    """Join columns by name. Each part has its number of rows, and is empty where it lacks one."""
+    return {
+        name: [cell for rows, columns in parts for cell in columns.get(name, [""] * rows)]
+        for name in dict.fromkeys(name for _, columns in parts for name in columns)
+    }
+
+
+def _joined(columns: list[list[str] | None], parts: Sequence[Dataset]) -> list[str] | None:
+    """The parts' cells in order, or None if no part has any. One without gets empty ones."""
+    if all(cells is None for cells in columns):
         return None
-    return [context for part in parts for context in part.contexts or [""] * len(part)]
+    filled = (cells or [""] * len(part) for cells, part in zip(columns, parts, strict=True))
+    return list(chain.from_iterable(filled))
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,7 +195,7 @@ class Corpus:
     train: Dataset
     tests: tuple[Dataset, ...] = ()
     declaration: Declaration = field(default_factory=Declaration)
-    columns: Mapping[str, str] = field(default_factory=dict)
+    columns: Mapping[str, Any] = field(default_factory=dict)
     withheld: tuple[Dataset, ...] = ()
 
     @property

@@ -6,8 +6,10 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from affront._base.errors import AffrontError, unknown
+from affront._base.errors import AffrontError, option, unknown
 from affront._base.validation import Strict
+from affront.tables.frames import is_column
+from affront.tables.names import name_key
 
 _TASK = '[task.sexist]\ncolumn = "label_sexist"\n'
 _EXAMPLES = {
@@ -44,6 +46,19 @@ def _as_text(value: Any) -> Any:
 
 
 def _as_list(value: Any) -> Any:
+    return list(value) if is_column(value) else [value]
+
+
+def _as_header(names: tuple[str, ...]) -> tuple[str, ...]:
+    names = tuple(name.strip() for listed in names for name in listed.split(","))
+    if "" in names or len(set(map(name_key, names))) < len(names):
+        raise AffrontError(
+            f"{option('--columns')} takes a name of its own for each column, such as text,label."
+        )
+    return names
+
+
+def _as_sources(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -98,8 +113,9 @@ class DataKeys(Strict):
 
     train: Any = None
     dev: Any = None
-    test: Annotated[tuple[Any, ...], BeforeValidator(_as_list)] = ()
-    text: Word | None = None
+    test: Annotated[tuple[Any, ...], BeforeValidator(_as_sources)] = ()
+    # Several are joined by a line break. Of `a|b`, a row gives the first that is filled.
+    text: WordList = ()
     id: Word | None = None
     labels: WordList = ()
     split: Word | None = None
@@ -108,7 +124,9 @@ class DataKeys(Strict):
     # Accepts an official split that has a group on both sides.
     shared_groups: bool = False
     missing: WordList = ()
-    columns: WordList = ()
+    # Only the rows that have one of these values in each of these columns are read.
+    where: dict[Word, WordList] = {}
+    columns: Annotated[WordList, AfterValidator(_as_header)] = ()
     encoding: str | None = None
     max_rows: int | None = Field(default=None, ge=10)
     # A run writes these two. Its tasks were `inferred` if it was given none.

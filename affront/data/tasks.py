@@ -1,9 +1,11 @@
 """How a label or a share may be spelled, and which class a name means."""
 
+import json
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from affront._base.errors import unknown
 from affront.data.dataset import Task
@@ -12,13 +14,16 @@ from affront.data.dataset import Task
 _NO_LABEL = frozenset({"", "null", "nan", "na", "n/a", "#n/a", "<na>"})
 # The spellings that mean the harmless class beyond doubt.
 _HARMLESS = {"not", "not-hate", "not-offensive", "nohate", "false", "no", "none", "neither"}
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+(?:[eE]\+00)?")
 _SHARE = re.compile(r"\s*((?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?)\s*(%?)\s*")
+# A list as JSON or Python writes it.
+_LIST = re.compile(r"\s*\[(.*)\]\s*", re.DOTALL)
+_ITEM = re.compile(r""""([^"]*)"|'([^']*)'|([^\s,]+)""")
 _FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
 
 
 def whole_number(value: str) -> str:
-    """`1` for `1.0`, which is how pandas writes integers in a column that has gaps."""
+    """`1` for `1.0`, which is how pandas writes integers in a column that has gaps, or 1.0e+00."""
     match = _WHOLE_NUMBER.fullmatch(value)
     return match[1] if match else value
 
@@ -28,6 +33,19 @@ def label_key(label: str) -> str:
     key = whole_number(unicodedata.normalize("NFKC", label).strip()).casefold()
     key = _FULL_STOP.sub("", key)
     return "" if key in _NO_LABEL else key
+
+
+def items_of_cell(cell: str, separator: str | None = None) -> list[str]:
+    """The items of a list, or else the cell's parts between separators."""
+    if listed := _LIST.fullmatch(cell):
+        with suppress(ValueError, RecursionError):
+            return [str(item) for item in json.loads(cell) if item is not None]
+        # A class may be written in brackets, as [not sure] is.
+        if separator or listed[1].startswith(("'", '"')):
+            return ["".join(found) for found in _ITEM.findall(listed[1])]
+    if separator is None:
+        return [cell]
+    return [part.strip() for part in cell.split(separator) if label_key(part)]
 
 
 def as_amount(cell: str) -> float | None:

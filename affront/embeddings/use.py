@@ -16,7 +16,6 @@ from pathlib import Path
 
 import numpy as np
 
-from affront._base.archives import unpack_tar
 from affront._base.downloads import fetch, is_on_disk
 from affront._base.errors import AffrontError
 from affront._base.files import cache_folder, digest, path_digest, whole_folder
@@ -115,10 +114,14 @@ def _unpacked(address: str) -> Path:
     # This is how TensorFlow Hub's protocol asks for the model instead of its web page.
     query = f"{'&' if '?' in address else '?'}tf-hub-format=compressed"
     archive = fetch(address + query, _archive(folder))
+    if not hasattr(tarfile, "data_filter"):
+        raise AffrontError(
+            f"Before 3.11.4, Python cannot unpack {archive} safely. Unpack it into {folder}."
+        )
     try:
-        with whole_folder(folder) as draft:
-            unpack_tar(archive, draft)
-    except (tarfile.TarError, EOFError, zlib.error) as error:
+        with whole_folder(folder) as draft, tarfile.open(archive) as tar:
+            tar.extractall(draft, filter="data")
+    except (tarfile.TarError, EOFError, NotADirectoryError, zlib.error) as error:
         reason = str(error).partition("\n")[0].rstrip(":")
         raise AffrontError(
             f"{archive}, from {address}, is not a complete model archive ({reason}). "

@@ -1,8 +1,7 @@
 """The files that make up a Hugging Face checkpoint, and whether a folder has them."""
 
 import json
-from collections.abc import Iterable
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 CONFIG = "config.json"
 POOLING = "1_Pooling/config.json"
@@ -12,7 +11,7 @@ TOKENIZER_SETTINGS = ["tokenizer_config.json", "special_tokens_map.json", "added
 _WEIGHTS = "model.safetensors"
 _SHARD_INDEX = "model.safetensors.index.json"
 # Code and pickled weights are never fetched.
-_WANTED = [
+WANTED = [
     "model*.safetensors",
     _SHARD_INDEX,
     CONFIG,
@@ -25,17 +24,8 @@ _WANTED = [
 
 
 def wanted_in_folder(folder: Path) -> list[str]:
-    files = (file for pattern in _WANTED for file in folder.glob(pattern))
+    files = (file for pattern in WANTED for file in folder.glob(pattern))
     return [file.relative_to(folder).as_posix() for file in files]
-
-
-def wanted_in_listing(names: Iterable[str]) -> list[str]:
-    # The slashes anchor each pattern, so that an export's copies in a subfolder stay out.
-    return [n for n in names if any(PurePosixPath(f"/{n}").match(f"/{p}") for p in _WANTED)]
-
-
-def names_safetensors(names: Iterable[str]) -> bool:
-    return not {_WEIGHTS, _SHARD_INDEX}.isdisjoint(names)
 
 
 def absent_weights(folder: Path) -> list[str]:

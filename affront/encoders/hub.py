@@ -9,7 +9,7 @@ from typing import Any
 from affront._base.errors import AffrontError, require_extra
 from affront._base.files import cache_folder, digest, path_digest, whole_folder
 from affront.encoders.checkpoint_files import CONFIG, POOLING, absent_weights, wanted_in_folder
-from affront.encoders.snapshots import bytes_to_fetch, snapshot
+from affront.encoders.snapshots import bytes_to_fetch, is_listed, snapshot
 from affront.encoders.tokenizer_files import BPE_CODES, has_merges, own_files, tokenizer_from
 
 # In a lower precision, a text's scores would vary with the batch that it fell into.
@@ -23,7 +23,7 @@ _AS_RECORDED = "as-recorded"
 
 def checkpoint_folder(name: str) -> Path:
     """The folder of a local checkpoint, or of one on Hugging Face, which is downloaded once."""
-    folder = Path(name).expanduser() if _is_folder(name) else snapshot(name).folder
+    folder = Path(name).expanduser() if _is_folder(name) else snapshot(name)
     if not (folder / CONFIG).is_file():
         raise AffrontError(
             f"{name} is not a Hugging Face checkpoint: it has no {CONFIG}. "
@@ -49,7 +49,7 @@ def checkpoint_to_fetch(name: str) -> dict[str, int]:
 
 def checkpoint_revision(name: str) -> str | None:
     """The commit that a checkpoint on Hugging Face is loaded from, or None for a folder."""
-    return None if _is_folder(name) else snapshot(name).commit
+    return None if _is_folder(name) else snapshot(name).name
 
 
 def checkpoint_digest(name: str) -> str:
@@ -82,10 +82,10 @@ def pooling_file(name: str) -> Path | None:
     folder = checkpoint_folder(name)
     if (folder / POOLING).is_file():
         return folder / POOLING
-    if not _is_folder(name) and (cause := snapshot(name).unchecked):
+    if not _is_folder(name) and not is_listed(name, folder):
         raise AffrontError(
-            f"The cached {name} lacks {POOLING}, and Hugging Face did not say whether it has one: "
-            f"{cause}.\nRun once with a network, or name {folder} to pool by the mean."
+            f"The cached {name} lacks {POOLING}, and Hugging Face could not be asked whether it "
+            f"has one.\nRun once with a network, or name {folder} to pool by the mean."
         )
     return None
 

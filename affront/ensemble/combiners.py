@@ -29,7 +29,8 @@ _ENOUGH_PER_CLASS = 200
 
 class Combiner(Protocol):
     """`margins` are its scores before calibration. `trust` is from 0 to 1, and says how far rows of
-    these class sizes can teach it more than the plain vote knows."""
+    these class sizes can teach it more than the plain vote knows. `has_weight` masks the members
+    that have any say, and `keep` forgets those that its mask leaves out."""
 
     def fit(
         self, probabilities: np.ndarray, labels: np.ndarray, raters: np.ndarray | None = None
@@ -37,6 +38,8 @@ class Combiner(Protocol):
     def margins(self, probabilities: np.ndarray) -> np.ndarray: ...
     def predict_proba(self, probabilities: np.ndarray) -> np.ndarray: ...
     def trust(self, class_sizes: np.ndarray) -> float: ...
+    def has_weight(self, n_members: int) -> np.ndarray: ...
+    def keep(self, members: np.ndarray) -> None: ...
     def get_state(self) -> State: ...
     def set_state(self, state: State) -> None: ...
 
@@ -61,6 +64,12 @@ class SoftVoting:
 
     def trust(self, class_sizes: np.ndarray) -> float:
         return 1.0
+
+    def has_weight(self, n_members: int) -> np.ndarray:
+        return np.ones(n_members, bool)
+
+    def keep(self, members: np.ndarray) -> None:
+        assert members.all(), "a mean needs every member"
 
     def get_state(self) -> State:
         return {"scaling": self.scaling_}
@@ -96,6 +105,12 @@ class MetaSVM:
         """It learns weights for every class, so it goes by their sizes' geometric mean."""
         typical = np.exp(np.log(np.maximum(class_sizes, 1)).mean())
         return min(1.0, float(typical) / _ENOUGH_PER_CLASS)
+
+    def has_weight(self, n_members: int) -> np.ndarray:
+        return abs(self.weights_[:-1]).reshape(n_members, -1).sum(1) > 0
+
+    def keep(self, members: np.ndarray) -> None:
+        self.weights_ = self.weights_[np.append(members.repeat(self.weights_.shape[1]), True)]
 
     def get_state(self) -> State:
         return {"C": self.C_, "weights": self.weights_, "scaling": self.scaling_}

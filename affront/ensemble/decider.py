@@ -1,6 +1,7 @@
 """A combiner with its decision offsets, and the cross-fitting that scores them honestly."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -146,6 +147,16 @@ class Decider:
         is_combined = len(votes) and votes.shape[1] > 1
         raw = (self.combiner_.margins(votes) if is_combined else votes[:, 0]).argmax(1)
         return Scored(combined, allowed_log(combined, allowed) + self.offsets_, raw)
+
+    def has_weight(self, n_members: int) -> np.ndarray:
+        """A mask of the members that have any say. All have, where the plain vote has a share."""
+        return self.combiner_.has_weight(n_members) | (self.trust_ < 1)
+
+    def of_members(self, members: np.ndarray) -> "Decider":
+        """The same decisions from these members alone. The others must have no weight."""
+        narrowed = deepcopy(self)
+        narrowed.combiner_.keep(members)
+        return narrowed
 
     def _combined(self, votes: np.ndarray) -> np.ndarray:
         if not len(votes):

@@ -33,6 +33,15 @@ class GreedyVoting:
     def trust(self, class_sizes: np.ndarray) -> float:
         return min(1.0, float(class_sizes.sum()) / _ENOUGH_ROWS)
 
+    def has_weight(self, n_members: int) -> np.ndarray:
+        return self.weights_ > 0
+
+    def keep(self, members: np.ndarray) -> None:
+        self.weights_, self.member_scalings_ = (
+            self.weights_[members],
+            self.member_scalings_[members],
+        )
+
     def get_state(self) -> State:
         return {
             "member_scalings": self.member_scalings_,

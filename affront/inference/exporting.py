@@ -12,16 +12,14 @@ from affront._base.state import save_state
 from affront.data.dataset import Dataset
 from affront.encoders.int8 import in_int8
 from affront.inference.model import TrainedMember, TrainedModel, applicable_labels
+from affront.models.capabilities import Exports
 from affront.models.finetuning.exported import ExportedSettings
 from affront.models.registry import EXPORTED
 
-_ENCODERS = ("MT", "BERT")
-_OTHER_NETWORKS = ("T", "LSTM", "GPT")
-
 
 def check_exportable(model: TrainedModel) -> None:
-    others = [member for member in model.members if member.blueprint.kind not in _ENCODERS]
-    if neural := [m.name for m in others if m.frozen or m.blueprint.kind in _OTHER_NETWORKS]:
+    others = [member for member in model.members if not _can_export(member)]
+    if neural := [m.name for m in others if m.frozen or m.blueprint.capabilities.needs_torch]:
         raise AffrontError(
             f"Of the neural members, only MT and BERT can be exported, and this run has "
             f"{', '.join(dict.fromkeys(neural))}. `affront distill` turns any run into a model "
@@ -35,27 +33,28 @@ def check_exportable(model: TrainedModel) -> None:
 def exported(model: TrainedModel, int8: bool, scratch: Path) -> TrainedModel:
     """A copy with its encoders exported into `scratch`. Other members and the deciders are kept."""
     members = (
-        _exported(member, int8, scratch / str(place))
-        if member.blueprint.kind in _ENCODERS
-        else member
+        _exported(member, int8, scratch / str(place)) if _can_export(member) else member
         for place, member in enumerate(model.members)
     )
     return replace(model, members=tuple(members))
 
 
-def _exported(member: TrainedMember, int8: bool, scratch: Path) -> TrainedMember:
-    from affront.models.finetuning.tracing import exported_states
+def _can_export(member: TrainedMember) -> bool:
+    return issubclass(member.blueprint.member_type, Exports)
 
+
+def _exported(member: TrainedMember, int8: bool, scratch: Path) -> TrainedMember:
+    kind: Any = member.blueprint.member_type
     log.info("Exporting %s for %s", member.name, ", ".join(t.name for t in member.blueprint.tasks))
     folders = []
-    for place, state in enumerate(exported_states(member.folds(), member.name)):
+    for place, state in enumerate(kind.exported(member.folds(), member.name)):
         folders.append(scratch / str(place))
         save_state(state | {"graph": in_int8(state["graph"])} if int8 else state, folders[-1])
-    own = member.blueprint.settings.model_dump()
+    written = member.blueprint.settings.model_dump()
     settings = ExportedSettings(
-        normaliser=own["normaliser"],
-        passage_length=own.get("passage_length"),
-        token_head=bool(own.get("spans")),
+        normaliser=written["normaliser"],
+        passage_length=written.get("passage_length"),
+        token_head=bool(written.get("spans")),
     )
     blueprint = replace(member.blueprint, kind=EXPORTED, settings=settings)
     return TrainedMember(member.name, blueprint, folders, {})

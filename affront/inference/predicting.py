@@ -5,13 +5,32 @@ from typing import Any
 
 import numpy as np
 
+from affront.corpora.posts import Posts
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.hierarchy import with_coarser
 from affront.inference.flagging import TaskThreshold
 from affront.inference.model import GivenVotes, TrainedModel, applicable_labels
 from affront.inference.spans import check_spans, offending_spans
 from affront.labels.column_names import FORCED
+from affront.models.capabilities import GivesPredictions
 from affront.tables.frames import Source
+
+
+class AnswerColumns(dict[str, list[Any]]):
+    """The ids of some rows, or with `keep` all their columns, and then their answers.
+
+    A column whose name is taken becomes `input_NAME`. `copied` names the input's, but for its ids.
+    """
+
+    def __init__(self, posts: Posts, answers: dict[str, list[Any]], keep: bool) -> None:
+        self.has_ids, self.copied = posts.id_column is not None, list[str]()
+        super().__init__({} if keep and self.has_ids else {"id": posts.rows.ids})
+        for place, name in enumerate(posts.table.header if keep else ()):
+            while name in self or name in answers:
+                name = f"input_{name}"
+            self[name] = posts.rows.ids if place == posts.id_column else posts.table.column(place)
+            self.copied += [name] * (place != posts.id_column)
+        self.update(answers)
 
 
 def answers(
@@ -44,7 +63,7 @@ def answers(
             columns[FORCED + task.name] = [task.classes[label] for label in forced]
     if spans:
         by_text = offending_spans(model, texts, contexts, labels)
-        columns["spans"] = [[list(span) for span in own] for own in by_text]
+        columns["spans"] = [[list(span) for span in found] for found in by_text]
     return columns
 
 
@@ -56,11 +75,9 @@ def given_votes(
     tasks = with_coarser(tasks, model.tasks)
     for member in model.members_for(tasks):
         if member.name in files:
-            from affront.models.outside.file import File
-
             file = member.blueprint.build()
-            assert isinstance(file, File)
-            own = [task for task in file.tasks if task in tasks]
-            found = file.of_new_rows(files[member.name], rows, own)
+            assert isinstance(file, GivesPredictions)
+            asked = [task for task in member.blueprint.tasks if task in tasks]
+            found = file.of_new_rows(files[member.name], rows, asked)
             given[member.name] = given.get(member.name, {}) | found
     return given

@@ -20,8 +20,9 @@ from affront.models.blueprint import Blueprint
 from affront.models.outside.guards import plugin_type
 from affront.models.registry import SAVED_KINDS, find_plugin, member_type
 
-MODEL_FORMAT = 7
+MODEL_FORMAT = 8
 _MANIFEST = "model.json"
+_ROLES = ("text", "id", "context", "passed_over")
 
 
 def save_model(model: TrainedModel, folder: Path) -> None:
@@ -36,6 +37,7 @@ def save_model(model: TrainedModel, folder: Path) -> None:
             "format": MODEL_FORMAT,
             "tasks": [asdict(task) for task in model.tasks],
             "columns": dict(model.columns or {}),
+            "left_out": model.left_out,
             "combiners": {name: decider.combiner for name, decider in model.deciders.items()},
             "members": [
                 {
@@ -53,11 +55,6 @@ def save_model(model: TrainedModel, folder: Path) -> None:
         }
         manifest["checksum"] = _checksum(draft, model, manifest)
         (draft / _MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
-
-
-def holds_model(folder: Path) -> bool:
-    """True also of a damaged one, which should be reported and not passed over."""
-    return any((folder / name).exists() for name in (_MANIFEST, "model", "scores.json"))
 
 
 def load_model(folder: Path) -> TrainedModel:
@@ -102,11 +99,8 @@ def _read(folder: Path, manifest: dict[str, Any]) -> TrainedModel:
     for place, entry in enumerate(manifest["members"]):
         blueprint = _blueprint(entry, tuple(tasks[t] for t in entry["tasks"]), lexicon)
         blueprint = replace(blueprint, with_context=entry.get("with_context", False))
-        if not blueprint.plugin and getattr(blueprint.settings, "sentence", None) == "U":
-            from affront.embeddings.use import refuse_foreign_program
-
-            run = folder.parent if folder.name == "model" else folder
-            refuse_foreign_program(entry["settings"]["use_model"], run)
+        run = folder.parent if folder.name == "model" else folder
+        blueprint.member_type.check_saved(blueprint.settings, run)
         if not 0 < entry["folds"] <= len(list((folder / "members" / str(place)).iterdir())):
             raise ValueError("folds are missing")
         states = [_member_folder(folder.absolute(), place, fold) for fold in range(entry["folds"])]
@@ -114,8 +108,9 @@ def _read(folder: Path, manifest: dict[str, Any]) -> TrainedModel:
     deciders = {name: Decider(manifest["combiners"][name]) for name in tasks}
     for place, decider in enumerate(deciders.values()):
         decider.set_state(load_state(_decider_folder(folder, place)))
-    columns = {role: str(name) for role, name in manifest.get("columns", {}).items()}
-    return TrainedModel(tuple(tasks.values()), lexicon, tuple(members), deciders, columns)
+    columns = {role: name for role, name in manifest.get("columns", {}).items() if role in _ROLES}
+    left_out = tuple(map(str, manifest.get("left_out", ())))
+    return TrainedModel(tuple(tasks.values()), lexicon, tuple(members), deciders, columns, left_out)
 
 
 def _provenance(blueprint: Blueprint) -> dict[str, Any]:

@@ -74,7 +74,7 @@ def _by_token_heads(model: TrainedModel, texts: Sequence[str]) -> list[list[Span
     by_fold = [
         fold.word_scores(texts)
         for member in (model.members[at] for at in _with_token_heads(model))
-        for fold in member.built or member.folds()
+        for fold in model.folds_of(member)
         if isinstance(fold, MarksWords)
     ]
     return [_likeliest(scores) for scores in zip(*by_fold, strict=True)]

@@ -7,6 +7,8 @@ TEXT_NAMES = (
     *("text", "tweet", "comment", "post", "message", "content", "body", "sentence"),
     *("texts", "tweets", "comments", "tweet_text", "comment_text", "full_text"),
 )
+# Beside a text, such a column may hold a part of the post.
+SECOND_TEXT_NAMES = ("title", "selftext", "headline", "subject")
 LABEL_NAMES = (
     *("label", "labels", "class", "category", "target", "insult"),
     *("gold", "hard_label", "prediction", "predicted"),

@@ -1,8 +1,7 @@
 """Which columns of a table hold the ids, the texts and the labels."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 
 from affront._base.errors import AffrontError, option
@@ -10,9 +9,11 @@ from affront._base.progress import log
 from affront.data.tasks import label_key
 from affront.labels.column_names import LABEL_NAMES, SPLIT_NAMES, TEXT_NAMES
 from affront.labels.known import TASK_OF_COLUMN
-from affront.labels.options import LINES, ReadOptions, Table
+from affront.labels.options import ReadOptions, no_column
 from affront.tables.frames import Frame
 from affront.tables.names import ID_NAMES, name_key
+from affront.tables.nested import listed_names
+from affront.tables.table import Table
 
 _TASK_NAMES = {name_key(column): task.name for column, task in TASK_OF_COLUMN.items()}
 _INDEX_NAMES = ("", "Unnamed: 0", "__index_level_0__")
@@ -24,51 +25,40 @@ _MOST_CLASSES = 20
 
 
 def id_column(table: Table, options: ReadOptions) -> int | None:
-    if options.id_column:
-        return named_column(table, options.id_column, "--id-column")
+    if options.id:
+        return named_column(table, options.id, "--id-column")
     return next(iter(present(table, ID_NAMES)), None)
 
 
-def text_column(table: Table, options: ReadOptions) -> int:
-    if options.text_column:
-        found = [named_column(table, options.text_column, "--text-column")]
-    else:
-        context = present(table, filter(None, [options.context_column]))
-        found = [index for index in present(table, TEXT_NAMES) if index not in context]
-        ids = id_column(table, options)
-        if not found and ids is not None:
-            labels = present(table, (*options.beside_the_text, *TASK_OF_COLUMN, *LABEL_NAMES))
-            found = other_columns(table, [ids, *labels])
-        # An export's `comments` may be their count.
-        found = [n for n in found if table.layout == LINES or not holds_numbers(table, n)]
-    if len(found) != 1:
-        raise which_column(table, "the text", "--text-column")
-    if (name := table.header[found[0]]) in table.nested:
-        raise AffrontError(
-            f"{table.path}: {name!r} holds objects or lists, not texts. "
-            f"It has {_listed(table)}.\nName the text's own field with {option('--text-column')}."
-        )
-    return found[0]
+def alternatives(table: Table, name: str) -> list[int]:
+    """The column of this name, or else those of `a|b` that the table has."""
+    return present(table, [name]) or present(table, map(str.strip, name.split("|")))
+
+
+def has_texts(table: Table, names: Iterable[str]) -> bool:
+    return all(alternatives(table, name) for name in names)
+
+
+def as_key(names: Sequence[str]) -> str | list[str]:
+    """The names of the texts as a user would write them."""
+    return names[0] if len(names) == 1 else list(names)
 
 
 def label_columns(
     table: Table,
     options: ReadOptions,
     task_names: Iterable[str] = (),
-    role: tuple[str, str] = ("the labels", "--label-column"),
+    flag: str = "--label-column",
 ) -> dict[str, int]:
-    """Columns by task name: those asked for, else those of tasks, else one with a usual name.
-
-    `role` is what they hold and the flag that names them, for messages.
-    """
-    found = [named_column(table, name, role[1]) for name in options.label_columns]
+    """Columns by task name: those asked for, else those of tasks, else one with a usual name."""
+    found = [named_column(table, name, flag) for name in options.labels]
     found = found or present(table, (*TASK_OF_COLUMN, *task_names))
     if not found:
         taken = present(table, options.column_names)
         found = present(table, ["label"]) or present(table, LABEL_NAMES)
         found = [index for index in found if index not in taken]
         if len(found) > 1:
-            raise which_column(table, *role)
+            raise which_column(table, "the labels" if "label" in flag else "the predictions", flag)
     return {task_name(table.header[index]): index for index in found}
 
 
@@ -84,39 +74,37 @@ def label_like_columns(table: Table, taken: Iterable[int | None]) -> list[int]:
         classes = set(map(label_key, cells)) - {""}
         if is_named_like_labels(table.header[index]):
             return bool(classes)
-        return 1 < len(classes) <= min(_MOST_CLASSES, len(table.rows) / 2)
+        return 1 < len(classes) <= min(_MOST_CLASSES, len(table) / 2)
 
     others = other_columns(table, [*taken, *present(table, SPLIT_NAMES)])
-    return [n for n in others if table.header[n] not in table.nested and is_label_like(n)]
+    return [n for n in others if not table.is_nested(n) and is_label_like(n)]
 
 
 def describe(
-    table: Table,
-    ids: int | None,
-    text: int | None,
-    labels: Sequence[int],
-    known: Sequence[int] = (),
-    **others: int | None,
+    table: Table, read: Mapping[str, Iterable[int | None]], known: Iterable[int | None] = ()
 ) -> str:
-    """The columns that were read, and those that could be taken for labels and were not."""
-    roles: dict[str, Sequence[int | None]] = {"id": [ids], "text": [text], "labels": labels}
-    roles |= {role: [index] for role, index in others.items()}
-    roles["not read"] = label_like_columns(table, [*chain(*roles.values()), *known])
-    names = {
-        role: [repr(table.header[n]) for n in own if n is not None] for role, own in roles.items()
-    }
-    return "; ".join(f"{role} {', '.join(own)}" for role, own in names.items() if own)
+    """The columns that were read, by role, and those that look like labels and were not."""
+    unread = label_like_columns(table, [*chain(*read.values()), *known])
+    names = {role: named(table, indexes) for role, indexes in {**read, "not read": unread}.items()}
+    return "; ".join(f"{role} {listed}" for role, listed in names.items() if listed)
+
+
+def named(table: Table, indexes: Iterable[int | None]) -> str:
+    return ", ".join(repr(table.header[index]) for index in indexes if index is not None)
+
+
+def further_columns(table: Table, options: ReadOptions) -> dict[str, list[str]]:
+    """Those of the columns to carry along that the table has."""
+    found = {name: table.find(name) for name in options.further}
+    return {name: table.column(index) for name, index in found.items() if index is not None}
 
 
 def options_that_apply(table: Table, options: ReadOptions) -> ReadOptions:
     """The options describe the training file. A test file may be blind, or laid out otherwise."""
-    return replace(
-        options,
-        text_column=if_present(table, options.text_column),
-        id_column=if_present(table, options.id_column),
-        label_columns=tuple(name for name in options.label_columns if if_present(table, name)),
-        split_column=if_present(table, options.split_column),
-        group_column=if_present(table, options.group_column),
+    return options.but(
+        text=options.text if has_texts(table, options.text) else (),
+        labels=tuple(name for name in options.labels if if_present(table, name)),
+        **{key: if_present(table, getattr(options, key)) for key in ("id", "split", "group")},
     )
 
 
@@ -139,7 +127,7 @@ def which_column(table: Table, content: str, flag: str) -> AffrontError:
     may_lack_header = "header on" in table.layout and not present(table, (*TEXT_NAMES, *ID_NAMES))
     return AffrontError(
         f"{table.path}: cannot tell which column holds {content}. "
-        f"Its header has {_listed(table)}.\nName the column with {option(flag)}."
+        f"Its header has {listed_names(table)}.\nName the column with {option(flag)}."
         + f" If that row is no header, name the columns with {option('--columns')}."
         * may_lack_header
         + " Or give a list of strings, or one column of them."
@@ -149,36 +137,32 @@ def which_column(table: Table, content: str, flag: str) -> AffrontError:
 
 def whole_rows(table: Table, needed: int, may_skip: bool = False) -> Table:
     """Refuse rows that end before the column `needed`, or skip a rare one with a warning."""
-    broken = {row: cells for row, cells in table.short.items() if cells <= needed}
-    for row, cells in broken.items():
-        fault = f"{table.path}, line {table.lines[row]} has {cells} of {len(table.header)} cells"
-        if not may_skip or len(broken) * _ROWS_PER_BROKEN_LINE > len(table.rows):
+    broken = {line: cells for line, cells in table.short.items() if cells <= needed}
+    for line, cells in broken.items():
+        fault = f"{table.path}, line {line} has {cells} of {len(table.header)} cells"
+        if not may_skip or len(broken) * _ROWS_PER_BROKEN_LINE > len(table):
             raise AffrontError(f"{fault}. Mend its separators, or remove the line.")
         log.warning("%s; left it out.", fault)
-    if padded := [table.lines[row] for row in table.short if row not in broken]:
+    if padded := [line for line in table.short if line not in broken]:
         log.warning(
             "%s: %d rows, the first on line %d, end early; read their last cells as empty.",
             *(table.path, len(padded), padded[0]),
         )
     if not broken:
         return table
-    kept = [row for row in range(len(table.rows)) if row not in broken]
-    rows, lines = [table.rows[row] for row in kept], [table.lines[row] for row in kept]
-    return replace(table, rows=rows, lines=lines, short={})
+    return table.take([row for row, line in enumerate(table.lines) if line not in broken])
 
 
 def find_column(table: Table, name: str) -> int | None:
     """A column by its own name or by its task's, if it is a known corpus's."""
-    by_task = (index for index, own in enumerate(table.header) if task_name(own) == name)
+    by_task = (index for index, other in enumerate(table.header) if task_name(other) == name)
     return next(chain(present(table, [name]), by_task), None)
 
 
 def named_column(table: Table, name: str, flag: str) -> int:
     index = find_column(table, name)
     if index is None:
-        raise AffrontError(
-            f"{table.path} has no column {name!r} ({option(flag)}). It has {_listed(table)}."
-        )
+        raise no_column(table, name, flag)
     return index
 
 
@@ -190,13 +174,7 @@ def if_named(table: Table, name: str | None, flag: str) -> int | None:
     return named_column(table, name, flag) if name else None
 
 
-def _listed(table: Table) -> str:
-    return ", ".join(
-        repr(name[:40]) for name in dict.fromkeys([*table.header, *table.fields]) if name
-    )
-
-
 def holds_numbers(table: Table, index: int) -> bool:
-    filled = (row[index] for row in table.rows if label_key(row[index]))
+    filled = filter(label_key, map(table.as_text or str, table.cells[index]))
     first = next(filled, None)
     return first is not None and all(map(_NUMBER.fullmatch, chain([first], filled)))

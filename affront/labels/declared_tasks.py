@@ -9,21 +9,23 @@ from affront._base.errors import unknown
 from affront.data.dataset import Task
 from affront.data.declaration import TaskKeys, in_order, wrong_task
 from affront.data.tasks import label_key, one_spelling
-from affront.labels.declared_labels import RowVotes, as_declared, majority
+from affront.labels.ambiguity import require_plain_classes
+from affront.labels.declared_labels import as_declared
 from affront.labels.label_numbers import without_fillers
 from affront.labels.labelled_rows import LabelledRows
 from affront.labels.options import ReadOptions
+from affront.labels.votes import RowVotes, majority
 
 
 def declared_tasks(raw: LabelledRows, options: ReadOptions) -> tuple[Task, ...]:
     """The declared tasks, parents first. `raw` has the columns as they were read."""
     tasks: dict[str, Task] = {}
     columns: dict[str, list[str]] = {}
-    for name in in_order(options.tasks):
-        keys = options.tasks[name]
+    for name in in_order(options.task):
+        keys = options.task[name]
         if not raw.columns.keys() & {name, *keys.named_columns}:
             raise wrong_task(name, "task", unknown("column", keys.column or name, raw.columns))
-        rows = as_declared(raw, replace(options, tasks={name: keys}))
+        rows = as_declared(raw, options.but(task={name: keys}))
         parent = _parent(name, keys, tasks)
         columns |= rows.columns
         if keys.has_several_labels:
@@ -40,6 +42,8 @@ def declared_tasks(raw: LabelledRows, options: ReadOptions) -> tuple[Task, ...]:
         voted = [label for votes in rows.votes.get(name, ()) for label in votes]
         _check_raters(name, keys, columns.get(name, ()), rows.votes.get(name, ()))
         _check_map(name, keys, raw.columns.get(keys.column or name, ()))
+        if not keys.classes:
+            require_plain_classes(columns.get(name, ()), keys.column or name, raw.origins[0][0])
         classes = _classes(name, keys, [*columns.get(name, ()), *voted])
         tasks[name] = Task(
             name,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from affront._base.errors import AffrontError, unknown
+from affront._base.errors import AffrontError, option, unknown
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.declaration import example_of
 from affront.data.hierarchy import allowed_classes, applies, coarse_classes, coarser
@@ -85,6 +85,7 @@ def encode_as_written(rows: LabelledRows, tasks: Sequence[Task], name: str) -> D
         is_dev if is_dev.any() else None,
         tuple(rows.readings),
         [*map(group_name, rows.beside["group"])] if "group" in rows.beside else None,
+        rows.further,
     )
 
 
@@ -136,6 +137,7 @@ def _encode_column(rows: LabelledRows, task: Task) -> np.ndarray:
     for label in dict.fromkeys(labels):
         if label_key(label) not in by_key:
             error = unknown(f"label for task {task.name}:", label[:40], task.classes)
-            raise AffrontError(f"{rows.place(labels.index(label))}: {error}")
+            hint = f" If it means no label, add {option('--missing', '-1')}." * (label == "-1")
+            raise AffrontError(f"{rows.place(labels.index(label))}: {error}{hint}")
         numbers[label] = by_key[label_key(label)]
     return np.array([numbers[label] for label in labels], dtype=np.intp)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from affront._base.errors import AffrontError, option
-from affront.data.dataset import Task
+from affront.data.dataset import Task, joined_columns
 from affront.data.tasks import fits, label_key, one_spelling
+from affront.labels.ambiguity import require_plain_classes
 from affront.labels.known import KNOWN_TASKS
 from affront.tables.frames import Source, place
 from affront.tables.names import name_key
@@ -25,7 +27,7 @@ class LabelledRows:
     `readings` says in words what was read from each file. `beside` has each row's `split`,
     `context` and `group`, where the table has those. `headers` names the column of each of these,
     of the `text` and of the `id`, and `label_headers` that of each task. `votes` has, by task, the
-    weight that each row's raters gave to each class.
+    weight that each row's raters gave to each class. `further` has the columns to carry along.
     """
 
     ids: list[str]
@@ -36,26 +38,25 @@ class LabelledRows:
     soft: SoftLabels = field(default_factory=dict)
     readings: dict[Source, str] = field(default_factory=dict)
     beside: dict[str, list[str]] = field(default_factory=dict)
-    headers: dict[str, str] = field(default_factory=dict)
+    headers: dict[str, Any] = field(default_factory=dict)
     label_headers: dict[str, str] = field(default_factory=dict)
     votes: dict[str, list[dict[str, float]]] = field(default_factory=dict)
+    further: dict[str, list[str]] = field(default_factory=dict)
 
     def take(self, rows: Sequence[int]) -> "LabelledRows":
-        return replace(
-            self,
-            ids=[self.ids[row] for row in rows],
-            texts=[self.texts[row] for row in rows],
-            origins=[self.origins[row] for row in rows],
-            columns={name: [own[row] for row in rows] for name, own in self.columns.items()},
-            beside={name: [own[row] for row in rows] for name, own in self.beside.items()},
-            votes={name: [own[row] for row in rows] for name, own in self.votes.items()},
-        )
+        def of(cells: Any) -> Any:
+            if isinstance(cells, dict):
+                return {name: of(column) for name, column in cells.items()}
+            return [cells[row] for row in rows]
+
+        by_row = ("ids", "texts", "origins", "columns", "beside", "votes", "further")
+        return replace(self, **{name: of(getattr(self, name)) for name in by_row})
 
     def apart(self, split: str) -> tuple["LabelledRows", "LabelledRows"]:
         """The rows that are not marked as that split, and those that are."""
         marked = np.array(self.beside.get("split", [""] * len(self.ids))) == split
-        rest, own = (np.flatnonzero(rows).tolist() for rows in (~marked, marked))
-        return self.take(rest) if own else self, self.take(own)
+        rest, theirs = (np.flatnonzero(rows).tolist() for rows in (~marked, marked))
+        return self.take(rest) if theirs else self, self.take(theirs)
 
     def marked(self, split: str) -> "LabelledRows":
         return replace(self, beside=self.beside | {"split": [split] * len(self.ids)})
@@ -75,17 +76,10 @@ def join(parts: Sequence[LabelledRows]) -> LabelledRows:
     ids = [id_ for part in parts for id_ in part.ids]
     distinct = len(set(ids)) == sum(len(set(part.ids)) for part in parts)
 
-    def cells(tables: list[LabelsByTask]) -> LabelsByTask:
-        return {
-            name: [
-                cell
-                for part, own in zip(parts, tables, strict=True)
-                for cell in own.get(name, [""] * len(part.ids))
-            ]
-            for name in dict.fromkeys(name for own in tables for name in own)
-        }
+    def cells(role: str) -> LabelsByTask:
+        return joined_columns([(len(part.ids), getattr(part, role)) for part in parts])
 
-    def common(names: list[dict[str, str]]) -> dict[str, str]:
+    def common(names: list[dict[str, Any]]) -> dict[str, Any]:
         return {
             key: name for key, name in names[0].items() if all(n.get(key) == name for n in names)
         }
@@ -94,13 +88,14 @@ def join(parts: Sequence[LabelledRows]) -> LabelledRows:
         ids if distinct else numbered(len(ids)),
         [text for part in parts for text in part.texts],
         [origin for part in parts for origin in part.origins],
-        cells([part.columns for part in parts]),
+        cells("columns"),
         parts[0].corpus,
         {name: soft for part in parts for name, soft in part.soft.items()},
         {path: reading for part in parts for path, reading in part.readings.items()},
-        cells([part.beside for part in parts]),
+        cells("beside"),
         common([part.headers for part in parts]),
         common([part.label_headers for part in parts]),
+        further=cells("further"),
     )
 
 
@@ -117,7 +112,7 @@ def with_implied_parents(columns: LabelsByTask) -> LabelsByTask:
     return columns
 
 
-def own_tasks(rows: LabelledRows) -> tuple[Task, ...]:
+def inferred_tasks(rows: LabelledRows) -> tuple[Task, ...]:
     """The tasks that the columns define, parents first."""
     tasks: dict[str, Task] = {}
     for name, task in KNOWN_TASKS.items():
@@ -128,6 +123,7 @@ def own_tasks(rows: LabelledRows) -> tuple[Task, ...]:
         # A table in a known layout may leave the lower levels empty.
         unused = bool(tasks) and name in KNOWN_TASKS and not any(map(label_key, set(labels)))
         if name not in tasks and not unused:
+            require_plain_classes(labels, rows.label_headers.get(name, name), rows.origins[0][0])
             tasks[name] = Task(name, tuple(sorted(set(one_spelling(labels)) - {""})))
             if len(tasks[name].classes) < 2:
                 raise AffrontError(

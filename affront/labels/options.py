@@ -1,297 +1,135 @@
-"""Tables of strings from CSV, TSV, JSON or one text per line, whole or in parts."""
+"""What the user says about a file, and reading a table by that."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from itertools import chain
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Self
 
 from affront._base.errors import AffrontError, option
-from affront._base.progress import log
-from affront.data.declaration import TaskKeys
+from affront._base.validation import validate
+from affront.data.declaration import CorpusKeys, TaskKeys
+from affront.data.tasks import items_of_cell, label_key
 from affront.labels.column_names import KNOWN_NAMES, TEXT_NAMES
-from affront.tables import json_rows
-from affront.tables.decoding import PIECE_BYTES, line_end, read_pieces, read_text, split_lines
-from affront.tables.delimited import NumberedCells, Shape, filled_width, find_shape, split_records
-from affront.tables.frames import Frame, Source
-from affront.tables.headerless import check_plain_lines, fasttext_row, is_fasttext, shape_and_names
+from affront.tables.frames import Source
 from affront.tables.names import ID_NAMES, name_key
-from affront.tables.sources import FOLLOWED_INPUT
+from affront.tables.nested import listed_names
+from affront.tables.reader import read_parts
+from affront.tables.table import Hints, Table, joined
 
-_SEPARATED_BY = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", None: "one column"}
-LINES = "a text on each line"
 
+class ReadOptions(CorpusKeys):
+    """A declaration's keys, and what the caller adds to them.
 
-@dataclass(frozen=True)
-class ReadOptions:
-    """What the user says about a file. `columns` are the names for one that has no header.
-
-    `missing` are the cells that mean "no label". `tasks` are the declared ones, by name.
-    `likely_columns` help to find a header, which need not have them. `likely_group` is the column
-    of groups in a file that need not have one.
+    `likely` columns help to find a header, which need not have them. `likely_group` is the column
+    of groups in a file that need not have one. The `further` columns are carried along as they are.
+    Where `any_text_will_do`, a column such as `title` is no rival of the text. A model's
+    `text` has as its rivals those that were not `passed_over` in training.
     """
 
-    text_column: str | None = None
-    id_column: str | None = None
-    label_columns: tuple[str, ...] = ()
-    encoding: str | None = None
-    columns: tuple[str, ...] = ()
-    split_column: str | None = None
-    context_column: str | None = None
-    group_column: str | None = None
-    missing: tuple[str, ...] = ()
-    likely_columns: tuple[str, ...] = ()
+    likely: tuple[str, ...] = ()
     likely_group: str | None = None
-    tasks: Mapping[str, TaskKeys] = field(default_factory=dict, hash=False)
+    further: tuple[str, ...] = ()
+    any_text_will_do: bool = False
+    passed_over: tuple[str, ...] | None = None
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+    @property
+    def text_names(self) -> list[str]:
+        """Those in `text`. A name with a bar may be a column's, or list alternatives."""
+        return [*self.text, *(part.strip() for name in self.text for part in name.split("|"))]
 
     @property
     def beside_the_text(self) -> list[str]:
         """The named columns that hold neither the texts nor the ids."""
-        of_tasks = (name for keys in self.tasks.values() for name in keys.named_columns)
-        others = (self.split_column, self.context_column, self.group_column)
-        return [name for name in (*self.label_columns, *of_tasks, *others) if name]
+        of_tasks = (name for keys in self.task.values() for name in keys.named_columns)
+        others = (self.split, self.context, self.group, *self.where)
+        return [name for name in (*self.labels, *of_tasks, *others) if name]
 
     @property
     def column_names(self) -> list[str]:
-        return [name for name in (self.text_column, self.id_column, *self.beside_the_text) if name]
+        return [name for name in (*self.text_names, self.id, *self.beside_the_text) if name]
 
-    @property
-    def known_names(self) -> frozenset[str]:
-        """The keys of the names by which a header is known."""
-        names = (*self.column_names, *self.columns, *self.likely_columns)
-        return KNOWN_NAMES | {name_key(own) for n in names for own in (n, n.partition(".")[0])}
+    def hints(self, may_be_blind: bool = False) -> Hints:
+        names = (*self.column_names, *self.task, *self.likely, *self.further)
+        starts = (part for name in (*names, *self.columns) for part in (name, name.split(".")[0]))
+        essential = (*TEXT_NAMES, *ID_NAMES, *self.text_names, self.id or "id")
+        return Hints(
+            known=KNOWN_NAMES | set(map(name_key, starts)),
+            essential=frozenset(map(name_key, essential)),
+            encoding=self.encoding,
+            columns=self.columns,
+            may_be_blind=may_be_blind,
+            fields=names,
+            rows_at=tuple(self.text_names),
+            is_named=bool(self.column_names),
+            numbered=tuple(k.column or n for n, k in self.task.items() if _names_numbers(k)),
+        )
 
 
 NO_OPTIONS = ReadOptions()
+# For texts that teach without labels, and that no option describes.
+UNLABELLED = ReadOptions(any_text_will_do=True)
 
 
-def read_options(
-    text_column: str | None = None,
-    id_column: str | None = None,
-    label_columns: str | Iterable[str] | None = None,
-    encoding: str | None = None,
-    columns: str | Iterable[str] | None = None,
-    **others: Any,
-) -> ReadOptions:
+def read_options(**keys: Any) -> ReadOptions:
     """Check and collect a command's flags or a function's arguments."""
-    labels = [label_columns] if isinstance(label_columns, str) else label_columns
-    listed = columns.split(",") if isinstance(columns, str) else columns
-    names = tuple(name.strip() for name in (() if listed is None else listed))
-    if "" in names or len(set(map(name_key, names))) < len(names):
-        raise AffrontError(
-            f"{option('--columns')} takes a name of its own for each column, such as text,label."
-        )
-    return ReadOptions(
-        text_column, id_column, tuple(() if labels is None else labels), encoding, names, **others
-    )
+    return validate(ReadOptions, {k: v for k, v in keys.items() if v is not None}, "Options")
 
 
-@dataclass(frozen=True)
-class Table:
-    """Rows as wide as the header, and the line on which each starts.
-
-    `short` gives the number of cells that a row had before it was filled with empty ones.
-    `layout` says in words how the file was cut. In JSON, `nested` has the columns that hold
-    objects or lists, and `fields` the dotted names within the first row's.
-    """
-
-    path: Source
-    header: list[str]
-    rows: list[list[str]]
-    lines: list[int]
-    short: dict[int, int] = field(default_factory=dict)
-    layout: str = ""
-    nested: frozenset[str] = frozenset()
-    fields: tuple[str, ...] = ()
-
-    def column(self, index: int) -> list[str]:
-        return [row[index] for row in self.rows]
-
-    def find(self, name: str) -> int | None:
-        """The column with this name, spelled exactly so or else apart from case and spacing."""
-        found = [index for index, own in enumerate(self.header) if own == name] or [
-            index for index, own in enumerate(self.header) if name_key(own) == name_key(name)
-        ]
-        if len(found) > 1:
-            raise AffrontError(f"{self.path} has {len(found)} columns named {name!r}. Rename one.")
-        return found[0] if found else None
+def _names_numbers(keys: TaskKeys) -> bool:
+    """Whether the task is declared in numbers, which then stand although the file names them."""
+    return any(name.isdecimal() for name in (*keys.classes, *keys.map, keys.harmless or ""))
 
 
 def read_table(
-    path: Source, options: ReadOptions = NO_OPTIONS, may_be_blind: bool = False
+    source: Source,
+    options: ReadOptions = NO_OPTIONS,
+    hints: Hints | None = None,
+    strict: bool = True,
 ) -> Table:
-    """Read a whole table. With `may_be_blind`, a headerless one may have only ids and texts."""
-    if isinstance(path, Frame):
-        return frame_table(path, options, "text")
-    return next(_tables(iter([read_text(path, options.encoding)]), path, options, may_be_blind))
+    return joined(list(stream_table(source, options, hints, strict)))
 
 
-def stream_table(path: Path, options: ReadOptions) -> Iterator[Table]:
-    """Read a table in parts of bounded size. In JSON Lines, a later part may bring more columns."""
-    return _tables(read_pieces(path, options.encoding, PIECE_BYTES), path, options, False)
-
-
-def follow_lines(encoding: str | None) -> Iterator[Table]:
-    """Standard input's lines, as soon as they end. Nothing is guessed from so little."""
-    pieces = read_pieces(FOLLOWED_INPUT, encoding or "utf-8", PIECE_BYTES)
-    return _line_tables((text for text, _ in pieces), FOLLOWED_INPUT, with_labels=False)
-
-
-def _tables(
-    pieces: Iterator[tuple[str, str]], path: Path, options: ReadOptions, may_be_blind: bool
+def stream_table(
+    source: Source, options: ReadOptions, hints: Hints | None = None, strict: bool = True
 ) -> Iterator[Table]:
-    head, suffix = next(pieces, ("", ""))
-    if not head.strip():
-        raise AffrontError(f"{path} is empty.")
-    texts = chain([head], (text for text, _ in pieces))
-    if json_rows.is_json(head, suffix):
-        return json_tables(head, texts, suffix, path, options, "text")
-    if is_fasttext(head) and not options.columns:
-        return _line_tables(texts, path, with_labels=True)
-    shape, header = shape_of(head, path, options, may_be_blind)
-    has_columns = len(header) > 1 if header else _surely_a_header(shape, options)
-    if not (has_columns or suffix in (".csv", ".tsv")):
-        if not header:
-            check_plain_lines(head, path)
-        return _line_tables(texts, path, with_labels=False)
-    where = "no header" if header else f"header on line {shape.first_line}"
-    layout = f"{_SEPARATED_BY[shape.separator]}, {where}"
-    return (
-        replace(delimited_table(records, path, header), layout=layout)
-        for records in split_records(texts, shape, path, has_header=not header)
+    """The rows that `where` selects, in parts. Only a table without rows gives an empty part.
+
+    Unless it is `strict`, `where` holds only for the columns that the table has.
+    """
+    rows, part, first = 0, None, None
+    for part in read_parts(source, hints or options.hints()):
+        first = first or part
+        if len(selected := _selected(part, options, strict)):
+            rows += len(selected)
+            yield selected
+    if not rows and first and options.where:
+        name, wanted = next(iter(options.where.items()))
+        found = sorted(set(first.column(first.find(name) or 0)))[:10]
+        raise AffrontError(
+            f"{option('--where')} selects no row of {source}. It wants {name} to be "
+            f"{' or '.join(map(repr, wanted))}, and that column has {str(found)[1:-1]:.300}."
+        )
+    if not rows and part is not None:
+        yield part
+
+
+def _selected(table: Table, options: ReadOptions, strict: bool) -> Table:
+    for name, wanted in options.where.items() if len(table) else ():
+        if (index := table.find(name)) is not None:
+            keys, cells = set(map(label_key, wanted)), table.column(index)
+            fits = {
+                c: not keys.isdisjoint(map(label_key, items_of_cell(c) or [""])) for c in {*cells}
+            }
+            table = table.take([row for row, cell in enumerate(cells) if fits[cell]])
+        elif strict:
+            raise no_column(table, name, "--where")
+    return table
+
+
+def no_column(table: Table, name: str, flag: str) -> AffrontError:
+    """`flag` names the column, or is a key in backticks."""
+    named_by = option(flag) if flag.startswith("--") else flag
+    return AffrontError(
+        f"{table.path} has no column {name!r} ({named_by}). It has {listed_names(table)}."
     )
-
-
-def shape_of(
-    head: str, path: Path, options: ReadOptions, may_be_blind: bool = False
-) -> tuple[Shape, list[str] | None]:
-    """How a delimited file is laid out, and the user's names for its columns if it needs them."""
-    shape = find_shape(head, options.known_names)
-    if not options.columns:
-        return shape, None
-    essential = (*TEXT_NAMES, *ID_NAMES, options.text_column, options.id_column)
-    keys = {name_key(name) for name in essential if name}
-    # A text may be the one word "comment", and a label may be spelled like its column.
-    has_names = shape.first_line == 1 and (shape.known_names > 1 or not shape.separator)
-    if has_names and find_shape(head.partition(line_end(head) or "\n")[0], keys).known_names:
-        log.warning(
-            f"%s has a header of its own, which was read in place of {option('--columns')}.", path
-        )
-        return shape, None
-    blind = [name for name in options.columns if may_be_blind and name_key(name) in keys]
-    return shape_and_names(head, path, options.columns, blind)
-
-
-def _numbered_lines(texts: Iterable[str]) -> Iterator[dict[int, str]]:
-    first = 1
-    for lines in map(split_lines, texts):
-        yield dict(enumerate(lines, first))
-        first += len(lines)
-
-
-def _line_tables(texts: Iterable[str], path: Path, with_labels: bool) -> Iterator[Table]:
-    for lines in _numbered_lines(texts):
-        if with_labels:
-            rows = [fasttext_row(line) for line in lines.values()]
-            yield Table(path, ["label", "text"], rows, list(lines), layout="fastText's lines")
-        else:
-            yield Table(
-                path, ["text"], [[line] for line in lines.values()], list(lines), layout=LINES
-            )
-
-
-def json_tables(
-    head: str, texts: Iterable[str], suffix: str, path: Path, options: ReadOptions, lone: str
-) -> Iterator[Table]:
-    """`texts` start with `head`. `lone` names the column of a file that holds bare values."""
-    if json_rows.is_json_lines(head, suffix):
-        layout = "JSON Lines"
-        parts: Iterable[dict[int, json_rows.JsonObject]] = (
-            json_rows.line_rows(lines.items(), path) for lines in _numbered_lines(texts)
-        )
-    else:
-        layout, unnamed = "JSON", list(options.columns or [lone])
-        parts = [json_rows.document_rows("".join(texts), path, options.known_names, unnamed)]
-    return _tables_of_objects(parts, path, options, layout)
-
-
-def frame_table(frame: Frame, options: ReadOptions, lone: str) -> Table:
-    """`lone` names the column of a list that holds bare values."""
-    unnamed = list(options.columns or [lone])
-    rows = json_rows.numbered_rows(frame.document, frame, options.known_names, unnamed)
-    return next(_tables_of_objects([rows], frame, options, "a table in memory"))
-
-
-def _tables_of_objects(
-    parts: Iterable[dict[int, json_rows.JsonObject]],
-    path: Source,
-    options: ReadOptions,
-    layout: str,
-) -> Iterator[Table]:
-    header: list[str] = []
-    for part in parts:
-        rows = list(part.values())
-        dotted = [
-            name
-            for name in (*options.column_names, *options.likely_columns)
-            if "." in name and any(json_rows.field(row, name) is not None for row in rows)
-        ]
-        header = list(dict.fromkeys(chain(header, *rows, dotted)))
-        values = [[json_rows.field(row, name) for name in header] for row in rows]
-        nested = frozenset(
-            name
-            for place, name in enumerate(header)
-            if any(isinstance(row[place], dict | list) for row in values)
-        )
-        cells = [list(map(json_rows.as_cell, row)) for row in values]
-        fields = tuple(json_rows.dotted_names(rows[0])) if rows else ()
-        yield Table(path, header, cells, list(part), {}, layout, nested, fields)
-
-
-def _surely_a_header(shape: Shape, options: ReadOptions) -> bool:
-    """A `.txt` holds one text per line, unless it is a spreadsheet's export."""
-    if shape.separator == "\t" or options.column_names or options.columns:
-        return shape.known_names > 0
-    return shape.known_names > 1 and shape.first_line == 1
-
-
-def delimited_table(
-    records: list[NumberedCells], path: Path, header: list[str] | None = None
-) -> Table:
-    """A table whose header is the first record, or `header` where the file has none."""
-    if header is None:
-        if not records:
-            raise AffrontError(f"{path} is empty.")
-        header = [name.strip() for name in records[0][1]]
-        records = _without_repeated_header(records[1:], header, path)
-    width = filled_width(header) or len(header)
-    rows, short = [], {}
-    for row, (line, cells) in enumerate(records):
-        if len(cells) < width:
-            short[row] = len(cells)
-            cells = cells + [""] * (width - len(cells))
-        elif len(cells) > width:
-            if filled_width(cells) > width:
-                raise AffrontError(
-                    f"{path}, line {line}: more cells than the table's {width} columns. "
-                    "Put a text that holds the separator in quotes, and name every column."
-                )
-            cells = cells[:width]
-        rows.append(cells)
-    return Table(path, header[:width], rows, [line for line, _ in records], short)
-
-
-def _without_repeated_header(
-    records: list[NumberedCells], header: list[str], path: Path
-) -> list[NumberedCells]:
-    if len(header) == 1:  # There, a post may well be the word "text".
-        return records
-    kept = []
-    for line, cells in records:
-        # A file that was appended brings its byte-order mark along.
-        first = cells[0].lstrip("\ufeff").strip(' "')
-        if first == header[0] and [cell.strip() for cell in cells[1:]] == header[1:]:
-            log.warning("%s, line %d repeats the header; skipped it.", path, line)
-        else:
-            kept.append((line, cells))
-    return kept

@@ -2,11 +2,16 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from itertools import product
+from typing import Any
+
+import numpy as np
 
 from affront._base.errors import AffrontError, option
 from affront._base.progress import log
 from affront.data.duplicates import duplicate_key
+from affront.data.tasks import whole_number
 from affront.labels.label_files import LabelFile
 from affront.labels.labelled_rows import numbered
 from affront.tables.ids import require_joinable_ids
@@ -15,7 +20,7 @@ from affront.tables.ids import require_joinable_ids
 def matching_rows(gold: LabelFile, predicted: LabelFile) -> list[int]:
     """For each gold row, the position of its prediction."""
     if gold.ids is not None and predicted.ids is not None:
-        rows = _by_id(gold.ids, predicted.ids, gold, predicted)
+        rows = rows_by_id(gold.ids, gold.path, predicted.ids, predicted.path).tolist()
     else:
         rows = _by_index(gold, predicted) or _by_position(gold, predicted)
     if gold.texts and predicted.texts:
@@ -23,18 +28,23 @@ def matching_rows(gold: LabelFile, predicted: LabelFile) -> list[int]:
     return rows
 
 
-def _by_id(ids: list[str], others: list[str], gold: LabelFile, predicted: LabelFile) -> list[int]:
-    require_joinable_ids(ids, gold.path)
-    require_joinable_ids(others, predicted.path)
-    row_of = {id_: row for row, id_ in enumerate(others)}
-    if missing := [id_ for id_ in ids if id_ not in row_of]:
+def rows_by_id(
+    ids: Sequence[str], name: object, others: Sequence[str], source: object, needed: Any = True
+) -> np.ndarray:
+    """For each id, its position among the `others` of `source`, or -1. `needed` masks the ids."""
+    ours, theirs = ([*map(whole_number, each)] for each in (ids, others))
+    require_joinable_ids(ours, name)
+    require_joinable_ids(theirs, source)
+    row_of = {id_: row for row, id_ in enumerate(theirs)}
+    rows = np.array([row_of.get(id_, -1) for id_ in ours], np.intp)
+    if len(missing := np.flatnonzero((rows < 0) & needed)):
         raise AffrontError(
-            f"{predicted.path} lacks {len(missing)} of the {len(ids)} ids in {gold.path}, such as "
-            f"{missing[0]!r}. Predict the test file that these labels belong to."
+            f"{source} lacks {len(missing)} of the {len(ids)} ids in {name}, such as "
+            f"{ids[missing[0]]!r}. Give it a prediction for each of those rows."
         )
-    if len(others) > len(ids):
-        log.warning("%d predictions have no gold label, and are left out.", len(others) - len(ids))
-    return [row_of[id_] for id_ in ids]
+    if unused := len(others) - np.count_nonzero(rows >= 0):
+        log.warning("%s: %d ids are not among those of %s, and are left out.", source, unused, name)
+    return rows
 
 
 def _by_index(gold: LabelFile, predicted: LabelFile) -> list[int] | None:
@@ -45,7 +55,7 @@ def _by_index(gold: LabelFile, predicted: LabelFile) -> list[int] | None:
     if ours is None or theirs is None or ours == theirs or is_numbered or has_same_texts:
         return None
     # pandas counts from 0 where it is given no index, whatever rows these are.
-    only_counts = any(own == numbered(len(own), -1) for own in (ours, theirs))
+    only_counts = any(index == numbered(len(index), -1) for index in (ours, theirs))
     if only_counts and len(ours) == len(theirs) and set(ours) != set(theirs):
         return None
     row_of = {label: row for row, label in enumerate(theirs)}
@@ -92,7 +102,7 @@ def _by_position(gold: LabelFile, predicted: LabelFile) -> list[int]:
         )
     # `predict` numbers the rows of a file without ids, and its output may since have been sorted.
     if predicted.ids and set(predicted.ids) == set(numbers := numbered(len(gold))):
-        return _by_id(numbers, predicted.ids, gold, predicted)
+        return rows_by_id(numbers, gold.path, predicted.ids, predicted.path).tolist()
     if (
         ours
         and theirs
@@ -107,8 +117,11 @@ def _by_position(gold: LabelFile, predicted: LabelFile) -> list[int]:
 
 def _possible_ids(file: LabelFile) -> list[list[str]]:
     """The columns in which every row has a value of its own."""
-    columns = [file.ids or [], *([cell.strip() for cell in own] for own in file.others.values())]
-    return [own for own in columns if len(set(own)) == len(file)]
+    columns = [
+        file.ids or [],
+        *([cell.strip() for cell in cells] for cells in file.others.values()),
+    ]
+    return [cells for cells in columns if len(set(cells)) == len(file)]
 
 
 def _check_texts(ours: list[str], theirs: list[str], gold: LabelFile, predicted: LabelFile) -> None:

@@ -7,8 +7,8 @@ from affront._base.errors import AffrontError
 from affront.data.declaration import example_of
 from affront.labels import columns
 from affront.labels.column_names import SPLIT_NAMES
-from affront.labels.options import ReadOptions, Table
-from affront.tables.frames import place
+from affront.labels.options import ReadOptions
+from affront.tables.table import Table
 
 TRAIN = re.compile(r"(?<![a-z])train")
 DEVELOPMENT = re.compile(r"(?<![a-z])(dev|devel|development|val|valid|validation)(?![a-z])")
@@ -23,12 +23,12 @@ def split_named(cell: str) -> str:
 
 def split_column(table: Table, options: ReadOptions, labels: Iterable[int]) -> int | None:
     """The one that the user named, or one with a usual name that marks some rows as held out."""
-    if options.split_column:
-        index = columns.named_column(table, options.split_column, "--split-column")
+    if options.split:
+        index = columns.named_column(table, options.split, "--split-column")
         for cell in dict.fromkeys(cells := table.column(index)):
             if not split_named(cell):
                 raise AffrontError(
-                    f"{place(table.path, table.lines[cells.index(cell)])}: {table.header[index]} "
+                    f"{table.place(cells.index(cell))}: {table.header[index]} "
                     f"is {cell[:40]!r}. Write train, dev or test.{example_of('data')}"
                 )
         return index

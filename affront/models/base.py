@@ -1,6 +1,6 @@
 """The contract of every member."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
@@ -14,6 +14,7 @@ from affront.data.resampling import Sample
 from affront.features.normalised import Normaliser, Preset
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import Lexicon
+from affront.models.capabilities import Capabilities
 from affront.text.rewritten import Span
 
 # The keys of a recipe's member that are no settings.
@@ -45,6 +46,8 @@ class Settings(BaseModel):
     locations: ClassVar[tuple[str, ...]] = ()
     # Those of them that `fit` reads itself, and not through `prepare`: a cluster is sent these.
     read_by_workers: ClassVar[tuple[str, ...]] = ()
+    # For a setting that may be given as a table in memory, what turns that into a recipe's value.
+    table_readers: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}
 
     normaliser: Preset = "nlpr"
 
@@ -56,9 +59,9 @@ class Settings(BaseModel):
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Give settings that an earlier release pickled the defaults of those added since."""
         missing = {
-            name: own.get_default(call_default_factory=True)
-            for name, own in type(self).model_fields.items()
-            if name not in state["__dict__"] and not own.is_required()
+            name: known.get_default(call_default_factory=True)
+            for name, known in type(self).model_fields.items()
+            if name not in state["__dict__"] and not known.is_required()
         }
         super().__setstate__(state | {"__dict__": state["__dict__"] | missing})
 
@@ -109,7 +112,8 @@ class Training:
         The raters' shares or a teacher's probabilities, rows × classes, with NaN in the rows that
         have none.
     auxiliary
-        The corpora of `MT`'s auxiliary heads and of its token head. Other members get none.
+        The corpora that the member's `capabilities` ask for. Each has `texts`, and `targets` with a
+        weighted rows × classes array for each of its own tasks.
 
     Examples
     --------
@@ -207,6 +211,9 @@ class Member(Generic[S]):
         Run its fits one at a time, instead of side by side with a core each.
     can_read_context : bool
         Take the data's second texts, as `Texts.contexts`. `with_context` says whether it has any.
+    notation_parts : dict
+        What may follow its name after a plus, with the settings that each part sets, such as
+        `{"F": {"features": True}}`.
 
     Examples
     --------
@@ -232,6 +239,11 @@ class Member(Generic[S]):
     multi_task: ClassVar[bool] = False
     uses_whole_machine: ClassVar[bool] = False
     can_read_context: ClassVar[bool] = False
+    notation_parts: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    # The parts that it has unless another sets the same settings.
+    notation_defaults: ClassVar[tuple[str, ...]] = ()
+    # Names that stand in place of its own: for each, the members that it gives, with settings.
+    notation_spellings: ClassVar[Mapping[str, Mapping[str, Mapping[str, Any]]]] = {}
     with_context = False
 
     def __init__(self, settings: S, tasks: tuple[Task, ...], lexicon: Lexicon) -> None:
@@ -242,6 +254,29 @@ class Member(Generic[S]):
     @classmethod
     def setting_names(cls) -> list[str]:
         return list(cls.settings_type.model_fields)
+
+    @classmethod
+    def capabilities(cls, settings: S) -> Capabilities:
+        """What it can use under these settings besides a fold's rows, such as other corpora."""
+        return Capabilities()
+
+    @classmethod
+    def weights_to_fetch(cls, settings: S) -> dict[str, int]:
+        """The size in bytes of each download that it still needs, by name. A run lists them."""
+        return {}
+
+    @classmethod
+    def check_parts(cls, settings: S, parts: Sequence[str], notation: str) -> None:
+        """Refuse settings that do not go with the parts of its notation."""
+
+    @classmethod
+    def check_saved(cls, settings: S, folder: Path) -> None:
+        """Refuse settings by which the model in `folder`, perhaps a stranger's, would run code."""
+
+    @classmethod
+    def as_trained(cls, settings: S, frozen: Mapping[str, str]) -> S:
+        """The settings under which it reads the `frozen_resources` that it was trained with."""
+        return settings
 
     @property
     def normaliser(self) -> Normaliser:

@@ -10,6 +10,7 @@ from affront.data.dataset import Task
 from affront.lexicons.lexicon import Lexicon
 from affront.models import registry
 from affront.models.base import Member, Settings
+from affront.models.capabilities import Capabilities
 from affront.models.outside.guards import plugin_type
 from affront.models.outside.own_code import packed
 from affront.models.outside.plugins import Plugin
@@ -34,6 +35,10 @@ class Blueprint:
     @property
     def member_type(self) -> type[Member[Any]]:
         return plugin_type(self.plugin) if self.plugin else registry.member_type(self.kind)
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return self.member_type.capabilities(self.settings)
 
     def build(self, state: State | None = None) -> Member[Any]:
         member = self.member_type(self.settings, self.tasks, self.lexicon)

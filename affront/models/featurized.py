@@ -1,9 +1,13 @@
 """What the members that learn from blocks of features share."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
 
 from affront._base.state import State
+from affront.embeddings import choice
+from affront.embeddings.use import refuse_foreign_program
 from affront.features.base import Featurizer
 from affront.features.texts import Texts
 from affront.models.base import Member, Settings, Training
@@ -33,3 +37,26 @@ class Featurized(Member[S]):
     def _fit_featurizers(self, training: Training) -> None:
         for featurizer in self.featurizers.values():
             featurizer.fit(training.texts, training.labels[self.tasks[0].name])
+
+
+class Embedded(Featurized[S]):
+    """A member whose settings may choose embeddings."""
+
+    notation_parts: ClassVar = {
+        "U": {"sentence": "U"},
+        "S": {"sentence": "S"},
+        "F": {"features": True},
+    }
+
+    @classmethod
+    def weights_to_fetch(cls, settings: S) -> dict[str, int]:
+        return choice.embeddings_to_fetch(settings)
+
+    @classmethod
+    def check_saved(cls, settings: Any, folder: Path) -> None:
+        if settings.sentence == "U":
+            refuse_foreign_program(settings.use_model, folder)
+
+    @classmethod
+    def as_trained(cls, settings: S, frozen: Mapping[str, str]) -> S:
+        return choice.as_trained(settings, frozen)

@@ -25,7 +25,8 @@ from affront.features.shared import FeatureOptions, SharedFeatures
 from affront.features.texts import Texts
 from affront.metrics.scores import macro_f1
 from affront.models.base import Settings, Training, unless
-from affront.models.featurized import Featurized
+from affront.models.capabilities import Capabilities
+from affront.models.featurized import Embedded
 
 if TYPE_CHECKING:
     import torch
@@ -81,10 +82,19 @@ class TransformerSettings(ScratchSettings):
 S = TypeVar("S", bound=ScratchSettings)
 
 
-class FromScratch(Featurized[S]):
+class FromScratch(Embedded[S]):
     needs_dev = True
     uses_whole_machine = True
     can_read_context = False
+    notation_parts: ClassVar = {
+        **{name: {"tokens": name} for name in ("FT", "CO", "EL", "CTX")},
+        **Embedded.notation_parts,
+    }
+    notation_defaults = ("FT",)
+
+    @classmethod
+    def capabilities(cls, settings: S) -> Capabilities:
+        return Capabilities(needs_torch=True)
 
     @cached_property
     def featurizers(self) -> dict[str, Featurizer]:

@@ -13,6 +13,7 @@ from affront.data.declaration import Declaration, example_of, stated
 from affront.labels.columns import task_name
 from affront.labels.options import ReadOptions
 from affront.recipes.recipe import HoldOut, Recipe, read_toml
+from affront.tables.frames import is_column
 
 D = TypeVar("D", bound=Declaration)
 
@@ -24,7 +25,7 @@ class DeclaredData(Declaration):
 
 
 def load_declaration(source: str | Path | Mapping[str, Any]) -> DeclaredData:
-    """Read a corpus's name, a TOML file or its keys. A recipe's other keys are left out."""
+    """Read a corpus's name, a TOML file or its keys. A recipe's or spec's others are left out."""
     if isinstance(source, str) and source in CORPUS_NAMES:
         source = {"data": {"train": source}}
     if isinstance(source, Mapping):
@@ -35,7 +36,9 @@ def load_declaration(source: str | Path | Mapping[str, Any]) -> DeclaredData:
         raise AffrontError(
             f"{option('--data')} takes a TOML file, which {source} is not.{example_of('data')}"
         )
-    others = Recipe.model_fields.keys() - DeclaredData.model_fields.keys()
+    # A study's spec has keys that no recipe has.
+    written = values.keys() if values.keys() & {"members", "grids"} else Recipe.model_fields.keys()
+    others = written - DeclaredData.model_fields.keys()
     found = validate(DeclaredData, {k: v for k, v in values.items() if k not in others}, path.name)
     return with_sources(found, path.parent)
 
@@ -43,7 +46,9 @@ def load_declaration(source: str | Path | Mapping[str, Any]) -> DeclaredData:
 def with_declaration(written: D, source: str | Path | Mapping[str, Any] | None) -> D:
     """A recipe or a spec with that declaration in place of its own."""
     keys = {} if source is None else vars(load_declaration(source))
-    return written.model_copy(update={key: own for key, own in keys.items() if own is not None})
+    return written.model_copy(
+        update={key: value for key, value in keys.items() if value is not None}
+    )
 
 
 def with_flags_on_data(
@@ -77,9 +82,9 @@ def with_flags_on_data(
 
 
 def _as_key(key: str, value: Any) -> Any:
-    if key not in ("labels", "columns", "missing") or isinstance(value, str | int):
-        return value
-    return list(value if key == "columns" else dict.fromkeys(value))
+    return (
+        list(dict.fromkeys(value)) if key in ("labels", "missing") and is_column(value) else value
+    )
 
 
 def _changed_tasks(
@@ -87,7 +92,9 @@ def _changed_tasks(
 ) -> dict[str, dict[str, Any]]:
     tasks = {name: stated(keys) for name, keys in declared.task.items()}
     taken = {keys.get("column", name) for name, keys in tasks.items()} | tasks.keys()
-    tasks |= {task_name(own): {"column": own} for own in labels if own not in taken}
+    # A column of shares is all that its task needs.
+    labels = labels or (() if tasks else tuple(of_tasks.get("soft", ())))
+    tasks |= {task_name(name): {"column": name} for name in labels if name not in taken}
     for key, by_task in of_tasks.items():
         for name, value in by_task.items():
             if not tasks:

@@ -1,40 +1,11 @@
 """The papers' notation, such as `T+CO+U+F`, as a kind of member and the settings it fixes."""
 
-import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from affront._base.errors import AffrontError, option, unknown
-from affront.models.classical.view import VIEWS
 from affront.models.registry import KINDS, find_plugin, member_type, plugin_names
-
-# Settings that only the notation sets, so that a member's name tells the truth.
-_STRUCTURAL = frozenset({"features", "sentence", "tokens", "loss_stopping", "penalty", "unit", "n"})
-
-_JOINED: dict[str, dict[str, Any]] = {
-    "U": {"sentence": "U"},
-    "S": {"sentence": "S"},
-    "F": {"features": True},
-}
-_TOKENS = {name: {"tokens": name} for name in ("FT", "CO", "EL", "CTX")}
-_TUNING: dict[str, dict[str, Any]] = {
-    "Tkn": {"normaliser": "guir"},
-    "Twd": {},
-    "Lt": {"loss_stopping": True},
-}
-_PARTS = {
-    "RF": _JOINED,
-    "SVM": _JOINED,
-    "T": _TOKENS | _JOINED,
-    "LSTM": _TOKENS | _JOINED,
-    "GPT": _TUNING,
-    "BERT": _TUNING,
-    "MT": {part: _TUNING[part] for part in ("Tkn", "Twd")},
-}
-_VIEW = re.compile(r"(word|char)([1-5])-(l[12])")
-# The mSVM and its views have spellings of their own.
-_WRITTEN_KINDS = [kind for kind in KINDS if kind not in ("mSVM", "view")]
-_LISTED = [*_WRITTEN_KINDS, "mSVM-L1", "mSVM-L2", "views-L1", "views-L2"]
 
 
 @dataclass(frozen=True)
@@ -48,8 +19,12 @@ class Notation:
 
     @property
     def structural(self) -> frozenset[str]:
-        """A member from outside may use those names for settings of its own."""
-        return _STRUCTURAL if self.kind in KINDS else frozenset()
+        """The settings that only the notation sets, so that a member's name tells the truth."""
+        member = member_type(self.kind)
+        spelled = (
+            keys for members in member.notation_spellings.values() for keys in members.values()
+        )
+        return frozenset().union(*member.notation_parts.values(), *spelled) - {"normaliser"}
 
     @property
     def setting_names(self) -> list[str]:
@@ -63,33 +38,37 @@ def parse_notation(text: str) -> list[Notation]:
     Case and spaces do not matter.
     """
     head, *written = (part.strip() for part in text.split("+"))
-    folded = head.casefold()
-    if kind := _spelled(head, _WRITTEN_KINDS):
-        return [_with_parts(kind, written)]
-    if folded in ("msvm-l1", "msvm-l2"):
-        members = [Notation(f"mSVM-{folded[-2:].upper()}", "mSVM", {"penalty": folded[-2:]})]
-    elif folded in ("views-l1", "views-l2"):
-        members = [_view(unit, n, folded[-2:]) for unit, n in VIEWS]
-    elif match := _VIEW.fullmatch(folded):
-        members = [_view(match[1], int(match[2]), match[3])]
-    elif plugin := find_plugin(head):
-        members = [Notation(plugin.name, plugin.name, {})]
-    else:
-        error = unknown("member", head, [*_LISTED, *plugin_names()])
+    kind, members = _named(head)
+    if kind is None:
+        plain = [kind for kind in KINDS if not member_type(kind).notation_spellings]
+        spelled = [name for kind in KINDS for name in member_type(kind).notation_spellings]
+        # Such as word1-L2 are too many to list.
+        listed = [*plain, *(name for name in spelled if name.partition("-")[0].isalpha())]
+        error = unknown("member", head, [*listed, *plugin_names()])
         raise AffrontError(f"{error} To add your own, use {option('--plugin')}.")
-    if written:
+    if written and (members or not member_type(kind).notation_parts):
         raise AffrontError(f"{head} takes no +{written[0]}. List each member on its own.")
-    return members
+    spelled_out = [Notation(name, kind, dict(keys)) for name, keys in members.items()]
+    return spelled_out or [_with_parts(kind, written)]
 
 
-def is_notation(text: str) -> bool:
-    """Whether the text at least starts as a member does."""
-    head = text.partition("+")[0].strip()
-    return bool(_spelled(head, _LISTED) or _VIEW.fullmatch(head.casefold()) or find_plugin(head))
+def kind_of(text: str) -> str | None:
+    """The kind of member with which the text starts, if it starts with one."""
+    return _named(text.partition("+")[0].strip())[0]
+
+
+def _named(head: str) -> tuple[str | None, Mapping[str, Mapping[str, Any]]]:
+    """The kind, and the members that `head` stands for if it is one of that kind's spellings."""
+    for kind in KINDS:
+        spellings = member_type(kind).notation_spellings
+        if name := _spelled(head, spellings or [kind]):
+            return kind, spellings.get(name, {})
+    plugin = find_plugin(head)
+    return plugin.name if plugin else None, {}
 
 
 def _with_parts(kind: str, written: list[str]) -> Notation:
-    allowed = _PARTS.get(kind, {})
+    allowed = member_type(kind).notation_parts
     parts: list[str] = []
     settings: dict[str, Any] = {}
     for text in written:
@@ -101,16 +80,11 @@ def _with_parts(kind: str, written: list[str]) -> Notation:
                 raise AffrontError(f"{kind} cannot take both +{earlier} and +{part}. Keep one.")
         parts.append(part)
         settings |= allowed[part]
-    if "FT" in allowed and "tokens" not in settings:
-        parts.insert(0, "FT")
-        settings |= allowed["FT"]
+    for part in member_type(kind).notation_defaults:
+        if settings.keys().isdisjoint(allowed[part]):
+            parts.insert(0, part)
+            settings |= allowed[part]
     return Notation("+".join([kind, *parts]), kind, settings, tuple(parts))
-
-
-def _view(unit: str, n: int, penalty: str) -> Notation:
-    return Notation(
-        f"{unit}{n}-{penalty.upper()}", "view", {"unit": unit, "n": n, "penalty": penalty}
-    )
 
 
 def _spelled(text: str, names: Any) -> str | None:

@@ -17,8 +17,9 @@ from affront.data.tasks import by_declared_name, served_class
 from affront.ensemble.combiners import CombinerName
 from affront.ensemble.decider import Decider
 from affront.labels.known import KNOWN_TASKS
-from affront.models.base import ENTRY_KEYS, Settings
-from affront.models.registry import KINDS, member_type
+from affront.models.base import ENTRY_KEYS, Member, Settings
+from affront.models.capabilities import Capabilities
+from affront.models.registry import member_type
 from affront.recipes.notation import Notation, parse_notation
 from affront.recipes.recipe import RECIPE_FORMAT, Ignorable, MemberEntry, Recipe
 from affront.tables.frames import Frame, as_file_names, frames_in
@@ -47,9 +48,17 @@ class MemberPlan:
     ignore: tuple[Ignorable, ...] = ()
 
     @property
+    def member_type(self) -> type[Member[Any]]:
+        return member_type(self.notation.kind)
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return self.member_type.capabilities(self.settings)
+
+    @property
     def reads_context(self) -> bool:
         """Whether it reads the contexts, if the data has any."""
-        return "context" not in self.ignore and member_type(self.notation.kind).can_read_context
+        return "context" not in self.ignore and self.member_type.can_read_context
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +81,7 @@ class Plan:
         tasks, members = with_coarser([task], self.tasks), []
         for member in self.members:
             if own := {t.name: member.regimes[t.name] for t in tasks if t.name in member.regimes}:
-                is_multi_task = member_type(member.notation.kind).multi_task
+                is_multi_task = member.member_type.multi_task
                 members.append(member if is_multi_task else replace(member, regimes=own))
         return Plan(self.recipe, tuple(tasks), tuple(members))
 
@@ -172,21 +181,12 @@ def _settings(entry: MemberEntry, notation: Notation, recipe: Recipe) -> Setting
             raise unknown(f"setting of {notation.text}", key, [*ENTRY_KEYS, *names])
         if key in notation.settings and notation.settings[key] != value:
             raise AffrontError(f"{notation.text} sets {key} to {notation.settings[key]!r} itself.")
-    if notation.kind in KINDS and written.get("adapted") and "Twd" not in notation.parts:
-        raise AffrontError(
-            f"{notation.text} names an adapted checkpoint. Add +Twd to its notation."
-        )
 
     inherited: dict[str, Any] = {"normaliser": recipe.normaliser} if recipe.normaliser else {}
     if "unlabelled" in settings_type.locations:
         inherited["unlabelled"] = recipe.unlabelled
     settings = validate(settings_type, inherited | written | notation.settings, notation.text)
-    is_tuned_in_the_store = "Twd" in notation.parts and not written.get("adapted")
-    if is_tuned_in_the_store and written.get("frozen_layers"):
-        raise AffrontError(
-            f"{notation.text} would need its tuned trunk to predict, and the store may be emptied. "
-            "Tune with `affront adapt`, and name that folder as `adapted`."
-        )
+    member_type(notation.kind).check_parts(settings, notation.parts, notation.text)
     try:
         tomli_w.dumps(settings.model_dump(mode="json", exclude_none=True))
     except (TypeError, ValueError):

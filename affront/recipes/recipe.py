@@ -24,12 +24,12 @@ from affront.data.resampling import Regime
 from affront.ensemble.combiners import CombinerName
 from affront.features.normalised import Preset
 from affront.lexicons.lexicon import Lexicon, load_lexicon
-from affront.models.outside.file import one_table, tables_of_tests
+from affront.models.base import Settings
 from affront.models.registry import KINDS, member_type
-from affront.recipes.notation import is_notation
+from affront.recipes.notation import kind_of
 from affront.tables.frames import Sources
 
-RECIPE_FORMAT = 4
+RECIPE_FORMAT = 5
 _MAX_TOML_BYTES = 1_000_000
 _BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("bundled").glob("*.toml"))}
 _SOURCES = ("extra", "extra_if_present", "auto_label", "unlabelled")
@@ -61,9 +61,13 @@ class MemberEntry(BaseModel):
     def _accept_paths_and_tables(cls, entry: Any) -> Any:
         if not isinstance(entry, Mapping):
             return entry
-        is_file = str(entry.get("notation")).strip().casefold() == "file"
-        readers = {"predictions": one_table, "test_predictions": tables_of_tests} if is_file else {}
+        readers = _settings_type(entry).table_readers
         return {key: readers.get(key, _path_as_text)(value) for key, value in entry.items()}
+
+
+def _settings_type(entry: Mapping[str, Any]) -> type[Settings]:
+    kind = kind_of(str(entry.get("notation")))
+    return member_type(kind).settings_type if kind else Settings
 
 
 def _path_as_text(value: Any) -> Any:
@@ -136,7 +140,7 @@ def load_recipe(source: str | Path | Mapping[str, Any]) -> Recipe:
         return recipe_from(read_toml(path), path)
     if path.suffix == ".toml" or len(path.parts) > 1:
         raise AffrontError(f"There is no recipe file {source}. Check the path.")
-    if is_notation(str(source)):
+    if kind_of(str(source)):
         return validate(Recipe, {"members": [str(source)]}, "Recipe")
     raise unknown("recipe", str(source), _BUNDLED)
 
@@ -165,7 +169,10 @@ def anchored(recipe: Recipe, folder: Path) -> Recipe:
     """A copy with absolute paths for the files that exist relative to `folder`."""
     values = recipe.model_dump(exclude={"data", "corpus"})
     places = [(values, _SOURCES), (values["lexicon"], ("lists", "allow", "spellings"))]
-    for table, keys in [*places, *((member, _LOCATIONS) for member in values["members"])]:
+    members = [
+        (entry, {*_LOCATIONS, *_settings_type(entry).locations}) for entry in values["members"]
+    ]
+    for table, keys in [*places, *members]:
         table.update(
             {key: located(table[key], folder, recipe.corpus) for key in keys if key in table}
         )

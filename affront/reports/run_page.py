@@ -76,7 +76,8 @@ def _weights(run: FinishedRun, oof: Predictions) -> dict[str, float]:
     combiner = run.model.deciders[oof.task.name].combiner_
     if not isinstance(combiner, GreedyVoting):
         return {}
-    return dict(zip(oof.members, combiner.weights_, strict=True))
+    kept = [name for name in oof.members if name not in run.model.left_out]
+    return dict.fromkeys(oof.members, 0.0) | dict(zip(kept, combiner.weights_, strict=True))
 
 
 def _error_tables(oof: Predictions, lexicon: Lexicon) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from affront.data.dataset import Task
 from affront.data.tasks import class_numbers, harmless_class, label_key
 from affront.ensemble.decider import Decisions
 from affront.labels.columns import is_named_like_labels, task_name
-from affront.labels.options import Table
 from affront.tables.names import name_key
+from affront.tables.table import Table
 
 # A column's cells, and the values that it may hold; None for probabilities.
 _FilledColumn = tuple[list[str], Sequence[str] | None]

@@ -6,13 +6,16 @@ import numpy as np
 
 from affront._base.errors import AffrontError, option
 from affront._base.progress import log
-from affront.data.tasks import one_spelling
+from affront.data.declaration import TaskKeys
+from affront.data.tasks import label_key, one_spelling
 from affront.labels import columns
-from affront.labels.column_names import TEXT_NAMES
 from affront.labels.options import ReadOptions, read_table
+from affront.labels.table_rows import rows_of
+from affront.labels.texts import choose_text, text_to_compare
+from affront.labels.votes import Renamer, read_votes
 from affront.metrics.agreement import fleiss_interval, fleiss_kappa
 from affront.studies.tables import Records
-from affront.tables.frames import Source, place
+from affront.tables.frames import Source
 from affront.tables.ids import spreadsheet_damage
 
 
@@ -70,33 +73,31 @@ def _read(
     """Each item's text and votes, by id."""
     table = read_table(path, options)
     flag = "--votes" if counted else "--rater"
-    named = sorted({columns.named_column(table, name, flag) for name in options.label_columns})
-    id_column = columns.id_column(table, options)
-    has_text = options.text_column or columns.present(table, TEXT_NAMES)
-    text_column = columns.text_column(table, options) if has_text else None
-    table = columns.whole_rows(table, max(id_column or 0, text_column or 0, min(named)))
-    ids = [str(row + 1) for row in range(len(table.rows))]
-    if id_column is not None:
-        ids = [id_.strip() for id_ in table.column(id_column)]
-        if damage := spreadsheet_damage(ids):
-            raise AffrontError(f"{path}: {damage}")
-    cells = iter(one_spelling([row[column] for row in table.rows for column in named]))
+    named = sorted({columns.named_column(table, name, flag) for name in options.labels})
+    text = choose_text(table, options) if options.text else text_to_compare(table, options)
+    rows, _ = rows_of(table, options.but(text=text), {table.header[n]: n for n in named})
+    if damage := spreadsheet_damage(rows.ids):
+        raise AffrontError(f"{path}: {damage}")
+    names = tuple(rows.columns)
+    for name, cells in rows.columns.items() if counted else ():
+        for row, cell in enumerate(map(label_key, cells)):
+            if not (cell or "0").isdecimal() or len(cell) > 9:
+                raise AffrontError(
+                    f"{rows.place(row)}: {name} holds {cells[row][:40]!r}, not a number of votes. "
+                    f"For columns of labels, use {option('--rater')}."
+                )
+    # A rater's label may hold a comma, so only a list has several.
+    keys = (
+        TaskKeys(soft={n: n for n in names}) if counted else TaskKeys(votes=names, separator="\0")
+    )
+    votes = read_votes(rows, "label", keys, Renamer(keys, options.missing), ())
+    spelled = iter(one_spelling([label for by_class in votes for label in by_class]))
     texts: dict[str, str] = {}
     tallies: dict[str, Counter[str]] = {}
-    for id_, row, line in zip(ids, table.rows, table.lines, strict=True):
-        text = "" if text_column is None else row[text_column]
-        if not id_ or texts.setdefault(id_, text) != text:
+    for row, (id_, post) in enumerate(zip(rows.ids, rows.texts, strict=True)):
+        if not id_ or texts.setdefault(id_, post) != post:
             fault = f"has another text for the id {id_!r}" if id_ else "has no id"
-            raise AffrontError(f"{place(path, line)} {fault}. Give each item an id of its own.")
-        tally = tallies.setdefault(id_, Counter())
-        for column, cell in zip(named, cells, strict=False):
-            if not counted:
-                tally.update([cell] if cell else [])
-            elif (cell or "0").isdecimal() and len(cell) < 10:
-                tally[table.header[column]] += int(cell or 0)
-            else:
-                raise AffrontError(
-                    f"{place(path, line)}: {table.header[column]} holds {cell[:40]!r}, not a "
-                    f"number of votes. For columns of labels, use {option('--rater')}."
-                )
+            raise AffrontError(f"{rows.place(row)} {fault}. Give each item an id of its own.")
+        tally = tallies.setdefault(id_, Counter(dict.fromkeys(names, 0) if counted else {}))
+        tally.update({next(spelled): int(count) for count in votes[row].values()} if votes else {})
     return texts, tallies

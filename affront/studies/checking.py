@@ -22,13 +22,13 @@ from affront.labels.declared_labels import as_declared
 from affront.labels.declared_tasks import declared_tasks
 from affront.labels.known import CATALOGUE
 from affront.labels.label_numbers import encode_as_written, hierarchy_breaks, ruled_out
-from affront.labels.labelled_rows import LabelledRows, columns_for, own_tasks
-from affront.labels.options import NO_OPTIONS, ReadOptions, Table, read_table
+from affront.labels.labelled_rows import LabelledRows, columns_for, inferred_tasks
+from affront.labels.options import NO_OPTIONS, ReadOptions, read_table
 from affront.labels.splits import split_named
 from affront.studies.inferring import as_toml, propose
 from affront.studies.tables import Record, Records
-from affront.tables.decoding import encoding_of
-from affront.tables.frames import Frame, Source
+from affront.tables.frames import Source
+from affront.tables.table import Table
 
 _KEYWORDS_PER_TASK = 10
 UNREADABLE = "cannot be read"
@@ -118,7 +118,7 @@ def _declaration(
             named.setdefault("test", []).append(source)
     is_folder = str(sources[0]) != str(path)
     has_dev = "dev" in named or (is_folder and bool(layouts.development_files(neighbours)))
-    if options.tasks:
+    if options.task:
         entry = CATALOGUE[named["train"]]
         own = {f"task.{name}": keys for name, keys in entry["task"].items()}
         return [{"file": str(path), "toml": as_toml({"data": named | entry["data"]} | own)}]
@@ -141,29 +141,27 @@ def _read(
     first: bool,
 ) -> _CheckedFile:
     """Read a file as `run` would. The options hold for the first, and for others where they can."""
-    table = read_table(path, options, may_be_blind=not first)
+    table = read_table(path, options, options.hints(may_be_blind=not first), strict=first)
     options = options if first else columns.options_that_apply(table, options)
     names = [task.name for task in known]
-    labelled = bool(options.tasks or columns.label_columns(table, options, names))
-    rows = file_rows.rows_of(table, neighbours, options, names, labelled and not is_test)
+    labelled = bool(options.task or columns.label_columns(table, options, names))
+    rows = file_rows.rows_in(table, neighbours, options, names, labelled and not is_test)
     lines = [line for _, line in rows.origins]
     rows = file_rows.as_test(rows, path, neighbours).rows
-    if options.tasks:
-        known = known or declared_tasks(rows, options)
-        rows = as_declared(rows, options, known)
+    known = known or declared_tasks(rows, options)
+    rows = as_declared(rows, options, known)
     rows = replace(rows, columns={n: c for n, c in rows.columns.items() if any(map(label_key, c))})
     answering = columns_for(rows.columns, known)
     tasks = tuple(t for t in known if t.name in answering and fits(answering[t.name], t))
     if tasks and len(tasks) == len(rows.columns):
         rows = replace(rows, columns=answering)
     else:
-        tasks = own_tasks(rows)
-    ids, source = columns.id_column(table, options), rows.origins[0][0]
-    encoding = None if isinstance(path, Frame) else encoding_of(path, options.encoding)
+        tasks = inferred_tasks(rows)
+    source, layout, text = rows.origins[0][0], table.layout, rows.headers.get("text", "text")
     how = {
-        "read as": f"{encoding}, {table.layout}" if encoding else table.layout.split(", ")[-1],
-        "id": "row numbers" if ids is None else table.header[ids],
-        "text": table.header[columns.text_column(table, options)],
+        "read as": f"{table.encoding}, {layout}" if table.encoding else layout,
+        "id": rows.headers.get("id", "row numbers"),
+        "text": text if isinstance(text, str) else " and ".join(text),
         "labels": ", ".join(rows.columns) + f" from {source.name}" * (source != path) or "none",
     }
     dataset = encode_as_written(rows, tasks, path.name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from itertools import combinations, product
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,12 @@ from affront._base.errors import AffrontError, option, unknown
 from affront._base.progress import log
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.tasks import label_key
+from affront.labels.gold import read_gold
+from affront.labels.label_files import LabelFile
 from affront.labels.options import ReadOptions
 from affront.metrics.probabilities import cross_entropies, mean_of
 from affront.recipes.plan import ENSEMBLE, MATCHED, RAW
-from affront.studies.scoring import Gold, load_gold, paired_labels
+from affront.studies.scoring import paired_labels
 from affront.studies.tables import (
     CANNOT_TELL,
     SMALLEST_P,
@@ -84,7 +86,7 @@ def compare_systems(
     split = split or ("test" if gold or any(name.endswith(MATCHED) for name in names) else "oof")
     if split not in ("oof", "test"):
         raise unknown("split", split, ("oof", "test"))
-    open_run, open_gold = cache(load_predictions), cache(load_gold)
+    open_run, open_gold = cache(load_predictions), cache(partial(read_gold, options=options))
     loaded: list[tuple[str, list[_Answers]]] = []
     for system in systems:
         name, source = system.name, system.source
@@ -95,7 +97,7 @@ def compare_systems(
                 f"{name} holds only predictions. Name the true labels with {option('--gold')}."
             )
         else:
-            labels = open_gold(gold, options)
+            labels = open_gold(gold)
             loaded.append((name, _file_answers(source, labels, task, options, prediction_column)))
     if len(loaded) < 2:
         raise AffrontError("Name two systems or more, or one run to compare its members.")
@@ -212,7 +214,11 @@ def _run_answers(
 
 
 def _file_answers(
-    file: Source, gold: Gold, task: str | None, options: ReadOptions, prediction_column: str | None
+    file: Source,
+    gold: LabelFile,
+    task: str | None,
+    options: ReadOptions,
+    prediction_column: str | None,
 ) -> list[_Answers]:
     rows, predicted = paired_labels(gold, file, task, options, prediction_column, may_lack=True)
     return [_answers(task, rows, predicted[task.name]) for task in rows.tasks]

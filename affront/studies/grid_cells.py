@@ -12,6 +12,7 @@ from affront.data.dataset import ABSENT, Corpus, Task
 from affront.data.folds import development_rows
 from affront.data.tasks import by_declared_name
 from affront.inference.flagging import class_shares
+from affront.models.capabilities import GivesPredictions
 from affront.recipes.plan import MemberPlan, Plan, is_among, make_plan
 from affront.studies.spec import Point, Spec, SpecFile, points
 from affront.studies.tables import Record
@@ -138,7 +139,7 @@ def _check_axes(point: Point, members: list[MemberPlan], task: str) -> None:
             f'{{ name = "…", members = ["{notation}"] }}.'
         )
     for member in members:
-        if point.size and member.notation.kind == "File":
+        if point.size and issubclass(member.member_type, GivesPredictions):
             raise AffrontError(
                 f"{member.name} was trained elsewhere, so `sizes` cannot vary its training rows. "
                 "Give it a grid of its own."

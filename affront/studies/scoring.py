@@ -1,45 +1,30 @@
 """Score a file of predictions against a file of gold labels."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from affront._base.errors import AffrontError, option, unknown
 from affront._base.progress import log
-from affront.corpora.datasets import load_gold_rows
 from affront.data.dataset import ABSENT, Dataset, Task
 from affront.data.hierarchy import all_right, families
 from affront.data.tasks import by_declared_name, class_numbers, fits, label_key
 from affront.labels import habits
+from affront.labels.ambiguity import require_plain_classes
 from affront.labels.column_names import FORCED
+from affront.labels.gold import read_gold
 from affront.labels.known import KNOWN_TASKS
-from affront.labels.label_files import LabelFile, load_labels, load_predicted
+from affront.labels.label_files import LabelFile
 from affront.labels.label_numbers import without_fillers
 from affront.labels.labelled_rows import numbered
 from affront.labels.options import NO_OPTIONS, ReadOptions
 from affront.labels.pairing import matching_rows
+from affront.labels.predictions import read_predictions
 from affront.metrics.scores import share_of
 from affront.tables.frames import Source, is_same
 from affront.training.results import LabelsResult, Result, labels_result, result_of
-
-
-@dataclass(frozen=True, eq=False)
-class Gold:
-    """`tasks` are the declared ones, if there are any."""
-
-    file: LabelFile
-    tasks: tuple[Task, ...] = ()
-
-
-def load_gold(path: Source, options: ReadOptions) -> Gold:
-    if not options.tasks:
-        return Gold(load_labels(path, options))
-    rows, has_ids = load_gold_rows(path, options)
-    words = {t.name: [(*t.classes, "")[n] for n in rows.labels[t.name]] for t in rows.tasks}
-    texts = rows.texts if any(rows.texts) else None
-    file = LabelFile(rows.ids if has_ids else None, words, path, texts, reading="as declared")
-    return Gold(replace(file, groups=rows.together), rows.tasks)
 
 
 def score_files(
@@ -50,19 +35,16 @@ def score_files(
     prediction_column: str | None = None,
 ) -> list[Result | LabelsResult]:
     """A result for each task that both files have. `options` describe the gold file."""
-    gold, system = load_gold(gold_path, options), predicted_path.name
+    gold, system = read_gold(gold_path, options), predicted_path.name
     rows, predicted = paired_labels(gold, predicted_path, task, options, prediction_column)
     roots = {family[0]: family for family in families(rows.tasks) if len(family) > 1}
     results: list[Result | LabelsResult] = []
     for each in rows.tasks:
         known = rows.labels[each.name] != ABSENT
         if blank := np.count_nonzero(predicted[each.name][known] == ABSENT):
-            log.warning(
-                "%d rows have no prediction for task %s, and count as misses. "
-                "`affront submit --task` labels every row, whatever the parent task says.",
-                blank,
-                each.name,
-            )
+            advice = " `affront submit --task` labels every row." * bool(each.parent)
+            no_answer = "%d rows have no prediction for task %s, and count as misses.%s"
+            log.warning(no_answer, blank, each.name, advice)
         result = result_of(system, each, "test", rows, predicted[each.name])
         if absent := result.absent_classes:
             log.warning("No gold row of task %s is %s.", each.name, " or ".join(absent))
@@ -81,7 +63,7 @@ def score_files(
 
 
 def paired_labels(
-    golden: Gold,
+    gold: LabelFile,
     path: Source,
     task: str | None = None,
     options: ReadOptions = NO_OPTIONS,
@@ -92,11 +74,11 @@ def paired_labels(
 
     With `may_lack`, a `task` that neither file has is no error, and is not asked for.
     """
-    gold, declared = golden.file, {each.name: each for each in golden.tasks}
-    is_one_file = is_same(path, gold.path)
-    own = options if is_one_file else ReadOptions(id_column=options.id_column)
+    declared, is_one_file = {each.name: each for each in gold.tasks}, is_same(path, gold.path)
     named = (prediction_column,) if prediction_column else ()
-    predicted = load_predicted(path, replace(own, label_columns=named), list(declared))
+    how = options if is_one_file else ReadOptions(id=options.id, text=options.text)
+    file = read_predictions(path, how.but(labels=named, task={}, likely=tuple(declared)))
+    predicted = _by_their_names(file.as_labels(_tasks_of(gold, task), list(declared)), gold)
     if named and not predicted.columns.keys() & {task, *gold.columns}:
         # A name such as `guess` is no task's.
         predicted = replace(predicted, columns={"label": next(iter(predicted.columns.values()))})
@@ -113,6 +95,8 @@ def paired_labels(
             f"{path} ({', '.join(predicted.columns)}). Check the files, or pick the columns with "
             f"{option('--label-column')} and {option('--prediction-column')}."
         )
+    for column in (column for column, _ in pairs.values() if not declared):
+        require_plain_classes(gold.columns[column], column, gold.path)
     found = [
         _encode(
             name,
@@ -120,6 +104,7 @@ def paired_labels(
             [predicted.columns[other][row] for row in rows],
             predicted.classes.get(other, ()),
             declared.get(column),
+            is_asked=bool(task),
         )
         for name, (column, other) in pairs.items()
     ]
@@ -142,6 +127,30 @@ def paired_labels(
     ids, blank = gold.ids or numbered(len(gold)), [""] * len(gold)
     scored = Dataset(gold.path.name, ids, blank, tasks, labels, together=gold.groups)
     return scored, {each.name: answers for each, _, answers in found}
+
+
+def _tasks_of(gold: LabelFile, asked: str | None) -> dict[str, Task]:
+    """The gold file's tasks by column, or only the one that was asked for."""
+    declared = {task.name: task for task in gold.tasks}
+    return {
+        name: declared.get(name) or habits.task_of(name, labels)
+        for name, labels in gold.columns.items()
+        if any(labels) and (name == asked or asked not in gold.columns)
+    }
+
+
+def _by_their_names(predicted: LabelFile, gold: LabelFile) -> LabelFile:
+    """Where the gold file has names for its classes' numbers, predicted numbers mean those."""
+    columns, classes = dict(predicted.columns), dict(predicted.classes)
+    for name, labels in predicted.columns.items():
+        column = name if name in gold.columns or len(gold.columns) > 1 else next(iter(gold.columns))
+        names = {str(number): each for number, each in enumerate(gold.classes.get(column, ()))}
+        is_named = not set(names.values()).isdisjoint(gold.columns.get(column, ()))
+        if is_named and set(labels) <= {*names, ""}:
+            log.info("The predicted numbers are read as in %s: %s.", gold.path, names)
+            columns[name] = [names.get(label, "") for label in labels]
+            classes[name] = [names.get(each, each) for each in classes.get(name, ())]
+    return replace(predicted, columns=columns, classes=classes)
 
 
 def _as_in_a_run(gold: LabelFile, predicted: LabelFile) -> LabelFile:
@@ -238,31 +247,48 @@ def _fit(gold: list[str], predicted: list[str], listed: Sequence[str]) -> int:
 
 
 def _encode(
-    name: str, gold: list[str], predicted: list[str], listed: Sequence[str], declared: Task | None
+    name: str,
+    gold: list[str],
+    predicted: list[str],
+    listed: Sequence[str],
+    declared: Task | None,
+    is_asked: bool,
 ) -> tuple[Task, np.ndarray, np.ndarray]:
-    gold, predicted = habits.in_one_spelling(gold, predicted, listed, declared)
+    gold, predicted = habits.in_one_spelling(gold, predicted, listed, declared, is_asked)
     if not declared and name in KNOWN_TASKS and (filler := KNOWN_TASKS[name].filler) and all(gold):
         # The gold file has its filler where the task does not apply, and a table has nothing.
         predicted = [label or filler for label in predicted]
-    known = declared or habits.known_task(name, gold)
-    task = known or Task(name, tuple(sorted(set(gold) - {""})))
-    name, classes, numbers = task.name, task.classes, class_numbers(task)
-    strange = sorted({label for label in predicted if label and label_key(label) not in numbers})
-    if (
-        strange
-        and (known or set(strange) == set(predicted) - {""})
-        and not fits(gold, Task(name, tuple(listed)))
-    ):
-        raise AffrontError(
-            f"The predictions hold the label {strange[0]!r}, and the gold labels are "
-            f"{', '.join(classes)}. Check that both files are for the same task."
-        )
-    if strange:
-        log.warning("Predicted, but never among the gold labels: %s.", ", ".join(strange))
-    task = replace(task, classes=(*classes, *strange))
-    if fits(task.classes, Task(name, tuple(listed))):
-        unseen = (own for own in listed if label_key(own) not in class_numbers(task))
+    task = declared or habits.task_of(name, gold)
+    unseen = [each for each in listed if label_key(each) not in class_numbers(task)]
+    # A class that the model has is one, although no gold row has it.
+    if fits(task.classes, Task("", tuple(listed))) or 0 < len(unseen) < len(listed) - 1:
         task = replace(task, classes=(*task.classes, *unseen))
+    predicted = _without_refusals(task, gold, predicted, bool(listed))
     numbers = class_numbers(task) | {"": ABSENT}
     encoded = (np.array([numbers[label_key(x)] for x in labels]) for labels in (gold, predicted))
     return task, next(encoded), next(encoded)
+
+
+def _without_refusals(
+    task: Task, gold: list[str], predicted: list[str], are_classes: bool
+) -> list[str]:
+    """An answer that is no class is a miss, unless the two files seem to name classes otherwise.
+
+    What `predict` wrote `are_classes` of its model, and never refusals.
+    """
+    numbers, answers = class_numbers(task), Counter(filter(None, predicted))
+    strange = Counter({label: n for label, n in answers.items() if label_key(label) not in numbers})
+    for label, times in strange.most_common(1):
+        given = set(map(label_key, answers))
+        unanswered = [
+            n for each, n in Counter(gold).items() if each and label_key(each) not in given
+        ]
+        is_misspelt = any(times > 1 and 2 * times >= rows for rows in unanswered)
+        if are_classes or is_misspelt or 2 * strange.total() > answers.total():
+            raise AffrontError(
+                f"The predictions hold the label {label[:40]!r}, and the gold labels are "
+                f"{', '.join(task.classes)}. Check that both files are for the same task."
+            )
+        no_class = "Answers that are no class: %d, such as %r."
+        log.warning(no_class, strange.total(), label[:40])
+    return ["" if label in strange else label for label in predicted]

@@ -1,218 +1,157 @@
-"""Cutting CSV and TSV text into records: the separator, the quoting and the header's line."""
+"""Cutting CSV and TSV text into records: the separator and the quoting."""
 
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import accumulate
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from affront._base.errors import AffrontError
-from affront._base.progress import log
-from affront.tables.decoding import MAX_LINE_LENGTH, line_end, split_lines
-from affront.tables.names import name_key
+from affront.tables import decoding
+from affront.tables.decoding import line_end, look_ahead, numbered_lines, split_lines
+from affront.tables.grids import Cuts, GridRow, Shape, find_shape, grid_tables
+from affront.tables.table import Hints, Table
 
-# The line on which a record starts, and its cells.
-NumberedCells = tuple[int, list[str]]
-
-_SEPARATORS = "\t,;|"
-_HEAD_LINES = 30
-_HEAD_CHARACTERS = 200_000
+HEAD_LINES = 30
+HEAD_CHARACTERS = 200_000
+_SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
-
 # A lone column has no separator, and the csv module needs one.
 _NO_SEPARATOR = "\x1f"
 
 
 @contextmanager
 def long_cells() -> Iterator[None]:
-    """Within the block, lift the csv module's global limit, which a long post may pass."""
-    before = csv.field_size_limit(2**31 - 1)
+    """Within the block, raise the csv module's global limit, which a long post may pass."""
+    before = csv.field_size_limit(decoding.MAX_LINE_LENGTH)
     try:
         yield
     finally:
         csv.field_size_limit(before)
 
 
-@dataclass(frozen=True)
-class Shape:
-    """How a table is laid out. `separator` is None where it has a single column."""
-
-    separator: str | None
-    first_line: int
-    known_names: int
-
-
-def head_lines(text: str) -> list[str]:
-    return split_lines(text[:_HEAD_CHARACTERS])[:_HEAD_LINES]
+def head_lines(head: str) -> list[str]:
+    return split_lines(head[:HEAD_CHARACTERS])[:HEAD_LINES]
 
 
 @long_cells()
-def find_shape(text: str, names: Set[str]) -> Shape:
-    """The header is the first line that holds one of `names`, unless that line is a title."""
-    head = head_lines(text)
-    cuts = {separator: [_cells(line, separator) for line in head] for separator in _SEPARATORS}
-    best = None
-    for index in range(len(head)):
-        known, width, separator = max(
-            (len(names & set(map(name_key, rows[index]))), len(rows[index]), separator)
-            for separator, rows in cuts.items()
-        )
-        *above, filled = map(_filled, cuts[separator][: index + 1])
-        # A post may be the one word "comment". That makes no title of the rows above it.
-        believable = (
-            all(cells < filled for cells in above)
-            or (known > 1 and above[best.first_line - 1 if best else 0] < filled)
-            or (known == filled > 1 and not best)
-        )
-        if believable and known > (best.known_names if best else 0):
-            best = Shape(separator if width > 1 else None, index + 1, known)
-    if best:
-        return best
-    separator = max(cuts, key=lambda separator: _regularity(cuts[separator]))
-    widths = Counter(len(cells) for cells in cuts[separator] if _filled(cells))
-    if not widths or widths.most_common(1)[0][0] == 1:
-        return Shape(None, 1, 0)
-    return Shape(separator, 1, 0)
+def shape_of(head: str, hints: Hints, path: Path) -> Shape:
+    def cells(line: str, separator: str) -> list[str]:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
-
-@long_cells()
-def separator_for(text: str, width: int) -> str | None:
-    """The one that cuts most of the first rows into `width` cells, if any does."""
-
-    def share_that_fits(separator: str) -> float:
+    def records(separator: str) -> list[list[str]]:
         quoting: Any = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-        head = io.StringIO(text[:_HEAD_CHARACTERS], newline="")
-        rows = [row for row in csv.reader(head, delimiter=separator, quoting=quoting) if row]
-        return sum(filled_width(row) <= width <= len(row) for row in rows) / max(len(rows), 1)
+        lines = io.StringIO(head[:HEAD_CHARACTERS], newline="")
+        return list(csv.reader(lines, delimiter=separator, quoting=quoting))
 
-    best = max(_SEPARATORS, key=share_that_fits)
-    return best if share_that_fits(best) >= 0.5 else None
+    lines = [line.replace("\r", " ") for line in head_lines(head)]
+    cuts: Cuts = {mark: [cells(line, mark) for line in lines] for mark in _SEPARATORS}
+    return find_shape(cuts, lambda: {mark: records(mark) for mark in _SEPARATORS}, hints, path)
 
 
-def split_records(
-    pieces: Iterator[str], shape: Shape, path: Path, has_header: bool = True
-) -> Iterator[list[NumberedCells]]:
-    """The records from the shape's first line on, a list for each piece of whole lines.
+def delimited_tables(
+    pieces: Iterator[str], shape: Shape, hints: Hints, path: Path
+) -> Iterator[Table]:
+    records = _records(_from_line(pieces, shape.first_line), shape, path)
+    kind = _SEPARATORS.get(shape.separator or "", "one column")
+    return grid_tables(iter(lambda: _batch(records), []), shape, hints, path, f"{kind}, ")
 
-    Every list starts with the header, if there is one. Empty rows are left out of a table.
-    """
-    text, line = next(pieces), shape.first_line
-    end = line_end(text)
-    if line > 1:
-        log.warning("%s: the header is on line %d; skipped what is above.", path, line)
-        text = text.split(end, line - 1)[-1]
+
+def _from_line(pieces: Iterator[str], line: int) -> Iterator[str]:
     for piece in pieces:
-        stops = _record_ends(text, shape.separator or _NO_SEPARATOR, end)
-        blank = f" \r\n{shape.separator or ''}"
-        if header := next((text[:stop] for stop in stops if text[:stop].strip(blank)), ""):
-            yield _records(text[: stops[-1]], shape.separator, line, path)
-            header = header if has_header else ""
-            line += text.count(end, len(header), stops[-1])
-            text = header + text[stops[-1] :]
-        text += piece
-    yield _records(text, shape.separator, line, path)
-
-
-def filled_width(cells: list[str]) -> int:
-    """The width without the empty columns that spreadsheets export to the right of a table."""
-    return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
+        if line > 1:
+            *above, piece = piece.split(line_end(piece) or "\n", line - 1)
+            line -= len(above)
+        yield piece
 
 
 @long_cells()
-def _records(text: str, separator: str | None, first_line: int, path: Path) -> list[NumberedCells]:
+def _batch(records: Iterator[GridRow]) -> list[GridRow]:
+    batch, room = [], decoding.PIECE_BYTES
+    for record in records:
+        batch.append(record)
+        if (room := room - sum(map(len, record[1]), len(record[1]) + 1)) <= 0:
+            break
+    return batch
+
+
+@long_cells()
+def _records(pieces: Iterator[str], shape: Shape, path: Path) -> Iterator[GridRow]:
+    """Commas and semicolons need quoting. Tabs and a lone column may do without any."""
+    separator, line = shape.separator, shape.first_line
+    if separator not in ("\t", None):
+        return _quoted(pieces, separator, line, path)
+    ahead, pieces = look_ahead(pieces, decoding.WHOLE_BYTES)
+    has_more = sum(map(len, ahead)) > decoding.WHOLE_BYTES
+    lines = chain.from_iterable(zip(*each, strict=True) for each in numbered_lines(pieces, line))
     if separator is None:
-        return _single_column(text, first_line, path)
-    if separator == "\t":
-        return _tab_separated(text, first_line, path)
-    return _not_empty(_quoted(text, separator, first_line, path))
+        # A spreadsheet quotes the cells of a lone column. A person does not, commas or no.
+        if _quoted_misfits(ahead, _NO_SEPARATOR, has_more) is None:
+            return ((number, [text]) for number, text in lines)
+        records = _quoted(pieces, _NO_SEPARATOR, line, path)
+        return ((number, [_NO_SEPARATOR.join(cells)]) for number, cells in records)
+    # Most shared tasks' TSVs have no quoting, so quotes count only if the whole file agrees.
+    quoted_cells = (cell for row in _rows_of_tsv(ahead, '"') for cell in row if '"' in cell)
+    if any('"' in piece for piece in ahead):
+        if all(map(_QUOTED_CELL.fullmatch, quoted_cells)):
+            return ((number, _unquoted(text)) for number, text in lines)
+        # Quoted cells that hold tabs or line breaks look like ragged rows until they are joined.
+        plain = _misfits(_rows_of_tsv(ahead, ""))
+        joined = _quoted_misfits(ahead, "\t", has_more) if plain else None
+        if joined is not None and joined < plain:
+            return _quoted(pieces, "\t", line, path)
+    return ((number, text.split("\t")) for number, text in lines)
 
 
-@long_cells()
-def _record_ends(text: str, separator: str, end: str) -> list[int]:
-    """Where the text can be cut without cutting a quoted cell, which the next piece may close."""
-    stream, stops = io.StringIO(text, newline=""), [0]
-    try:
-        for _ in _reader(stream, separator):
-            stops.append(stream.tell())
-    except csv.Error:
-        if stream.tell() < len(text) or len(text) - stops[-1] > MAX_LINE_LENGTH:
-            return list(accumulate(len(line) + 1 for line in text.split(end)[:-1]))
-    return [stop for stop in stops[1:] if text[stop - 1] == end]
+def _rows_of_tsv(pieces: list[str], holding: str) -> Iterator[list[str]]:
+    return (line.split("\t") for piece in pieces for line in split_lines(piece) if holding in line)
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line.replace("\r", " ")], delimiter=separator, skipinitialspace=True))
+def _unquoted(line: str) -> list[str]:
+    cells = line.split("\t")
+    if '"' not in line:
+        return cells
+    return [c[1:-1].replace('""', '"') if _QUOTED_CELL.fullmatch(c) else c for c in cells]
 
 
-def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+def _misfits(rows: Iterable[list[str]]) -> int:
+    """How many of the rows that are not blank differ in width from the first."""
+    widths = [len(cells) for cells in rows if any(map(str.strip, cells))]
+    return len(widths) - widths.count(widths[0]) if widths else 0
 
 
-def _regularity(rows: list[list[str]]) -> int:
-    """How many rows agree on a width of two cells or more."""
-    return max(Counter(len(cells) for cells in rows if len(cells) > 1).values(), default=0)
+def _quoted_misfits(pieces: list[str], separator: str, has_more: bool) -> int | None:
+    """The misfits if quotes are quoting, or None if they cannot be."""
+    # A quote that is still open where the pieces end may be closed in the rest of the file.
+    for ending in ["", '"'][: 1 + has_more]:
+        try:
+            return _misfits(_reader(iter([*pieces, ending]), separator))
+        except csv.Error:
+            continue
+    return None
 
 
-def _not_empty(records: Iterator[NumberedCells]) -> list[NumberedCells]:
-    return [record for record in records if any(map(str.strip, record[1]))]
-
-
-def _reader(stream: io.StringIO, separator: str) -> Any:
-    spaced = f"{separator} " in stream.readline()
-    stream.seek(0)
+def _reader(pieces: Iterator[str], separator: str) -> Any:
+    lines = chain.from_iterable(io.StringIO(piece, newline="") for piece in pieces)
+    first = list(islice(lines, 1))
+    spaced = f"{separator} " in "".join(first)
     # Without `strict`, a quote that is never closed swallows the rows after it.
-    return csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=spaced)
+    return csv.reader(
+        chain(first, lines), delimiter=separator, strict=True, skipinitialspace=spaced
+    )
 
 
-def _quoted(text: str, separator: str, first_line: int, path: Path) -> Iterator[NumberedCells]:
-    reader = _reader(io.StringIO(text, newline=""), separator)
-    line = first_line
+def _quoted(pieces: Iterator[str], separator: str, first: int, path: Path) -> Iterator[GridRow]:
+    reader, line = _reader(pieces, separator), first
     try:
         for cells in reader:
             yield line, cells
-            line = first_line + reader.line_num
+            line = first + reader.line_num
     except csv.Error:
         raise AffrontError(
             f"{path}, line {line}: a cell opens with a quote and does not end with one. "
             'Put the whole cell in quotes, and write each quote inside it twice ("").'
         ) from None
-
-
-def _tab_separated(text: str, first_line: int, path: Path) -> list[NumberedCells]:
-    """Most shared tasks' TSVs have no quoting, so quotes count only if the whole file agrees."""
-    lines = enumerate(split_lines(text), first_line)
-    plain = _not_empty((number, line.split("\t")) for number, line in lines)
-    with_quotes = (cell for _, cells in plain for cell in cells if '"' in cell)
-    all_well_formed = all(_QUOTED_CELL.fullmatch(cell) for cell in with_quotes)
-    if '"' not in text or not (all_well_formed or _misfits(plain)):
-        return plain
-    if all_well_formed:
-        return [(line, [_unquote(cell) for cell in cells]) for line, cells in plain]
-    try:
-        quoted = _not_empty(_quoted(text, "\t", first_line, path))
-    except AffrontError:
-        return plain
-    # Quoted cells that hold tabs or line breaks look like ragged rows until they are joined.
-    return quoted if _misfits(quoted) < _misfits(plain) else plain
-
-
-def _single_column(text: str, first_line: int, path: Path) -> list[NumberedCells]:
-    """A spreadsheet quotes the cells of a lone column. A person does not, commas or no."""
-    try:
-        quoted = _quoted(text, _NO_SEPARATOR, first_line, path)
-        return [(line, [_NO_SEPARATOR.join(cells)]) for line, cells in quoted]
-    except AffrontError:
-        return [(number, [line]) for number, line in enumerate(split_lines(text), first_line)]
-
-
-def _misfits(records: list[NumberedCells]) -> int:
-    return sum(len(cells) != len(records[0][1]) for _, cells in records)
-
-
-def _unquote(cell: str) -> str:
-    return cell[1:-1].replace('""', '"') if cell.startswith('"') else cell

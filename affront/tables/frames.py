@@ -12,12 +12,12 @@ from pydantic import BeforeValidator, PlainSerializer, ValidationInfo
 
 from affront._base.errors import AffrontError
 from affront._base.files import digest
+from affront.tables.cells import as_shown
 from affront.tables.names import ID_KEYS, name_key
-from affront.tables.sources import as_shown
+from affront.tables.sources import SUFFIXES
 
 # How NumPy and pandas print a value that is missing.
 _GAPS = ("nan", "<NA>", "NaT")
-_FILE_ENDING = re.compile(r"\.\w{2,8}$")
 # What `Frame.file` gives.
 SAVED_FRAME = re.compile(r"(?:^|/)tables/(\w+)-[0-9a-f]{8}\.json$")
 
@@ -63,7 +63,7 @@ Source: TypeAlias = Path | Frame
 
 def as_source(value: Any, name: str) -> str | Source:
     """The argument `name` as a table. A string stays one, since it may name a corpus."""
-    if isinstance(value, str | Frame):
+    if isinstance(value, str | Frame | Path):
         return value
     if isinstance(value, os.PathLike):
         return Path(value)
@@ -76,7 +76,7 @@ def as_source(value: Any, name: str) -> str | Source:
 def _index_of(value: Any) -> list[str] | None:
     # A list has an `index` too, which is a method.
     index = getattr(value, "index", None)
-    return [str(as_shown(label)) for label in index] if isinstance(index, Iterable) else None
+    return [as_shown(label) for label in index] if isinstance(index, Iterable) else None
 
 
 def as_file(value: Any, name: str) -> Source:
@@ -88,15 +88,34 @@ def located_file(source: str | Source) -> Source:
     return Path(source).expanduser() if isinstance(source, str) else source
 
 
-def as_sources(value: Any, name: str, may_be_texts: bool = False) -> list[str | Source]:
+def as_sources(value: Any, name: str) -> list[str | Source]:
     """An argument that takes none, one or several tables. Several are numbered from 1."""
     if value is None:
         return []
-    is_list = isinstance(value, list | tuple) and not (may_be_texts and _are_texts(value))
-    if not is_list or any(map(_is_row, value)):
+    if not isinstance(value, list | tuple) or any(map(_is_row, value)):
         return [as_source(value, name)]
     names = [name] if len(value) == 1 else [f"{name}_{n}" for n in range(1, len(value) + 1)]
     return list(map(as_source, value, names))
+
+
+def as_sources_or_texts(value: Any, name: str) -> list[str | Source]:
+    """As `as_sources`, but the strings that name no file are texts, and make one more table."""
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list | tuple) or any(map(_is_row, items)):
+        return as_sources(value, name)
+    tables, texts = [], []
+    for item in items:
+        # Unlike a Path, these functions take any string, however long.
+        if not isinstance(item, str) or os.path.isfile(os.path.expanduser(item)):  # noqa: PTH111, PTH113
+            tables.append(item)
+        elif item.lower().endswith(SUFFIXES):
+            raise AffrontError(
+                f"There is no file {item:.200}. Check the path. If it is a text, give {name} as "
+                "{'text': [...]}."
+            )
+        else:
+            texts.append(item)
+    return as_sources([*tables, *([texts] if texts else [])], name)
 
 
 def is_table(value: Any) -> bool:
@@ -133,9 +152,9 @@ def as_written(source: str | Source) -> str | Frame:
 def as_file_names(value: Any) -> Any:
     """Replace each table in memory with the name of its file, for TOML and JSON."""
     if isinstance(value, Mapping):
-        return {key: as_file_names(own) for key, own in value.items()}
+        return {key: as_file_names(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [as_file_names(own) for own in value]
+        return [as_file_names(item) for item in value]
     return value.file if isinstance(value, Frame) else value
 
 
@@ -163,7 +182,7 @@ def _document(value: Any, name: str) -> Any:
     if hasattr(type(value), "columns"):
         return _rows_of_frame(value, name)
     if isinstance(value, Mapping):
-        indexes = [index for own in value.values() if (index := _index_of(own))]
+        indexes = [index for column in value.values() if (index := _index_of(column))]
         if any(index != indexes[0] and sorted(index) == sorted(indexes[0]) for index in indexes):
             raise AffrontError(
                 f"The Series in {name} have their rows in different orders. Make one DataFrame of "
@@ -199,19 +218,12 @@ def _as_json(value: Any) -> Any:
     if isinstance(value, str) or value is None:
         return value
     if isinstance(value, Mapping):
-        return {str(as_shown(key)): _as_json(own) for key, own in value.items()}
+        return {as_shown(key): _as_json(item) for key, item in value.items()}
     if is_column(value):
-        return [_as_json(own) for own in value]
-    return None if str(value) in _GAPS else str(as_shown(value))
+        return [_as_json(item) for item in value]
+    return None if str(value) in _GAPS else as_shown(value)
 
 
 def _is_row(item: Any) -> bool:
     """Whether it is one row, and not a dict of columns, which is a whole table."""
     return isinstance(item, Mapping) and not all(map(is_column, item.values()))
-
-
-def _are_texts(items: Any) -> bool:
-    """Whether strings are texts and not paths: none exists, and most have a space and no ending."""
-    if not all(isinstance(item, str) for item in items) or any(map(os.path.exists, items)):
-        return False
-    return 2 * sum(" " in item and not _FILE_ENDING.search(item) for item in items) > len(items)

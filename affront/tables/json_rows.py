@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from affront._base.errors import AffrontError, option
+from affront.tables.cells import as_json
+from affront.tables.decoding import numbered_lines
 from affront.tables.frames import Source
 from affront.tables.names import ID_KEYS, name_key
-
-JsonObject = dict[str, Any]
+from affront.tables.nested import JsonObject, with_objects
+from affront.tables.table import Hints, Table
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json")
 _OPENS_AN_OBJECT = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 _FIRST_LINE = re.compile(r"\s*([^\r\n]*)\s*")
-_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
-# Numbers stay as written: a tweet's id does not fit in a float.
+# Numbers stay as written: a tweet's id does not fit in a float, and 1.10 may name a class.
 _AS_WRITTEN: dict[str, Any] = {
-    "parse_int": str,
     "parse_float": str,
     "parse_constant": lambda _: None,
 }
@@ -30,7 +30,7 @@ def is_json(text: str, suffix: str) -> bool:
     return suffix in _SUFFIXES or bool(_OPENS_AN_OBJECT.match(text))
 
 
-def is_json_lines(head: str, suffix: str) -> bool:
+def _is_json_lines(head: str, suffix: str) -> bool:
     """Whether the first line is a whole object, and more follow or the suffix promises lines."""
     first = _FIRST_LINE.match(head)
     assert first, "the pattern matches any text"
@@ -38,28 +38,33 @@ def is_json_lines(head: str, suffix: str) -> bool:
     return not is_alone and _object(first[1]) is not None
 
 
-def line_rows(lines: Iterable[tuple[int, str]], path: Path) -> dict[int, JsonObject]:
-    """The objects of a JSON Lines file, by the number of their line."""
-    rows = {}
-    for number, line in lines:
-        if (row := _object(line)) is not None:
-            rows[number] = row
-        elif line.strip():
-            raise AffrontError(
-                f"{path}, line {number} is not a JSON object. "
-                'Write one to a line, such as {"id": 1, "text": "hello"}.'
-            )
-    return rows
+def json_tables(
+    head: str, pieces: Iterator[str], suffix: str, path: Path, hints: Hints
+) -> Iterator[Table]:
+    """`pieces` start with `head`. A document is one part."""
+    if not _is_json_lines(head, suffix):
+        yield document_table(_parsed("".join(pieces), path), path, hints, "JSON")
+        return
+    for numbers, lines in numbered_lines(pieces):
+        rows = {}
+        for number, line in zip(numbers, lines, strict=True):
+            if (row := _object(line)) is not None:
+                rows[number] = row
+            elif line.strip():
+                raise AffrontError(
+                    f"{path}, line {number} is not a JSON object. "
+                    'Write one to a line, such as {"id": 1, "text": "hello"}.'
+                )
+        empty = Table(path, [], [], (), "JSON Lines", as_json)
+        yield with_objects(empty, [*rows.values()], list(rows))
 
 
-def document_rows(
-    text: str, path: Path, known: Set[str], unnamed: list[str]
-) -> dict[int, JsonObject]:
-    """The rows of a JSON document, by number.
+def document_table(document: Any, source: Source, hints: Hints, layout: str) -> Table:
+    rows = _rows(document, source, hints)
+    return with_objects(Table(source, [], [], (), layout, as_json), rows, range(1, len(rows) + 1))
 
-    `known` has the keys of the known column names, and `unnamed` the names for bare values.
-    """
 
+def _parsed(text: str, path: Path) -> Any:
     def without_repeats(pairs: list[tuple[str, Any]]) -> JsonObject:
         if len(found := dict(pairs)) < len(pairs):
             ((key, times),) = Counter(key for key, _ in pairs).most_common(1)
@@ -67,65 +72,41 @@ def document_rows(
         return found
 
     try:
-        document = json.loads(text, object_pairs_hook=without_repeats, **_AS_WRITTEN)
+        return json.loads(text, object_pairs_hook=without_repeats, **_AS_WRITTEN)
     except json.JSONDecodeError as error:
         raise AffrontError(f"{path}, line {error.lineno} is not JSON: {error.msg}.") from None
     except RecursionError:
         raise AffrontError(f"{path} is nested too deeply to be a table.") from None
-    return numbered_rows(document, path, known, unnamed)
-
-
-def numbered_rows(
-    document: Any, path: Source, known: Set[str], unnamed: list[str]
-) -> dict[int, JsonObject]:
-    """What `document_rows` gives, for a document that is already parsed."""
-    return dict(enumerate(_rows(document, path, known, unnamed), 1))
-
-
-def field(row: JsonObject, name: str) -> Any:
-    """The value under a key, or under a dotted name such as `snippet.text`."""
-    if name in row:
-        return row[name]
-    for key, value in row.items():
-        if isinstance(value, dict) and name.startswith(f"{key}."):
-            return field(value, name.removeprefix(f"{key}."))
-    return None
-
-
-def dotted_names(row: JsonObject) -> Iterator[str]:
-    """The names of the row's nested fields, such as `snippet.text`."""
-    for key, value in row.items():
-        if isinstance(value, dict):
-            yield from (f"{key}.{inner}" for inner in (*value, *dotted_names(value)))
-
-
-def as_cell(value: object) -> str:
-    if isinstance(value, str):
-        # A post that was cut in the middle of an emoji cannot be written as UTF-8.
-        return _HALF_A_CHARACTER.sub("\ufffd", value)
-    return "" if value is None else json.dumps(value)
+    except AffrontError:
+        raise
+    except ValueError as error:
+        raise AffrontError(f"Cannot read {path}: {error}") from None
 
 
 def _object(line: str) -> JsonObject | None:
     try:
         value = _LINE.decode(line.lstrip("\ufeff"))
-    except (json.JSONDecodeError, RecursionError):
+    except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
 
 
-def _rows(document: Any, path: Source, known: Set[str], unnamed: list[str]) -> list[JsonObject]:
+def _rows(document: Any, path: Source, hints: Hints) -> list[JsonObject]:
+    known, unnamed = hints.known, list(hints.columns or [hints.lone])
     if isinstance(document, list):
         return [_row(item, unnamed, path) for item in document]
     if not isinstance(document, dict):
         raise AffrontError(f'{path} holds no rows. Write them as [{{"text": "hello"}}, ...].')
     if _all_are(list, [document.get("columns"), document.get("data")]):
         rows = [
-            _row(item, list(map(as_cell, document["columns"])), path) for item in document["data"]
+            _row(item, list(map(as_json, document["columns"])), path) for item in document["data"]
         ]
         return _indexed(rows, document.get("index"))
     values, has_names = list(document.values()), _has_any(document, known)
-    if tables := [key for key, own in document.items() if _is_table(own)]:
+    if tables := [key for key, value in document.items() if _is_table(value)]:
+        # A dotted name for the texts may say which list has the rows.
+        if any(name.startswith(f"{key}.") for key in tables for name in hints.rows_at):
+            return [document]
         if len(tables) > 1:
             raise AffrontError(
                 f"{path} holds several tables: {', '.join(tables)}. Save each alone."
@@ -148,7 +129,7 @@ def _rows(document: Any, path: Source, known: Set[str], unnamed: list[str]) -> l
     if not has_names:
         return _with_ids(values, document)
     index = list(dict.fromkeys(key for column in values for key in column))
-    return _indexed([{n: own.get(key) for n, own in document.items()} for key in index], index)
+    return _indexed([{n: cells.get(key) for n, cells in document.items()} for key in index], index)
 
 
 def _row(item: Any, names: list[str], path: Source) -> JsonObject:
@@ -173,7 +154,7 @@ def _indexed(rows: list[JsonObject], index: Any) -> list[JsonObject]:
     """pandas' own index only counts the rows. Any other holds their ids."""
     if not isinstance(index, list) or len(index) != len(rows):
         return rows
-    return rows if index == [str(n) for n in range(len(rows))] else _with_ids(rows, index)
+    return rows if [*map(str, index)] == [*map(str, range(len(rows)))] else _with_ids(rows, index)
 
 
 def _with_ids(rows: list[JsonObject], ids: Iterable[Any]) -> list[JsonObject]:

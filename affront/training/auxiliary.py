@@ -1,4 +1,4 @@
-"""The other corpora that MT learns from: in a first stage, on auxiliary heads, or for spans."""
+"""The other corpora that a member asks for: in a first stage, on auxiliary heads, or for spans."""
 
 from collections.abc import Iterable, Sequence
 from weakref import WeakKeyDictionary
@@ -15,9 +15,8 @@ from affront.data.duplicates import duplicate_key
 from affront.data.resampling import resample
 from affront.data.tasks import with_classes
 from affront.features.texts import Texts
-from affront.models.base import OtherCorpus, Settings
+from affront.models.base import OtherCorpus
 from affront.models.blueprint import Blueprint
-from affront.models.finetuning.multitask import MultiTaskSettings
 from affront.tables.frames import located_file
 from affront.training.extra_rows import new_rows, texts_of, unseen_rows
 
@@ -25,13 +24,14 @@ from affront.training.extra_rows import new_rows, texts_of, unseen_rows
 _READ: WeakKeyDictionary[Corpus, dict[object, list[Dataset]]] = WeakKeyDictionary()
 
 
-def auxiliary_rows(settings: Settings, corpus: Corpus) -> list[Dataset]:
+def auxiliary_rows(blueprint: Blueprint, corpus: Corpus) -> list[Dataset]:
     """Each auxiliary corpus, without duplicates of the training and test texts or of the others."""
-    if not isinstance(settings, MultiTaskSettings):
+    wanted = blueprint.capabilities
+    if not wanted.auxiliary:
         return []
-    read, key = _READ.setdefault(corpus, {}), (settings.auxiliary, settings.auxiliary_rows)
+    read, key = _READ.setdefault(corpus, {}), (tuple(wanted.auxiliary), wanted.auxiliary_rows)
     if key not in read:
-        sources = [declared_auxiliary(source, corpus) for source in settings.auxiliary]
+        sources = [declared_auxiliary(source, corpus) for source in wanted.auxiliary]
         for source in sources:
             if any(task.name in source.soft and not task.rated for task in source.tasks):
                 # `first_stage` and `extra` drop its copies of test texts, and warn that a model
@@ -42,20 +42,20 @@ def auxiliary_rows(settings: Settings, corpus: Corpus) -> list[Dataset]:
                 )
             log.info("Read auxiliary rows from %s.", source.reading)
             log.info("Auxiliary heads for %s: %s", source.name, with_classes(source.tasks))
-        read[key] = unseen_rows(sources, corpus, settings.auxiliary_rows)
+        read[key] = unseen_rows(sources, corpus, wanted.auxiliary_rows)
     return read[key]
 
 
 def first_stage_rows(name: str, blueprint: Blueprint, corpus: Corpus) -> Dataset | None:
     """The rows of the member's `first_stage`, if it has one."""
-    settings = blueprint.settings
-    if not isinstance(settings, MultiTaskSettings) or not settings.first_stage:
+    wanted = blueprint.capabilities
+    if not wanted.first_stage:
         return None
     read = _READ.setdefault(corpus, {})
-    key = (settings.first_stage, settings.first_stage_rows, blueprint.tasks)
+    key = (tuple(wanted.first_stage), wanted.first_stage_rows, blueprint.tasks)
     if key not in read:
-        sources = [declared_extra(source, corpus) for source in settings.first_stage]
-        rows, warnings = new_rows(sources, corpus, blueprint.tasks, settings.first_stage_rows)
+        sources = [declared_extra(source, corpus) for source in wanted.first_stage]
+        rows, warnings = new_rows(sources, corpus, blueprint.tasks, wanted.first_stage_rows)
         for sentence in warnings:
             log.warning("In the first stage of %s: %s", name, sentence)
         read[key] = [rows]
@@ -85,14 +85,14 @@ def as_taught(rows: Dataset, with_context: bool) -> OtherCorpus:
 
 def marked_texts(blueprint: Blueprint) -> OtherCorpus | None:
     """All the rows of a member's `spans`."""
-    settings = blueprint.settings
-    if not (isinstance(settings, MultiTaskSettings) and settings.spans):
+    wanted = blueprint.capabilities
+    if not wanted.spans:
         return None
     if blueprint.with_context:
         raise AffrontError(
             'The texts of `spans` have no second text. Give that member ignore = ["context"].'
         )
-    read = [load_marked_texts(located_file(source)) for source in settings.spans]
+    read = [load_marked_texts(located_file(source)) for source in wanted.spans]
     spans = [own for _, by_text in read for own in by_text]
     if not any(spans):
         raise AffrontError("No text of `spans` has a span, so a token head could learn nothing.")

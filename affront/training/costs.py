@@ -20,8 +20,8 @@ def passes_of(blueprint: Blueprint, records: Sequence[Mapping[str, Any]]) -> dic
     passes = _joined(record.get("passes", {}) for record in records)
     if is_untimed and blueprint.build().frozen_resources():
         passes |= UNTIMED
-    adapted = getattr(blueprint.settings, "adapted", None)
-    if adapted and not blueprint.plugin and (file := Path(adapted, RECORD)).is_file():
+    adapted = blueprint.capabilities.adapted
+    if adapted and (file := Path(adapted, RECORD)).is_file():
         passes[Path(adapted).name] = json.loads(file.read_bytes()).get("seconds", math.nan)
     return passes
 

@@ -57,7 +57,9 @@ def distill(
     announce_downloads(plan.members)
     tasks, taught = plan.tasks, folds.training_rows(0)
     own_texts = corpus.train.take(taught).texts
-    deciders = None if member else deciders_from(load_predictions(run), set(own_texts))
+    deciders = (
+        None if member else deciders_from(load_predictions(run), set(own_texts), model.left_out)
+    )
     teacher = Teacher(model, member, deciders)
     if student.extra and corpus.train.together is not None and not folds.groups:
         raise AffrontError(

@@ -11,7 +11,6 @@ from affront.data.dataset import Corpus
 from affront.data.duplicates import duplicate_key
 from affront.encoders.hub import checkpoint_digest
 from affront.models.finetuning.adapt import RECORD, adapt
-from affront.models.finetuning.base import PretrainedSettings
 from affront.recipes.plan import MemberPlan, Plan
 from affront.recipes.recipe import DomainTuning
 from affront.store.entries import Store, note_use
@@ -20,7 +19,8 @@ from affront.training.keys import SHARED_CODE_VERSION
 
 
 def awaits_tuning(member: MemberPlan) -> bool:
-    return "Twd" in member.notation.parts and not getattr(member.settings, "adapted", None)
+    able = member.capabilities
+    return "Twd" in member.notation.parts and bool(able.tunable) and not able.adapted
 
 
 def tuning_findings(plan: Plan) -> list[str]:
@@ -38,8 +38,8 @@ def with_domain_tuning(plan: Plan, corpus: Corpus, store: Store) -> list[MemberP
     texts = _texts_to_tune_on(plan.recipe.unlabelled, corpus)
     members = []
     for member in plan.members:
-        if awaits_tuning(member) and isinstance(member.settings, PretrainedSettings):
-            folder = _adapted(member.settings.checkpoint, texts, plan.recipe.adapt, store)
+        if awaits_tuning(member) and (checkpoint := member.capabilities.tunable):
+            folder = _adapted(checkpoint, texts, plan.recipe.adapt, store)
             settings = member.settings.model_copy(update={"adapted": str(folder)})
             member = replace(member, settings=settings)
         members.append(member)

@@ -14,7 +14,7 @@ from affront.corpora.locating import is_available
 from affront.data.dataset import ABSENT, Corpus, Dataset, Task, concatenate
 from affront.data.duplicates import duplicate_key
 from affront.features.texts import Texts
-from affront.labels.options import ReadOptions
+from affront.labels.options import UNLABELLED
 from affront.lexicons.labellers import label_automatically
 from affront.lexicons.lexicon import Lexicon
 from affront.recipes.plan import is_among
@@ -37,7 +37,7 @@ def extra_rows(recipe: Recipe, corpus: Corpus, lexicon: Lexicon) -> tuple[Datase
     """The rows, and the warnings of `new_rows`."""
     tasks = corpus.train.tasks
     sources = [declared_extra(source, corpus) for source in recipe.extra]
-    options = ReadOptions(likely_group=training_keys(corpus).group)
+    options = UNLABELLED.but(likely_group=training_keys(corpus).group)
     for file in recipe.auto_label:
         texts = load_texts(located_file(file), options)
         labelled = label_automatically(texts, tasks, lexicon)

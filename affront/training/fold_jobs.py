@@ -12,7 +12,7 @@ from affront.data.dataset import ABSENT, Corpus, Dataset, Task
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import Lexicon
 from affront.models.blueprint import Blueprint
-from affront.models.outside.file import File, Given
+from affront.models.capabilities import Given, GivesPredictions
 from affront.models.registry import find_plugin, member_type
 from affront.recipes.plan import MemberPlan
 from affront.store.entries import Store
@@ -87,13 +87,13 @@ def plan_fits(
             blueprint = Blueprint(
                 kind, member.settings, together, lexicon, plugin, identity, with_context
             )
-            if blueprint.member_type is File:
+            if issubclass(blueprint.member_type, GivesPredictions):
                 fits.append(Fits(member, blueprint, [], _given(blueprint, splits)))
                 continue
             jobs = [_job(member, blueprint, splits, fold) for fold in range(member.folds)]
             if plugin and plugin.version is None:
                 jobs = [replace(job, key=digest([job.key, occasion])) for job in jobs]
-            auxiliary = auxiliary_rows(member.settings, corpus)
+            auxiliary = auxiliary_rows(blueprint, corpus)
             first_rows = first_stage_rows(member.name, blueprint, corpus)
             jobs = _with_auxiliary(jobs, auxiliary, splits)
             if first_rows is not None:
@@ -146,7 +146,7 @@ def collect(fits: Fits, splits: Splits, store: Store) -> list[MemberResult]:
 
 def _given(blueprint: Blueprint, splits: Splits) -> list[Given]:
     file = blueprint.build()
-    assert isinstance(file, File)
+    assert isinstance(file, GivesPredictions)
     held_out = splits.folds.of_rows >= 0
     return [
         file.of_training_rows(splits.train, held_out),
@@ -218,11 +218,13 @@ def _with_auxiliary(jobs: list[Job], corpora: list[Dataset], splits: Splits) -> 
 
 
 def _with_first_stages(jobs: list[Job], name: str, rows: Dataset, splits: Splits) -> list[Job]:
-    """Start each job from one epoch on those rows of other corpora that may teach its fold.
+    """Start each job from a fit on those rows of other corpora that may teach its fold.
 
     That stage reads no row of the folds, so folds that allow the same rows share one fit.
     """
-    settings = jobs[0].blueprint.settings.model_copy(update={"epochs": 1})
+    settings = jobs[0].blueprint.settings.model_copy(
+        update=jobs[0].blueprint.capabilities.first_stage_settings
+    )
     blueprint = replace(jobs[0].blueprint, settings=settings)
     stages: dict[bytes, Job] = {}
     found = []

@@ -12,7 +12,7 @@ from affront.data.dataset import ABSENT, Dataset, Task
 from affront.ensemble.offsets import decide
 from affront.ensemble.thresholds import share_offsets
 from affront.metrics.scores import Score, score
-from affront.models.outside.file import FileSettings
+from affront.models.capabilities import GivesPredictions
 from affront.training.fold_jobs import MemberResult
 
 # Fewer rows than this can all be right by luck.
@@ -31,7 +31,9 @@ def require_out_of_fold(
 ) -> None:
     """`members` are those of one task."""
     task = members[0].task
-    trained = [each for each in members if not isinstance(each.member.settings, FileSettings)]
+    trained = [
+        each for each in members if not issubclass(each.member.member_type, GivesPredictions)
+    ]
     scored = [
         place
         for place, test in enumerate(tests)
@@ -43,8 +45,8 @@ def require_out_of_fold(
         return [_score(task, train, of.out_of_fold), *on_tests]
 
     for each in members:
-        settings = each.member.settings
-        if not isinstance(settings, FileSettings) or settings.out_of_fold:
+        kind = each.member.member_type
+        if not issubclass(kind, GivesPredictions) or kind.vouches(each.member.settings):
             continue
         if sign := _sign_of_leak(scores(each), [*map(scores, trained)]):
             raise AffrontError(

@@ -97,6 +97,7 @@ def conclude(experiment: Experiment, store: Store, trained: int = 0) -> Finished
         for fits in experiment.fits
     )
     model = TrainedModel(plan.tasks, experiment.lexicon, trained_members, deciders, corpus.columns)
+    model = model.without_weightless()
     folds, findings = experiment.splits.folds, experiment.findings
     return FinishedRun(
         plan, corpus, folds, members, predictions, results, model, findings, trained, of_labels

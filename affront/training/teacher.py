@@ -16,7 +16,6 @@ from affront.encoders.devices import best_device, has_bf16
 from affront.ensemble.decider import Decider
 from affront.features.texts import Texts
 from affront.inference.model import TrainedMember, TrainedModel
-from affront.models.finetuning.base import PretrainedSettings
 from affront.store.entries import Store
 from affront.training.encodings import StoreShelf
 from affront.training.keys import member_inputs
@@ -36,6 +35,11 @@ class Teacher:
         self, model: TrainedModel, member: str | None, deciders: Mapping[str, Decider] | None = None
     ) -> None:
         names = list(dict.fromkeys(each.name for each in model.members))
+        if member in model.left_out:
+            raise AffrontError(
+                f"{member} got no weight, so the run's model does without it. Run that member "
+                "alone, which takes its fits from the store, and distill that run."
+            )
         if member is not None and member not in names:
             raise unknown("member", member, names)
         self._members = [
@@ -82,7 +86,9 @@ class Teacher:
         return decider.decide(votes).probabilities if decider else votes.mean(1)
 
 
-def deciders_from(recorded: RecordedRun, texts: Set[str]) -> dict[str, Decider]:
+def deciders_from(
+    recorded: RecordedRun, texts: Set[str], left_out: Sequence[str] = ()
+) -> dict[str, Decider]:
     """The run's deciders, fitted on these texts alone, for the tasks whose classes all occur."""
     deciders = {}
     for oof in (each for each in recorded.predictions if each.split == "oof"):
@@ -90,7 +96,8 @@ def deciders_from(recorded: RecordedRun, texts: Set[str]) -> dict[str, Decider]:
         if len(np.unique(oof.gold[rows])) == len(oof.task.classes):
             rule = recorded.rules[oof.task.name]
             raters = None if oof.raters is None else oof.raters[rows]
-            deciders[oof.task.name] = rule.twin().fit(oof.votes[rows], oof.gold[rows], None, raters)
+            votes = oof.votes[rows][:, [name not in left_out for name in oof.members]]
+            deciders[oof.task.name] = rule.twin().fit(votes, oof.gold[rows], None, raters)
     return deciders
 
 
@@ -127,8 +134,7 @@ def _stored(
 
 def _training_precision(member: TrainedMember) -> AbstractContextManager:
     """Soft labels can spare their third digit, and an encoder is twice as fast in bf16."""
-    settings = member.blueprint.settings
-    if not (isinstance(settings, PretrainedSettings) and settings.bf16):
+    if not member.blueprint.capabilities.bf16:
         return nullcontext()
     require_extra("neural", member.name)
     import torch

@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from rich.filesize import decimal
 
@@ -11,7 +12,7 @@ from affront._base.files import digest
 from affront._base.progress import log, progress
 from affront.encoders.trunk import Ids, Trunk, name_of
 from affront.features.texts import Texts
-from affront.models.finetuning.base import Pretrained
+from affront.models.capabilities import ReadsTrunk
 from affront.models.trunk_states import remembered
 from affront.store import kept_states
 from affront.store.entries import Store
@@ -95,11 +96,10 @@ def _new_lots(rows: Mapping[str, Ids]) -> Iterator[list[str]]:
 
 
 def _read_by(job: Job) -> Iterator[tuple[Trunk, Texts, dict[str, Ids]]]:
-    if not issubclass(job.blueprint.member_type, Pretrained):
+    if not issubclass(job.blueprint.member_type, ReadsTrunk):
         return
-    member = job.blueprint.build()
-    assert isinstance(member, Pretrained)
-    if member.trunk:
-        others = (each.texts for each in job.auxiliary)
-        for texts in (job.train.texts, job.dev.texts, *others, *job.targets.values()):
-            yield member.trunk, texts, {name_of(ids): ids for ids in member.token_ids(texts)}
+    member: Any = job.blueprint.build()
+    others = (each.texts for each in job.auxiliary)
+    for texts in (job.train.texts, job.dev.texts, *others, *job.targets.values()):
+        if read := member.trunk_input(texts):
+            yield read[0], texts, {name_of(ids): ids for ids in read[1]}

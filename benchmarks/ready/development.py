@@ -64,7 +64,7 @@ def probes(model: affront.Model) -> None:
     """
     flag, sentences = flagged_classes(model.tasks, None), load_sentences(HERE / "probes.toml")
     # Not `affront.audit`, which would show the dialect pairs.
-    tables = audit_tables(model._trained(), flag, sentences, cases=[], pairs={})
+    tables = audit_tables(model.trained, flag, sentences, cases=[], pairs={})
     shares = ", ".join(f"{row['test']} {row['flagged']:.0%}" for row in tables["summary"])
     cost = max(row["cost"] or 0 for row in tables["disguises"])
     print(f"Probes flagged: {shares}; the costliest disguise loses {cost:.0%}")

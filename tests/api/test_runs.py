@@ -76,11 +76,12 @@ def test_a_loaded_run_and_its_copy_are_as_good_as_the_original(run, tmp_path):
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"combiner": "greedy"}])
 def test_a_run_whose_folder_was_replaced_does_not_answer_for_the_other(run, tmp_path, change):
-    loaded = api.load(run.save(tmp_path / "run"))
+    loaded, in_use = api.load(run.save(tmp_path / "run")), api.load(tmp_path / "run")
     run.save(tmp_path / "run")
-    assert loaded.predict("stupid") == run.predict("stupid")
+    assert in_use.predict("stupid") == run.predict("stupid")
     api.run(RECIPE, columns(ROWS), out=tmp_path / "run", **COLUMNS, **change)
-    for call in (lambda: loaded.predict("stupid"), lambda: api.ablate(loaded)):
+    assert in_use.predict("stupid") == run.predict("stupid")
+    for call in (lambda: loaded.predict("stupid"), lambda: api.ablate(in_use)):
         with pytest.raises(AffrontError, match="replaced or deleted"):
             call()
 

@@ -33,7 +33,7 @@ def test_standard_input_gives_what_a_file_gives(predict, monkeypatch):
 def test_parts_join_into_the_output_of_the_whole(predict, monkeypatch):
     Path("in.txt").write_text(f"{RUDE}\n\n{KIND}\n" * 10)
     whole = predict("in.txt", "--keep").out
-    monkeypatch.setattr("affront.labels.options.PIECE_BYTES", 100)
+    monkeypatch.setattr("affront.tables.decoding.PIECE_BYTES", 100)
     assert predict("in.txt", "--keep").out == whole
     assert [row["id"] for row in table(whole)] == [str(n) for n in range(1, 31)]
 
@@ -70,7 +70,7 @@ def test_json_lines_hold_the_input_exactly_and_agree_with_python(predict, toy_fo
 
 def test_a_key_that_comes_late_is_never_dropped(predict, monkeypatch):
     Path("in.jsonl").write_text('{"text": "hello there"}\n' * 9 + '{"text": "x", "late": 1}\n')
-    monkeypatch.setattr("affront.labels.options.PIECE_BYTES", 100)
+    monkeypatch.setattr("affront.tables.decoding.PIECE_BYTES", 100)
     assert "'late'" in predict("in.jsonl", "--keep", "--out", "out.csv").err
     assert not Path("out.csv").exists()
     assert json.loads(predict("in.jsonl", "--keep", "--jsonl").out.splitlines()[-1])["late"] == "1"
@@ -129,7 +129,7 @@ def test_a_closed_pipe_is_quiet(toy_folder, tmp_path):
 
 def test_another_language_gets_one_warning_from_the_bundled_model(affront, predict, monkeypatch):
     Path("in.txt").write_text("今天天气很好\n" * 30, encoding="utf-8")
-    monkeypatch.setattr("affront.labels.options.PIECE_BYTES", 100)
+    monkeypatch.setattr("affront.tables.decoding.PIECE_BYTES", 100)
     assert affront("predict", "in.txt").err.count("not look like English") == 1
     assert "not look like English" in affront("explain", "今天天气很好").err
     assert "English" not in predict("in.txt").err
@@ -150,7 +150,7 @@ def test_a_large_file_gets_one_hint_of_the_fast_model(affront, toy_folder, monke
     monkeypatch.setattr("affront.corpora.posts._ROWS_AT_ONCE", 5000)
     assert [hints(100), hints(10_000), hints(10_000, "--model", "fast")] == [0, 1, 0]
     shutil.copytree(toy_folder, "fast")
-    assert hints(10_000) == 0
+    assert [hints(10_000), hints(10_000, "--model", "./fast")] == [1, 0]
 
 
 def test_a_followed_line_is_answered_before_the_next_comes(toy_folder):
@@ -174,7 +174,7 @@ def test_following_takes_every_line_as_a_text(predict, toy_folder, monkeypatch, 
     lines = ["2024", "id,text", "", '{"text": "né"}', RUDE]
     content = "\r\n".join(lines).encode(encoding)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
-    monkeypatch.setattr("affront.labels.options.PIECE_BYTES", 1)
+    monkeypatch.setattr("affront.tables.decoding.PIECE_BYTES", 1)
     named = ["--encoding", "utf-16"] if encoding == "utf-16" else []
     rows = table(predict("-", "--follow", "--keep", *named).out)
     assert [row["text"] for row in rows] == lines

@@ -111,7 +111,7 @@ def test_the_sample_has_one_test_for_all_tasks():
 
 def test_own_labels_become_tasks_whatever_their_spelling(table):
     path = table("text,mood,spam\na,rude,1.0\nb, Rude ,0\nc,calm,NULL\nd,rude,1\n")
-    train = load_corpus(path, ReadOptions(label_columns=("mood", "spam"))).train
+    train = load_corpus(path, ReadOptions(labels=("mood", "spam"))).train
     assert train.tasks == (Task("mood", ("calm", "rude")), Task("spam", ("0", "1")))
     assert labels(train) == {"mood": ["rude", "rude", "calm", "rude"], "spam": ["1", "0", "", "1"]}
 
@@ -122,7 +122,7 @@ def test_empty_lower_levels_are_no_tasks(table):
 
 
 def test_a_subtask_without_its_parent_stands_alone(folder):
-    corpus = load_corpus(folder(OLID), ReadOptions(label_columns=("b",)))
+    corpus = load_corpus(folder(OLID), ReadOptions(labels=("b",)))
     assert corpus.train.tasks == (Task("b", B.classes),)
     assert [test.name for test in corpus.tests] == ["olid_b"]
 
@@ -169,7 +169,7 @@ def test_a_test_file_tests_what_it_can(table, content, name, expected):
 
 
 def test_a_blind_test_need_not_have_the_training_files_columns(table):
-    options = ReadOptions(text_column="reply", label_columns=("mood",))
+    options = ReadOptions(text="reply", labels=("mood",))
     [test] = load_tests(table("hi\n", "new posts.txt"), (Task("mood", ("x", "y")),), options)
     assert (test.name, labels(test)) == ("new_posts", {"mood": [""]})
 
@@ -348,12 +348,12 @@ def test_a_json_file_beside_other_tables_is_named_and_not_read(folder, caplog):
         ("md_agreement", ReadOptions(), [7696, 3057]),
         (
             "germeval2018",
-            read_options(None, None, "coarse", None, "text,coarse,fine"),
+            read_options(labels="coarse", columns="text,coarse,fine"),
             [5009, 3532],
         ),
         (
             "edos/edos_labelled_aggregated.csv",
-            read_options(label_columns="label_sexist"),
+            read_options(labels="label_sexist"),
             [16000, 4000],
         ),
     ],

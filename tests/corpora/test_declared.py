@@ -6,6 +6,7 @@ import pytest
 
 from affront._base.errors import AffrontError
 from affront.corpora.declared import declared_extra, load_declared
+from affront.corpora.locating import locate
 from affront.data.declaration import Declaration
 from affront.labels.known import CATALOGUE, keys_of
 from affront.recipes.data_flags import load_declaration
@@ -250,8 +251,9 @@ def test_an_empty_name_does_not_mean_the_sample():
         load("", {})
 
 
-def test_a_folder_that_is_called_as_a_newer_corpus_is_still_read(tmp_path, monkeypatch):
+def test_a_corpuss_name_wins_over_a_folder_that_is_called_so(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "germeval2018").mkdir()
-    (tmp_path / "germeval2018/train.txt").write_text("hallo\tOTHER\tOTHER\ndepp\tOFFENSE\tINSULT\n")
-    assert load("germeval2018", {}, labels="coarse").train.texts == ["hallo", "depp"]
+    monkeypatch.setattr("affront.corpora.locating.corpus_files", lambda _: {})
+    (tmp_path / "edos").mkdir()
+    (tmp_path / "edos/train.csv").write_text("text,label\nhello,no\nclown,yes\n")
+    assert (locate("edos").files, list(locate("./edos").files)) == ({}, ["train.csv"])

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from affront._base.errors import AffrontError
 from affront.corpora.datasets import load_corpus
-from affront.corpora.posts import MAX_TEXT_LENGTH, as_texts, read_posts, stream_posts
-from affront.labels import options as tables
+from affront.corpora.file_rows import read_rows
+from affront.corpora.posts import as_texts, read_posts, stream_posts
 from affront.labels.options import NO_OPTIONS, ReadOptions
+from affront.labels.texts import MAX_TEXT_LENGTH
 from affront.tables import decoding
 
 pytestmark = pytest.mark.usefixtures("flags")
@@ -27,7 +28,7 @@ FRAME = pd.DataFrame(
 @pytest.fixture
 def streamed(monkeypatch):
     """The ids, texts and lines of a file that is read in very small pieces."""
-    monkeypatch.setattr(tables, "PIECE_BYTES", 64)
+    monkeypatch.setattr(decoding, "PIECE_BYTES", 64)
 
     def read(path, options=NO_OPTIONS):
         return [row for posts in stream_posts(path, options) for row in rows_of(posts)]
@@ -36,30 +37,93 @@ def streamed(monkeypatch):
 
 
 def rows_of(posts):
-    return list(zip(posts.ids, posts.texts, posts.table.lines, strict=True))
+    return list(zip(posts.rows.ids, posts.rows.texts, posts.table.lines, strict=True))
 
 
 def test_many_short_rows_come_in_several_parts(tmp_path, monkeypatch):
     monkeypatch.setattr("affront.corpora.posts._ROWS_AT_ONCE", 2)
     (path := tmp_path / "a.csv").write_text("text,parent\na,v\nb,w\nc,x\nd,y\ne,z\n")
-    parts = list(stream_posts(path, ReadOptions(context_column="parent")))
-    assert [own.contexts for own in parts] == [["v", "w"], ["x", "y"], ["z"]]
+    parts = list(stream_posts(path, ReadOptions(context="parent")))
+    assert [own.rows.contexts for own in parts] == [["v", "w"], ["x", "y"], ["z"]]
     assert [own.table.column(0) for own in parts] == [["a", "b"], ["c", "d"], ["e"]]
     assert rows_of(parts[2]) == [("5", "e", 6)]
 
 
-@reuses_file
-@given(texts, st.sampled_from(",;\t"), st.sampled_from(["utf-8", "utf-16"]), st.booleans())
-def test_a_streamed_table_has_the_rows_of_the_whole(
-    streamed, tmp_path, texts, separator, encoding, with_ids
+def written(texts, separator, quoting):
+    rows = [("text", "id"), *((text, str(n)) for n, text in enumerate(texts))]
+    if separator == "json":
+        return "".join(json.dumps({"text": text, "id": n}) + "\n" for text, n in rows[1:])
+    if not quoting:
+        return "".join(separator.join(row) + "\n" for row in rows)
+    csv.writer(stream := io.StringIO(), delimiter=separator).writerows(rows)
+    return stream.getvalue()
+
+
+def outcome(read):
+    try:
+        return read()
+    except AffrontError as error:
+        return str(error)
+
+
+@settings(reuses_file, max_examples=300)
+@given(
+    texts,
+    st.sampled_from([",", ";", "\t", "json"]),
+    st.booleans(),
+    st.sampled_from(["utf-8", "utf-16", "cp1252"]),
+    st.integers(1, 100),
+)
+def test_a_file_streamed_in_any_pieces_gives_what_training_reads(
+    tmp_path, monkeypatch, texts, separator, quoting, encoding, size
 ):
-    stream = io.StringIO()
-    rows = [("text", "id" if with_ids else "n"), *((text, n) for n, text in enumerate(texts))]
-    csv.writer(stream, delimiter=separator).writerows(rows)
-    (path := tmp_path / "a.csv").write_bytes(stream.getvalue().encode(encoding))
-    found = streamed(path, ReadOptions(encoding=encoding))
-    assert found == rows_of(read_posts(path, NO_OPTIONS))
-    assert [text for _, text, _ in found] == texts
+    def as_in_training():
+        rows = read_rows(path, {}, NO_OPTIONS)
+        return list(zip(rows.ids, rows.texts, [line for _, line in rows.origins], strict=True))
+
+    content = written(texts, separator, quoting).encode(encoding, "ignore")
+    (path := tmp_path / "a.csv").write_bytes(content)
+    whole = outcome(as_in_training)
+    with monkeypatch.context() as patch:
+        patch.setattr(decoding, "PIECE_BYTES", size)
+        found = outcome(
+            lambda: [r for part in stream_posts(path, NO_OPTIONS) for r in rows_of(part)]
+        )
+    # Of several faults, each reader may name another first.
+    assert found == whole or (isinstance(found, str) and isinstance(whole, str))
+    if quoting and encoding != "cp1252":
+        assert [text for _, text, _ in found] == texts
+
+
+@pytest.mark.parametrize(
+    ("last", "encoding", "expected"),
+    [
+        ('"half" of it', "utf-8", ['"first"', '"half" of it']),
+        ('"last"', "utf-8", ["first", "last"]),
+        ("a café", "cp1252", ["first", "a café"]),
+    ],
+)
+def test_a_files_last_line_counts_for_its_first(streamed, tmp_path, last, encoding, expected):
+    content = 'id\ttext\n0\t"first"\n' + "1\tplain\n" * 40_000 + f"2\t{last}\n"
+    (tmp_path / "a.tsv").write_bytes(content.encode(encoding))
+    first, *_, final = streamed(tmp_path / "a.tsv")
+    assert [first[1], final[1]] == expected
+
+
+def test_a_file_past_the_stated_size_is_utf_8(streamed, tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "WHOLE_BYTES", 100)
+    (path := tmp_path / "a.tsv").write_bytes(b"id\ttext\n" + b'1\t"a\nb"\n' * 25 + b"9\tcaf\xe9\n")
+    with pytest.raises(AffrontError, match=r"line 52 is not in utf-8.*--encoding cp1252"):
+        streamed(path)
+    found = streamed(path, ReadOptions(encoding="cp1252"))
+    assert [text for _, text, _ in found] == ["a\nb"] * 25 + ["café"]
+
+
+def test_a_second_text_that_comes_late_is_asked_about_too(streamed, tmp_path):
+    late = '{"text": "a", "more": {"full_text": "a b"}}\n'
+    (tmp_path / "a.jsonl").write_text('{"text": "fine"}\n' * 30 + late)
+    with pytest.raises(AffrontError, match=r"'more\.full_text', 'text'"):
+        streamed(tmp_path / "a.jsonl")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -93,7 +157,6 @@ def test_stray_quotes_merge_no_rows_of_a_streamed_tsv(streamed, tmp_path, texts)
     [
         (b"a,b,c\n", "line 52: more cells"),
         (b'9,"open\n' + b"1,a\n" * 40, "line 52: a cell opens with a quote"),
-        (b"9,caf\xe9\n", "--encoding cp1252"),
     ],
 )
 def test_a_late_fault_is_named(streamed, tmp_path, last, message):
@@ -116,7 +179,7 @@ def test_a_workbooks_other_sheets_and_rounded_ids_are_reported(tmp_path, caplog)
         pd.DataFrame().to_excel(book, sheet_name="blank")
         FRAME.assign(id=1234567890123456789).to_excel(book, sheet_name="May", startrow=2)
         FRAME.to_excel(book, sheet_name="June")
-    assert read_posts(tmp_path / "a.xlsx", NO_OPTIONS).texts == list(FRAME.text)
+    assert read_posts(tmp_path / "a.xlsx", NO_OPTIONS).rows.texts == list(FRAME.text)
     assert "read the sheet 'May', and not 'June'" in caplog.text
     assert "has rounded the ids" in caplog.text
 
@@ -141,7 +204,7 @@ def test_a_column_of_numbers_is_not_taken_for_the_missing_text(tmp_path):
     (tmp_path / "posts.csv").write_text("id,likes\n1,3\n2,\n")
     with pytest.raises(AffrontError, match="--text-column"):
         read_posts(tmp_path / "posts.csv", ReadOptions())
-    assert read_posts(tmp_path / "posts.csv", ReadOptions("likes")).texts == ["3", ""]
+    assert read_posts(tmp_path / "posts.csv", ReadOptions(text="likes")).rows.texts == ["3", ""]
 
 
 @pytest.mark.parametrize("separator", ["\t", ",", ";"])
@@ -152,15 +215,15 @@ def test_named_columns_read_a_file_without_a_header(streamed, tmp_path, caplog, 
     assert streamed(path, options) == [(str(n), text, n) for n, text in enumerate(expected, 1)]
     with pytest.raises(AffrontError, match="names 3 columns"):
         read_posts(path, ReadOptions(columns=("id", "text", "label")))
-    assert read_posts(path, ReadOptions(columns=("text",))).texts[0] == lines[0].strip()
+    assert read_posts(path, ReadOptions(columns=("text",))).rows.texts[0] == lines[0].strip()
     path.write_text(f"text{separator}label\n" + "".join(lines))
-    assert read_posts(path, options).texts == expected
+    assert read_posts(path, options).rows.texts == expected
     assert "has a header of its own" in caplog.text
 
 
 def test_lines_that_all_end_in_a_cell_are_read_with_a_warning(tmp_path, caplog):
     (tmp_path / "a.txt").write_text("good day,OTHER\nyou clown,OFFENSE\n")
-    assert len(read_posts(tmp_path / "a.txt", NO_OPTIONS).texts) == 2
+    assert len(read_posts(tmp_path / "a.txt", NO_OPTIONS).rows.texts) == 2
     assert "looks like a table" in caplog.text
 
 

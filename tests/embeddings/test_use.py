@@ -39,13 +39,15 @@ def test_an_address_is_downloaded_once(use, as_typed, server):
     assert server.requests == ["/4?tf-hub-format=compressed"]
 
 
-def test_an_archive_unpacks_on_a_python_whose_tarfile_has_no_filter(server, monkeypatch, tmp_path):
-    extractall = tarfile.TarFile.extractall
-    monkeypatch.setattr(tarfile.TarFile, "extractall", lambda tar, path: extractall(tar, path))
-    (tmp_path / "saved_model.pb").write_text("a graph")
+def test_an_archive_is_unpacked_only_within_its_folder(server, monkeypatch, tmp_path):
+    (tmp_path / "file").write_text("unwanted")
     with tarfile.open(server.folder / "4", "w:gz") as archive:
-        archive.add(tmp_path / "saved_model.pb", "saved_model.pb")
-    assert (saved_model_folder(f"{server.url}/4") / "saved_model.pb").read_text() == "a graph"
+        archive.add(tmp_path / "file", "../beside")
+    with pytest.raises(AffrontError, match="outside"):
+        saved_model_folder(f"{server.url}/4")
+    monkeypatch.delattr(tarfile, "data_filter")
+    with pytest.raises(AffrontError, match=r"cannot unpack .* safely"):
+        saved_model_folder(f"{server.url}/4")
 
 
 @pytest.mark.usefixtures("use")

@@ -137,7 +137,7 @@ def test_offline_a_cached_name_loads_but_its_pooling_is_not_guessed(
     cache_only(without(files, POOLING))
     go_offline(monkeypatch)
     assert hub.checkpoint_digest(NAME) == hub.checkpoint_digest(bert)
-    with pytest.raises(AffrontError, match="did not say whether it has one: HF_HUB_OFFLINE"):
+    with pytest.raises(AffrontError, match="could not be asked whether it has one"):
         vector(SentenceEncoder(NAME, as_typed))
 
 

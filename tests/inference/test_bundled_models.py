@@ -119,14 +119,11 @@ def test_their_sizes(name, megabytes):
     assert 0 < sum(f.stat().st_size for f in (BUNDLED / name).rglob("*.*")) <= megabytes * 10**6
 
 
-def test_a_users_own_model_called_fast_wins(toy_folder):
-    Path("fast").mkdir()
+def test_the_name_fast_wins_over_a_folder_that_is_called_so(toy_folder):
+    shutil.copytree(toy_folder, "fast")
     assert "hate" in predict("hello", "fast")
-    shutil.copytree(toy_folder, "fast", dirs_exist_ok=True)
-    assert predict("hello", "fast") == predict("hello", toy_folder)
-    Path("fast/model/model.json").unlink()
-    with pytest.raises(AffrontError, match="fast holds no model"):
-        predict("hello", "fast")
+    assert "hate" in affront.load("fast").predict("hello")
+    assert predict("hello", "./fast") == predict("hello", toy_folder)
 
 
 @pytest.mark.parametrize("folder", ["./fast", Path("fast")])

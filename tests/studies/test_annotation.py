@@ -46,7 +46,7 @@ def test_every_layout_gives_the_majority_the_ties_and_kappa(rated, text, options
         (WIDE, {}, "--rater"),
         (WIDE, {"raters": ["r1", "r9"]}, r"no column 'r9' \(--rater\)"),
         (WIDE, {"raters": ["r1"]}, "two ratings"),
-        ("id,text,r1,r2\n", {"raters": ["r1", "r2"]}, "two ratings"),
+        ("id,text,r1,r2\n", {"raters": ["r1", "r2"]}, "no rows"),
         (WIDE, {"votes": ["r1", "r2"]}, "line 2: r1 holds 'NOT'"),
         (LONG + "3,other,NOT\n", {"raters": ["label"]}, "line 10 has another text"),
     ],

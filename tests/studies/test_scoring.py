@@ -105,7 +105,7 @@ def test_rows_in_another_order_are_never_paired_by_position(scored, predicted):
 
 def test_rows_pair_by_a_named_id_or_by_their_numbers(scored):
     right = {"a": [[1, 0], [0, 1]]}
-    assert scored(TEXTS, "u2,NOT\nu1,OFF\n", options=ReadOptions(id_column="uid")) == right
+    assert scored(TEXTS, "u2,NOT\nu1,OFF\n", options=ReadOptions(id="uid")) == right
     assert scored(TEXTS, "2,NOT\n1,OFF\n") == scored(TEXTS, "OFF\nNOT\n") == right
 
 

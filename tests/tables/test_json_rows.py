@@ -5,8 +5,8 @@ import pytest
 
 from affront._base.errors import AffrontError
 from affront.corpora.datasets import load_corpus, load_texts
-from affront.labels.label_files import load_labels
-from affront.labels.options import ReadOptions
+from affront.labels.gold import read_gold
+from affront.labels.options import ReadOptions, read_options
 from affront.tables import decoding
 
 pytestmark = pytest.mark.usefixtures("flags")
@@ -41,7 +41,7 @@ def write(tmp_path):
 def test_every_form_gives_the_same_rows(write, content):
     train = load_corpus(path := write(content)).train
     assert (train.ids, train.texts) == (["7", "8"], ["a café", "see you"])
-    assert (load_labels(path).ids, load_labels(path).columns) == (train.ids, {"label": ["x", "y"]})
+    assert (read_gold(path).ids, read_gold(path).columns) == (train.ids, {"label": ["x", "y"]})
 
 
 @pytest.mark.parametrize("name", ["posts.jsonl", "posts.txt"])
@@ -52,7 +52,7 @@ def test_an_array_is_known_under_another_name(write, name):
 def test_bare_values(write):
     assert load_texts(write(["a", "b"])).texts == ["a", "b"]
     assert load_texts(write({"k1": "a"})).ids == ["k1"]
-    assert load_labels(write({"7": "x"})).columns == {"label": ["x"]}
+    assert read_gold(write({"7": "x"})).columns == {"label": ["x"]}
     named = ReadOptions(columns=("id", "text", "label"))
     assert load_texts(write(FRAME.to_json(orient="values")), named).ids == ["7", "8"]
 
@@ -67,10 +67,10 @@ def test_a_nested_field_has_a_dotted_name_and_an_object_is_no_text(write, tmp_pa
         pd.DataFrame(NESTED).to_parquet(tmp_path / name)
     else:
         write(json.dumps(NESTED if name == "a.json" else NESTED[0]), name)
-    assert load_texts(tmp_path / name, ReadOptions("post.body.raw")).texts == ["hi"]
+    assert load_texts(tmp_path / name, ReadOptions(text="post.body.raw")).texts == ["hi"]
     for column in (None, "post", "post.body"):
         with pytest.raises(AffrontError, match=r"holds objects.*'post\.body\.raw'"):
-            load_texts(tmp_path / name, ReadOptions(column))
+            load_texts(tmp_path / name, read_options(text=column))
 
 
 def test_a_document_on_one_line_may_be_longer_than_a_line(write, monkeypatch):

@@ -93,13 +93,13 @@ def test_ids_stay_strings(write):
 
 def test_options_name_the_columns_and_the_encoding(write):
     path = write("Опрос\nномер;тема;ответ\n5;спорт;привет\n".encode("cp1251"))
-    posts = load_texts(path, ReadOptions("ответ", "номер", encoding="cp1251"))
+    posts = load_texts(path, ReadOptions(text="ответ", id="номер", encoding="cp1251"))
     assert (posts.ids, posts.texts) == (["5"], ["привет"])
 
 
 def test_a_header_of_unknown_names_is_the_first_row(write):
     table = read_table(write("Key,Guess\n1,comment\n2,0\n"))
-    assert (table.header, table.rows) == (["Key", "Guess"], [["1", "comment"], ["2", "0"]])
+    assert (table.header, table.cells) == (["Key", "Guess"], [["1", "2"], ["comment", "0"]])
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,8 @@ def test_whatever_is_skipped_or_damaged_is_reported(write, caplog, content, warn
         (b"PK", "a.xlsx", "as a workbook"),
         (b"PAR1", "a.parquet", "as Parquet"),
         (b"\x81\x8d\x90", "a.csv", "--encoding"),
-        ("text\nit’s\n".encode() + b"a plain line\n" * 300 + b"caf\xe9", "a.csv", "--encoding"),
+        ("text\nit’s a café\n".encode() * 30 + b"caf\xe9", "a.csv", "--encoding"),
+        ("text\nпривет, как дела\n".encode("cp1251"), "a.csv", "--encoding"),
         ("id,caption,likes,comments\n1,hi,4,12\n", "a.csv", "--text-column"),
         ("good day\tOTHER\nyou clown\tOFFENSE\n", "a.txt", "--columns text,label"),
         ("good day,OTHER\nyou clown,OFFENSE\n", "a.csv", "--columns"),
@@ -147,8 +148,8 @@ def test_a_wrong_path_or_option_is_named(write, tmp_path):
     with pytest.raises(AffrontError, match="no file"):
         load_texts(tmp_path / "missing.csv")
     with pytest.raises(AffrontError, match=r"'key' \(--id-column\). It has 'id', 'text'"):
-        load_texts(write(CLEAN), ReadOptions(id_column="key"))
-    with pytest.raises(AffrontError, match="line 2 with --encoding ascii"):
+        load_texts(write(CLEAN), ReadOptions(id="key"))
+    with pytest.raises(AffrontError, match="line 2 is not in ascii"):
         load_texts(write(CLEAN), ReadOptions(encoding="ascii"))
 
 

@@ -14,7 +14,7 @@ from affront.features.shared import FeatureOptions, SharedFeatures
 from affront.features.texts import Texts
 from affront.models.base import Settings, unless
 from affront.models.classical.linear import Matrix, side_by_side
-from affront.models.featurized import Featurized
+from affront.models.featurized import Embedded
 
 
 class ClassicalSettings(Settings, SentenceOptions, FeatureOptions):
@@ -45,7 +45,7 @@ class ClassicalSettings(Settings, SentenceOptions, FeatureOptions):
 S = TypeVar("S", bound=ClassicalSettings)
 
 
-class Classical(Featurized[S]):
+class Classical(Embedded[S]):
     @cached_property
     def featurizers(self) -> dict[str, Featurizer]:
         second = self._new_featurizers() if self.with_context else {}

@@ -1,6 +1,7 @@
 """The whole mSVM as one member."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 from pydantic import PositiveFloat
@@ -30,6 +31,9 @@ class MultiViewSVM(Member[MultiViewSettings]):
     needs_dev = True
     reads_lexicon = False
     can_read_context = True
+    notation_spellings: ClassVar = {
+        f"mSVM-L{n}": {f"mSVM-L{n}": {"penalty": f"l{n}"}} for n in (1, 2)
+    }
 
     def prepare(self, texts: Texts) -> None:
         for view in self._new_views():

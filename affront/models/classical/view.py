@@ -1,7 +1,7 @@
 """One view of the mSVM: a linear SVM on n-grams of one kind and length."""
 
 from functools import cached_property
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -32,12 +32,20 @@ class ViewSettings(ViewOptions):
     n: int = Field(ge=1, le=5)
 
 
+def _views(penalty: str) -> dict[str, dict[str, Any]]:
+    return {f"{u}{n}-{penalty}": {"unit": u, "n": n, "penalty": penalty.lower()} for u, n in VIEWS}
+
+
 class View(Featurized[ViewSettings]):
     """Words are weighted by TF-IDF, and characters are counted."""
 
     settings_type = ViewSettings
     needs_dev = True
     reads_lexicon = False
+    notation_spellings: ClassVar = {
+        **{name: {name: keys} for p in ("L1", "L2") for name, keys in _views(p).items()},
+        **{f"views-{penalty}": _views(penalty) for penalty in ("L1", "L2")},
+    }
 
     @cached_property
     def featurizers(self) -> dict[str, Featurizer]:

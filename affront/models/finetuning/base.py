@@ -1,21 +1,23 @@
 """What the members that fine-tune a Hugging Face checkpoint share."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from affront._base.errors import require_extra
+from affront._base.errors import AffrontError, require_extra
 from affront._base.state import State
 from affront.encoders.devices import best_device, has_bf16
-from affront.encoders.hub import checkpoint_digest, load_config
+from affront.encoders.hub import checkpoint_digest, checkpoint_to_fetch, load_config
 from affront.encoders.layers import require_layers
 from affront.encoders.tokenising import token_limit
 from affront.encoders.trunk import Ids, Trunk
 from affront.features.context import contexts_of
 from affront.features.texts import Texts
 from affront.models.base import Member, Settings, unless
+from affront.models.capabilities import Capabilities
 from affront.models.trunk_states import trunk_ids, trunk_rows
 from affront.models.word_scores import TokenReader
 
@@ -72,6 +74,27 @@ class Pretrained(Member[S]):
     reads_lexicon = False
     can_read_context = True
     pooling: ClassVar["Pooling"] = "token"
+    notation_parts: ClassVar = {"Tkn": {"normaliser": "guir"}, "Twd": {}}
+
+    @classmethod
+    def capabilities(cls, settings: S) -> Capabilities:
+        tunable, adapted = settings.checkpoint, settings.adapted
+        return Capabilities(tunable=tunable, adapted=adapted, needs_torch=True, bf16=settings.bf16)
+
+    @classmethod
+    def weights_to_fetch(cls, settings: S) -> dict[str, int]:
+        require_extra("neural", "Fine-tuning")
+        return {} if settings.adapted else checkpoint_to_fetch(settings.checkpoint)
+
+    @classmethod
+    def check_parts(cls, settings: S, parts: Sequence[str], notation: str) -> None:
+        if settings.adapted and "Twd" not in parts:
+            raise AffrontError(f"{notation} names an adapted checkpoint. Add +Twd to its notation.")
+        if "Twd" in parts and settings.frozen_layers and not settings.adapted:
+            raise AffrontError(
+                f"{notation} would need its tuned trunk to predict, and the store may be emptied. "
+                "Tune with `affront adapt`, and name that folder as `adapted`."
+            )
 
     def resources(self) -> dict[str, str]:
         require_extra("neural", type(self).__name__)
@@ -97,6 +120,9 @@ class Pretrained(Member[S]):
             return trunk_ids(self.trunk, texts, strings, contexts, max_tokens)
         return self.network_.encode(strings, max_tokens, contexts)
 
+    def trunk_input(self, texts: Texts) -> tuple[Trunk, list[Ids]] | None:
+        return (self.trunk, self.token_ids(texts)) if self.trunk else None
+
     def token_reader(self) -> TokenReader:
         """How it turns a text into tokens. It must already have a network."""
         tokenizer = self.trunk.tokenizer if self.trunk else self.network_.tokenizer
@@ -108,7 +134,7 @@ class Pretrained(Member[S]):
 
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
         by_task = self.network_.probabilities(self._encode(texts))
-        return {task.name: own for task, own in zip(self.tasks, by_task, strict=True)}
+        return {task.name: each for task, each in zip(self.tasks, by_task, strict=True)}
 
     def notes(self) -> dict[str, float]:
         return self.notes_
@@ -189,3 +215,13 @@ class Pretrained(Member[S]):
         }
         settings = self.settings.model_dump(include=shared)
         return Schedule(epochs, **settings, **stopping, tokens_at_once=TOKENS_AT_ONCE)
+
+
+class Exportable:
+    """For the members on an encoder, which ONNX Runtime can run."""
+
+    @classmethod
+    def exported(cls, folds: Iterator[Any], name: str) -> Iterator[State]:
+        from affront.models.finetuning.tracing import exported_states
+
+        return exported_states(folds, name)

@@ -1,6 +1,6 @@
 """GPT and BERT: a Hugging Face checkpoint, fine-tuned for one task."""
 
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
@@ -11,7 +11,7 @@ from affront.encoders.devices import best_device
 from affront.features.normalised import Preset
 from affront.metrics.scores import macro_f1
 from affront.models.base import Training
-from affront.models.finetuning.base import Pretrained, PretrainedSettings
+from affront.models.finetuning.base import Exportable, Pretrained, PretrainedSettings
 
 # On a few hundred rows an epoch is a dozen steps, and several pass before the score moves.
 _STEPS_BEFORE_STOPPING = 100
@@ -46,6 +46,7 @@ S = TypeVar("S", bound=FineTuningSettings)
 
 class FineTuned(Pretrained[S]):
     needs_dev = True
+    notation_parts: ClassVar = {**Pretrained.notation_parts, "Lt": {"loss_stopping": True}}
 
     def fit(self, training: Training) -> None:
         require_extra("neural", type(self).__name__)
@@ -95,5 +96,5 @@ class GPT(FineTuned[GPTSettings]):
     settings_type = GPTSettings
 
 
-class BERT(FineTuned[BERTSettings]):
+class BERT(FineTuned[BERTSettings], Exportable):
     settings_type = BERTSettings

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +14,8 @@ from affront.encoders.devices import best_device
 from affront.features.normalised import TRACEABLE, Preset
 from affront.features.texts import Texts
 from affront.models.base import OtherCorpus, Training, unless
-from affront.models.finetuning.base import Pretrained, PretrainedSettings
+from affront.models.capabilities import Capabilities
+from affront.models.finetuning.base import Exportable, Pretrained, PretrainedSettings
 from affront.models.finetuning.long_texts import PassageLength, by_passages
 from affront.models.word_scores import WordScores
 from affront.tables.frames import Sources
@@ -68,12 +70,18 @@ class MultiTaskSettings(PretrainedSettings):
         return self.epochs or max(_EPOCHS, math.ceil(_MIN_STEPS / steps_per_epoch))
 
 
-class MultiTask(Pretrained[MultiTaskSettings]):
+class MultiTask(Pretrained[MultiTaskSettings], Exportable):
     """It sets no rows aside and keeps its last weights. Given a state, it trains on from there."""
 
     settings_type = MultiTaskSettings
     multi_task = True
     pooling = "mean"
+
+    @classmethod
+    def capabilities(cls, settings: MultiTaskSettings) -> Capabilities:
+        sources = ("auxiliary", "auxiliary_rows", "first_stage", "first_stage_rows", "spans")
+        named = {key: getattr(settings, key) for key in sources}
+        return replace(super().capabilities(settings), **named, first_stage_settings={"epochs": 1})
 
     @property
     def has_token_head(self) -> bool:

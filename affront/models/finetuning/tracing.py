@@ -17,7 +17,6 @@ from affront.encoders.graphs import INPUTS, inputs_for, node, runner
 from affront.encoders.plain_tokenizer import PlainTokenizer, plain_state
 from affront.encoders.tokenising import PairIds
 from affront.encoders.tokenizer_files import require_same_ids
-from affront.models.finetuning.base import Pretrained
 from affront.models.neural.network import Network
 
 _OPSET = 20
@@ -59,7 +58,7 @@ def exported_states(folds: Iterable[Any], name: str) -> Iterator[State]:
         yield _state([fold, *rest] if fold.trunk else [fold], name)
 
 
-def _state(folds: Sequence[Pretrained[Any]], name: str) -> State:
+def _state(folds: Sequence[Any], name: str) -> State:
     first, trunk = folds[0], folds[0].trunk
     tokenizer, limit = first.token_reader().tokenizer, first.token_reader().limit
     if not (first.network_.reads_first and hasattr(tokenizer, "backend_tokenizer")):

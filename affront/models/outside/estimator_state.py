@@ -5,9 +5,11 @@ Those are scikit-learn's classes, and what the user's own registration names. A 
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
+from functools import partial
 from operator import index
 from types import FunctionType, MethodDescriptorType, ModuleType
 from typing import Any
@@ -28,6 +30,7 @@ _TRUSTED_PACKAGES = ("sklearn.", "imblearn.", "scipy.sparse.")
 _REFLECTION = {"operator.attrgetter", "operator.methodcaller"}
 _STRING_METHODS = {f"str.{name}": getattr(str, name) for name in dir(str) if name[0] != "_"}
 _PACKED = "packed by affront"
+_PARAMETER = "parameter of the registered estimator"
 _CONTAINERS = (
     "builtins.dict",
     "builtins.frozenset",
@@ -37,18 +40,26 @@ _CONTAINERS = (
 
 
 def state_of(estimator: Any, plugin: Plugin) -> State:
-    own = _own_definitions(plugin)
-    estimator = deepcopy(estimator)
-    _convert_attributes(estimator, _packed)
+    estimator, nameless = deepcopy(estimator), _nameless_parameters(plugin)
+    _convert_attributes(estimator, partial(_packed, nameless))
     saved = skops.dumps(estimator, compression=ZIP_DEFLATED)
-    return {"skops": np.frombuffer(saved, np.uint8), "own": sorted(own)}
+    definitions = plugin.code().definitions
+    names = Counter(_full_name(each) for each in definitions if each not in nameless.values())
+    for name in skops.get_untrusted_types(data=saved):
+        if name.endswith("<lambda>") or names[name] > 1:
+            raise AffrontError(
+                f"The member {plugin.name} holds {name.rpartition('.')[2]}, and a saved model "
+                "knows such things by name. Give it a name of its own, at the top level of its "
+                "file."
+            )
+    return {"skops": np.frombuffer(saved, np.uint8), "own": sorted(names)}
 
 
 def estimator_from(state: State, plugin: Plugin) -> Any:
-    saved, own = state["skops"].tobytes(), _own_definitions(plugin)
+    saved = state["skops"].tobytes()
     needed = skops.get_untrusted_types(data=saved)
     # The user's code may have moved since, as from a notebook into a file.
-    moved = {name: _find(name, own, plugin) for name in needed if name in state["own"]}
+    moved = {name: _find(name, plugin) for name in needed if name in state["own"]}
     named = {
         *plugin.trusted,
         *_CONTAINERS,
@@ -63,7 +74,7 @@ def estimator_from(state: State, plugin: Plugin) -> Any:
         )
     with _importable(moved):
         estimator = skops.loads(saved, trusted=needed)
-    _convert_attributes(estimator, _unpacked)
+    _convert_attributes(estimator, partial(_unpacked, plugin))
     return estimator
 
 
@@ -72,43 +83,28 @@ def _full_name(definition: Any) -> str:
     return f"{module}.{definition.__name__}"
 
 
-def _own_definitions(plugin: Plugin) -> dict[str, list[Any]]:
-    """The user's classes and functions, by the names that skops writes. A lambda is given one."""
-    found: dict[str, list[Any]] = {}
-    for definition in plugin.code().definitions:
-        if definition.__name__ == "<lambda>":
-            definition.__name__ = f"<lambda {code_digest(definition.__code__)[:8]}>"
-        found.setdefault(_full_name(definition), []).append(definition)
-    return found
+def _nameless_parameters(plugin: Plugin) -> dict[str, Any]:
+    """The lambdas and closures among the registered estimator's parameters, by key."""
+    parameters = {} if isinstance(plugin.target, type) else plugin.target.get_params()
+    functions = {key: each for key, each in parameters.items() if isinstance(each, FunctionType)}
+    return {key: each for key, each in functions.items() if "<" in each.__qualname__}
 
 
-def _find(name: str, own: dict[str, list[Any]], plugin: Plugin) -> Any:
-    short = name.rpartition(".")[2]
-    found = own.get(name) or [d for each in own.values() for d in each if d.__name__ == short]
-    if not found:
-        raise AffrontError(
-            f"The member {plugin.name} was trained with {short}, which {plugin.origin} no longer "
-            "uses. Put it back, or train the model again."
-        )
-    if not all(_is_same(each, found[0]) for each in found):
-        raise AffrontError(
-            f"The member {plugin.name} uses two different things named {short}, and a saved model "
-            "knows them by name. Give each its own, or use functools.partial."
-        )
-    return found[0]
+def _find(name: str, plugin: Plugin) -> Any:
+    """The user's class or function of this name. Up to format 7, a lambda had its code's digest."""
+    short, definitions = name.rpartition(".")[2], plugin.code().definitions
+    for each in sorted(definitions, key=lambda each: _full_name(each) != name):
+        is_lambda = each.__name__ == "<lambda>"
+        if short == (f"<lambda {code_digest(each.__code__)[:8]}>" if is_lambda else each.__name__):
+            return each
+    raise _gone(short, plugin)
 
 
-def _is_same(one: Any, other: Any) -> bool:
-    """Whether they are one object, or one function that was written twice."""
-    if not (isinstance(one, FunctionType) and isinstance(other, FunctionType)):
-        return one is other
-
-    def read_by(function: FunctionType) -> list[Any]:
-        held = [cell.cell_contents for cell in function.__closure__ or ()]
-        defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-        return [code_digest(function.__code__), *map(id, [function.__globals__, *held, *defaults])]
-
-    return read_by(one) == read_by(other)
+def _gone(part: str, plugin: Plugin) -> AffrontError:
+    return AffrontError(
+        f"The member {plugin.name} was trained with {part}, which {plugin.origin} no longer uses. "
+        "Put it back, or train the model again."
+    )
 
 
 def _parameter_types(value: Any) -> Iterator[str]:
@@ -142,22 +138,27 @@ def _convert_attributes(estimator: Any, convert: Callable[[str, Any], Any]) -> N
             if isinstance(value, list | tuple):
                 waiting += value
             elif hasattr(type(value), "predict_proba") or isinstance(value, BaseEstimator):
-                own = vars(value) if hasattr(value, "__dict__") else {}
-                waiting += own.values()
-                own.update({name: convert(name, each) for name, each in own.items()})
+                attributes = vars(value) if hasattr(value, "__dict__") else {}
+                waiting += attributes.values()
+                attributes.update({n: convert(n, each) for n, each in attributes.items()})
 
 
-def _packed(name: str, value: Any) -> Any:
+def _packed(nameless: dict[str, Any], name: str, value: Any) -> Any:
     """skops takes 700 bytes for each word of a vocabulary, and cannot store such as `str.split`."""
     if name == "vocabulary_" and type(value) is dict and all(type(key) is str for key in value):
         with suppress(TypeError):
             return {_PACKED: json.dumps({word: index(place) for word, place in value.items()})}
     if isinstance(value, MethodDescriptorType) and value.__qualname__ in _STRING_METHODS:
         return {_PACKED: value.__qualname__}
-    return value
+    return next(({_PARAMETER: key} for key, each in nameless.items() if each is value), value)
 
 
-def _unpacked(name: str, value: Any) -> Any:
+def _unpacked(plugin: Plugin, name: str, value: Any) -> Any:
+    if isinstance(value, dict) and _PARAMETER in value:
+        found = plugin.target.get_params().get(value[_PARAMETER])
+        if not callable(found):
+            raise _gone(f"a function as {value[_PARAMETER]}", plugin)
+        return found
     if not (isinstance(value, dict) and _PACKED in value):
         return value
     return _STRING_METHODS.get(value[_PACKED]) or json.loads(value[_PACKED])

@@ -7,10 +7,15 @@ import numpy as np
 from pydantic import BeforeValidator, PlainSerializer
 
 from affront._base.errors import AffrontError, unknown
+from affront._base.progress import log
 from affront.data.dataset import ABSENT, Dataset, Task
+from affront.data.duplicates import duplicate_key
 from affront.features.normalised import Preset
-from affront.labels.prediction_files import read_predictions
+from affront.labels.options import read_options
+from affront.labels.pairing import rows_by_id
+from affront.labels.predictions import PredictionFile, read_predictions
 from affront.models.base import Member, Settings
+from affront.models.capabilities import Given
 from affront.tables.frames import (
     Frame,
     Source,
@@ -23,9 +28,6 @@ from affront.tables.frames import (
     is_table,
     located_file,
 )
-
-# Probabilities by task.
-Given = dict[str, np.ndarray]
 
 
 def one_table(value: Any) -> str | Frame:
@@ -51,6 +53,7 @@ _AS_NAMES = PlainSerializer(as_file_names, when_used="json")
 
 class FileSettings(Settings):
     locations: ClassVar[tuple[str, ...]] = ("predictions", "test_predictions")
+    table_readers: ClassVar = {"predictions": one_table, "test_predictions": tables_of_tests}
 
     normaliser: Preset = "none"
     predictions: Annotated[Any, BeforeValidator(one_table), _AS_NAMES]
@@ -64,6 +67,14 @@ class FileSettings(Settings):
 class File(Member[FileSettings]):
     settings_type = FileSettings
     multi_task = True
+
+    @classmethod
+    def answers_tests(cls, written: Mapping[str, Any]) -> bool:
+        return bool(written.get("test_predictions"))
+
+    @classmethod
+    def vouches(cls, settings: FileSettings) -> bool:
+        return settings.out_of_fold
 
     def of_training_rows(self, rows: Dataset, held_out: np.ndarray | bool = True) -> Given:
         """The training rows' probabilities.
@@ -97,9 +108,31 @@ class File(Member[FileSettings]):
         return self._joined(source, rows, {task: np.ones(len(rows), bool) for task in tasks})
 
     def _joined(self, source: Source, rows: Dataset, needed: dict[Task, np.ndarray]) -> Given:
+        """Each task's probabilities for `rows`. `needed` masks those that must be in the file."""
+        names = [
+            n for task in needed for n in (task.name, *(f"{task.name}_{c}" for c in task.classes))
+        ]
         settings = self.settings
-        file = read_predictions(source, list(needed), settings.id_column, settings.column)
-        return file.of(rows, needed)
+        options = read_options(id=settings.id_column, labels=settings.column, likely=names)
+        file = read_predictions(source, options, "the setting `column`")
+        if file.ids is None or file.options.id != options.id:
+            raise AffrontError(
+                f"{source} has no column {options.id or 'id'!r}, and predictions are joined by id. "
+                "Add one, or name it in the member's setting `id_column`."
+            )
+        by_task, unread = file.as_probabilities(list(needed))
+        is_needed = np.any([*needed.values()], axis=0)
+        found = rows_by_id(rows.ids, rows.name, file.ids, source, is_needed)
+        _check_texts(file, rows, found)
+        given = {t.name: _of_rows(t, by_task[t], found, needed[t], rows, source) for t in needed}
+        for task in given.keys() & rows.labels.keys() if unread else ():
+            known = np.flatnonzero(rows.labels[task] != ABSENT)
+            if len(known) and (given[task][known, rows.labels[task][known]] == 1).all():
+                raise AffrontError(
+                    f"In {source}, the answers to {task} equal the gold labels, and may be their "
+                    f"copy beside {unread[0]!r}. Name the predictions in the setting `column`."
+                )
+        return given
 
     def _test_sources(self, names: list[str]) -> Mapping[str, str | Frame]:
         written = self.settings.test_predictions
@@ -114,3 +147,36 @@ class File(Member[FileSettings]):
                 f"Set its test_predictions to {'that file' if len(names) == 1 else example}."
             )
         return written
+
+
+def _of_rows(
+    task: Task,
+    given: np.ndarray,
+    found: np.ndarray,
+    needed: np.ndarray,
+    rows: Dataset,
+    source: Source,
+) -> np.ndarray:
+    is_empty = np.isnan(given[found, 0]) | (found < 0)
+    if len(blanks := np.flatnonzero(is_empty & needed)):
+        # A model may leave a task out where its own answer to the parent rules the task out.
+        if not task.parent:
+            raise AffrontError(
+                f"{source} has no prediction of {task.name} for the id {rows.ids[blanks[0]]!r}. "
+                "Fill it in."
+            )
+        no_answer = "%s leaves %s empty in %d rows. There, it favours no class."
+        log.warning(no_answer, source, task.name, len(blanks))
+    return np.where(is_empty[:, None], 1 / len(task.classes), given[found])
+
+
+def _check_texts(file: PredictionFile, rows: Dataset, found: np.ndarray) -> None:
+    if file.texts is None:
+        return
+    pairs = [(text, file.texts[at]) for text, at in zip(rows.texts, found, strict=True) if at >= 0]
+    # Under the same id, some texts may have been cleaned.
+    if 2 * sum(duplicate_key(one) != duplicate_key(other) for one, other in pairs) > len(pairs):
+        raise AffrontError(
+            f"Most ids of {file.table.path} have other texts in {rows.name}, so it predicts other "
+            "rows. Name the right file, or drop its texts if they were only changed."
+        )

@@ -8,6 +8,7 @@ from pydantic import Field, PositiveFloat
 
 from affront._base.errors import require_extra
 from affront.embeddings.huggingface import ClassifierOutputs
+from affront.encoders.hub import checkpoint_to_fetch
 from affront.features.context import contexts_of
 from affront.features.normalised import Preset
 from affront.features.texts import Texts
@@ -36,6 +37,11 @@ class FrozenClassifier(Member[FrozenClassifierSettings]):
     settings_type = FrozenClassifierSettings
     reads_lexicon = False
     can_read_context = True
+
+    @classmethod
+    def weights_to_fetch(cls, settings: FrozenClassifierSettings) -> dict[str, int]:
+        require_extra("neural", "HF")
+        return checkpoint_to_fetch(settings.checkpoint)
 
     @cached_property
     def outputs(self) -> ClassifierOutputs:

@@ -15,6 +15,7 @@ from affront.models.base import Member
 from affront.models.outside.plugins import Plugin
 
 _GUARDED = ("__init__", "resources", "prepare", "fit")
+_DECLARING = ("capabilities", "weights_to_fetch")
 # Marks a scikit-learn estimator in a state.
 _ESTIMATOR = "$estimator"
 # float32 softmaxes and rounded shares miss 1 by a little.
@@ -52,8 +53,11 @@ def _guarded(unguarded: type[Member[Any]], plugin: Plugin) -> type[Member[Any]]:
 
     methods = {name: getattr(unguarded, name) for name in _GUARDED}
     methods |= {each.__name__: each for each in (predict_proba, get_state, set_state, notes)}
+    declaring = {
+        name: staticmethod(_blaming(getattr(unguarded, name), name, plugin)) for name in _DECLARING
+    }
     blaming = {name: _blaming(method, name, plugin) for name, method in methods.items()}
-    return type(unguarded.__name__, (unguarded,), blaming)
+    return type(unguarded.__name__, (unguarded,), blaming | declaring)
 
 
 def _stored(value: Any, plugin: Plugin) -> Any:

@@ -49,7 +49,7 @@ def trace(target: object, packages: Set[str]) -> OwnCode:
 
 
 def code_digest(code: CodeType) -> str:
-    """A digest of the instructions and constants. Saved models know their lambdas by it."""
+    """A digest of the instructions and constants. Older models know their lambdas by it."""
     hashed, seen, waiting = hashlib.sha256(), dict[int, int](), list[Any]([code])
     while waiting:
         if type(value := waiting.pop()) in _PLAIN:

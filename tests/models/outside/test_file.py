@@ -71,7 +71,7 @@ def test_tables_in_memory_are_saved_beside_the_recipe(files):
 
 def test_a_missing_id_stops_the_run_before_any_training(files, tmp_path):
     settings = {"predictions": guesses(TRAIN).query("id != '17'")}
-    with pytest.raises(AffrontError, match="lacks the id '17' of train"):
+    with pytest.raises(AffrontError, match="lacks 1 of the 120 ids in train, such as '17'"):
         api.run("quick", "train.csv", settings=settings, store=tmp_path / "store", **OPTIONS)
     assert not (tmp_path / "store").exists()
 

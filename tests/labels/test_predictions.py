@@ -4,7 +4,7 @@ import pytest
 from affront import AffrontError
 from affront.data.dataset import Task
 from affront.labels.known import OLID_TASKS
-from affront.labels.prediction_files import read_predictions
+from affront.models.outside.file import File, FileSettings
 from tests import toy
 
 A, B, C = OLID_TASKS
@@ -15,8 +15,8 @@ ROWS = toy.dataset(["nice day", "you fool"], [0, 1])
 def read(tmp_path):
     def read(text, tasks=(A,), id_column=None, column=None):
         (tmp_path / "llm.csv").write_text(text)
-        file = read_predictions(tmp_path / "llm.csv", tasks, id_column, column)
-        return file.of(ROWS, {task: np.ones(2, bool) for task in tasks})
+        settings = FileSettings(predictions="llm.csv", id_column=id_column, column=column)
+        return File(settings, tasks, None).of_new_rows(tmp_path / "llm.csv", ROWS, tasks)
 
     return read
 
@@ -65,7 +65,7 @@ def test_the_columns_can_be_named(read):
 @pytest.mark.parametrize(
     ("text", "tasks", "message"),
     [
-        ("id,a\n1,NOT\n3,OFF", [A], "lacks the id '2' of toy"),
+        ("id,a\n1,NOT\n3,OFF", [A], "lacks 1 of the 2 ids in toy, such as '2'"),
         ("id,a\n1,NOT\n2,", [A], "no prediction of a for the id '2'"),
         ("id,a\n1,NOT\n2,OFF\n2,NOT", [A], "the id '2' occurs 2 times"),
         ("label\nNOT\nOFF", [A], "joined by id"),

@@ -3,13 +3,18 @@ import zipfile
 import pytest
 
 from affront._base.errors import AffrontError
-from affront.labels.label_files import LabelFile, load_labels
+from affront.labels.gold import read_gold
 from affront.labels.options import ReadOptions
 from affront.tables.ids import require_joinable_ids
 
 pytestmark = pytest.mark.usefixtures("flags")
 
 IDS = ["7", "8"]
+
+
+def contents(path):
+    gold = read_gold(path)
+    return gold.ids, gold.columns
 
 
 @pytest.mark.parametrize(
@@ -44,7 +49,7 @@ IDS = ["7", "8"]
 )
 def test_shapes(tmp_path, name, content, ids, columns):
     (tmp_path / name).write_bytes(content.encode())
-    assert load_labels(tmp_path / name) == LabelFile(ids, columns)
+    assert contents(tmp_path / name) == (ids, columns)
 
 
 def test_a_submission_zip(tmp_path):
@@ -53,19 +58,19 @@ def test_a_submission_zip(tmp_path):
         archive.writestr("description.txt", "A vote.")
         archive.writestr("__MACOSX/._a.csv", "")
         archive.writestr("a.csv", "7,NOT\n8,OFF\n")
-    assert load_labels(path) == LabelFile(IDS, {"label": ["NOT", "OFF"]})
+    assert contents(path) == (IDS, {"label": ["NOT", "OFF"]})
     with zipfile.ZipFile(path, "a") as archive:
         archive.writestr("b.csv", "7,TIN\n")
     with pytest.raises(AffrontError, match=r"a\.csv, b\.csv"):
-        load_labels(path)
+        read_gold(path)
 
 
 def test_several_candidates_need_the_option(tmp_path):
     path = tmp_path / "a.csv"
     path.write_text("id,mood,topic\n7,calm,sport\n")
     with pytest.raises(AffrontError, match="--label-column"):
-        load_labels(path)
-    assert load_labels(path, ReadOptions(label_columns=("topic",))).columns == {"topic": ["sport"]}
+        read_gold(path)
+    assert read_gold(path, ReadOptions(labels=("topic",))).columns == {"topic": ["sport"]}
 
 
 @pytest.mark.parametrize(
