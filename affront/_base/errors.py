@@ -15,7 +15,8 @@ _ARGUMENTS = {
     **{f"--{role}-column": role for role in ("text", "id", "split", "context", "group")},
     "--label-column": "labels",
     "--class": "class_name",
-    "--rater": "raters",
+    **{f"--{one}": f"{one}s" for one in ("rater", "share")},
+    "--set": "settings",
     "--plugin": "affront.register",
     "--no-hatecheck": "hatecheck=False",
 }
@@ -35,6 +36,10 @@ class AffrontError(ValueError):
     """
 
 
+def argument_of(flag: str) -> str:
+    return _ARGUMENTS.get(flag) or flag[2:].replace("-", "_")
+
+
 def option(flag: str, *values: str, argument: str = "", given: object = None) -> str:
     """An option as the user would write it: a command's flag, or an argument in Python.
 
@@ -42,7 +47,7 @@ def option(flag: str, *values: str, argument: str = "", given: object = None) ->
     """
     if on_command_line.get():
         return " ".join(f"{flag} {shlex.quote(value)}" for value in values) or flag
-    argument = argument or _ARGUMENTS.get(flag) or flag[2:].replace("-", "_")
+    argument = argument or argument_of(flag)
     shown = given or (values[0] if len(values) == 1 else list(values))
     return f"`{argument}={shown!r}`" if values else f"`{argument}`"
 

@@ -1,18 +1,15 @@
 """`affront ablate`."""
 
 from pathlib import Path
-from typing import Annotated
-
-from typer import Argument
 
 import affront
-from affront.cli.options import (
-    Out,
-)
+from affront.cli import options
+from affront.cli.commands import argument, takes
 from affront.cli.output import Output
 
 
-def ablate(run: Annotated[Path, Argument(help="A run's folder.")], out: Out = None) -> None:
+@takes(argument("run", Path, "A run's folder."), options.OUT)
+def ablate(run: Path, out: Path | None) -> None:
     """Show what each member adds to a run's ensemble."""
     from affront.reports.analysis_pages import ablation_page
 

@@ -18,11 +18,11 @@ from affront.cli.adapt import adapt
 from affront.cli.annotate import annotate
 from affront.cli.audit import audit
 from affront.cli.check import check
+from affront.cli.commands import OptionsOnce
 from affront.cli.compare import compare
 from affront.cli.distill import distill
 from affront.cli.explain import explain
 from affront.cli.export import export
-from affront.cli.once import OptionsOnce
 from affront.cli.predict import predict
 from affront.cli.run import run
 from affront.cli.score import score

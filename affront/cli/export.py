@@ -1,26 +1,21 @@
 """`affront export`."""
 
 from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, Option
 
 import affront
 from affront._base.progress import log
-from affront.cli.options import Plugins
+from affront.cli import options
+from affront.cli.commands import argument, flag, takes
 from affront.cli.output import Output
 
 
-def export(
-    run: Annotated[Path, Argument(help="A run's folder.")],
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="The folder to write. By default, runs/export-RUN.")
-    ] = None,
-    int8: Annotated[
-        bool, Option("--int8", help="Round the weights, to be smaller and faster but less exact.")
-    ] = False,
-    plugin: Plugins = None,
-) -> None:
+@takes(
+    argument("run", Path, "A run's folder."),
+    flag("--out DIR", "The folder to write. By default, runs/export-RUN.", Path),
+    flag("--int8", "Round the weights, to be smaller and faster but less exact."),
+    options.PLUGIN,
+)
+def export(run: Path, out: Path | None, int8: bool) -> None:
     """Write a run's model so that it predicts without torch."""
     from affront.reports.report_tables import ReportTable
     from affront.reports.terminal import print_parts

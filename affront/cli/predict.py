@@ -2,46 +2,32 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Argument, Option
+from typing import Any
 
 from affront._base.errors import AffrontError
-from affront.cli.options import (
-    ClassName,
-    GivenPredictions,
-    ModelOrBundled,
-    Plugins,
-    stated_predictions,
+from affront.cli import options
+from affront.cli.commands import argument, flag, takes
+
+_ABOUT_COLUMNS = ("text", "id", "context", "data", "where", "columns", "predictions")
+
+
+@takes(
+    argument("file", str, "A table, or one text per line. - is standard input."),
+    options.MODEL,
+    flag("--out FILE", "The file to write. By default, standard output.", Path),
+    flag("--keep", "Keep the input's columns."),
+    flag("--jsonl", "Write JSON Lines."),
+    flag("--spans", "Add the places of the words that make a text offensive."),
+    flag("--follow", "Answer each line of standard input as it arrives."),
+    flag("--precision SHARE", "Flag as much as this precision allows.", float),
+    flag("--recall SHARE", "Flag as little as this recall allows.", float),
+    options.CLASS,
+    options.PREDICTIONS,
+    options.PLUGIN,
+    *options.reading("text", "id", "context"),
 )
-from affront.cli.reading import reads
-
-
-@reads("text", "id", "context")
 def predict(
-    file: Annotated[str, Argument(help="A table, or one text per line. - is standard input.")],
-    model: ModelOrBundled = None,
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="The file to write. By default, standard output.")
-    ] = None,
-    keep: Annotated[bool, Option("--keep", help="Keep the input's columns.")] = False,
-    jsonl: Annotated[bool, Option("--jsonl", help="Write JSON Lines.")] = False,
-    spans: Annotated[
-        bool, Option("--spans", help="Add the places of the words that make a text offensive.")
-    ] = False,
-    follow: Annotated[
-        bool, Option("--follow", help="Answer each line of standard input as it arrives.")
-    ] = False,
-    precision: Annotated[
-        float | None, Option(metavar="SHARE", help="Flag as much as this precision allows.")
-    ] = None,
-    recall: Annotated[
-        float | None, Option(metavar="SHARE", help="Flag as little as this recall allows.")
-    ] = None,
-    class_name: ClassName = None,
-    predictions: GivenPredictions = None,
-    plugin: Plugins = None,
-    **reading: Any,
+    file: str, model: str | None, out: Path | None, jsonl: bool, follow: bool, **others: Any
 ) -> None:
     """Write each row's labels and probabilities."""
     from affront._base.files import check_output, whole_file
@@ -49,17 +35,14 @@ def predict(
     from affront.reports.predictions import as_csv, as_json_lines, names_json_lines
     from affront.tables.sources import FOLLOWED_INPUT, STANDARD_INPUT
 
-    path, given = STANDARD_INPUT if file == "-" else Path(file), stated_predictions(predictions)
+    path, given = STANDARD_INPUT if file == "-" else Path(file), others["predictions"]
     if follow:
-        _check_following(file, out, [given, *(reading[k] for k in reading.keys() - {"encoding"})])
+        _check_following(file, out, [others[name] for name in _ABOUT_COLUMNS])
         path = FOLLOWED_INPUT
     if out:
         check_output(out, path, *(given.values() if isinstance(given, dict) else [given]))
         jsonl = names_json_lines(out) or jsonl
-    rule: dict[str, Any] = {"precision": precision, "recall": recall, "class_name": class_name}
-    parts = as_model(model).stream(
-        path, keep=keep, spans=spans, predictions=given, **rule, **reading
-    )
+    parts = as_model(model).stream(path, **others)
     on_screen = out is None and sys.stdout.isatty()
     blocks = as_json_lines(parts) if jsonl else as_csv(parts, on_screen)
     if out is None:

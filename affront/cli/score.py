@@ -2,34 +2,26 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Argument, Option
+from typing import Any
 
 import affront
-from affront.cli.options import PredictionColumn
-from affront.cli.reading import reads
+from affront.cli import options
+from affront.cli.commands import argument, flag, takes
 
 
-@reads("id", "labels", "group")
-def score(
-    gold: Annotated[Path, Argument(help="The true labels.")],
-    predictions: Annotated[Path, Argument(help="A submission, or what `predict` wrote.")],
-    task: Annotated[str | None, Option(metavar="NAME", help="Score this task only.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print the form of scores.json.")] = False,
-    prediction_column: PredictionColumn = None,
-    **reading: Any,
-) -> None:
+@takes(
+    argument("gold", Path, "The true labels."),
+    argument("predictions", Path, "A submission, or what `predict` wrote."),
+    flag("--task NAME", "Score this task only."),
+    flag("--json", "Print the form of scores.json.", name="as_json"),
+    options.PREDICTION_COLUMN,
+    *options.reading("id", "labels", "group"),
+)
+def score(as_json: bool, **others: Any) -> None:
     """Score predictions against gold labels, joined by id."""
     from affront.reports.terminal import print_class_figures, print_scores
 
-    scores = affront.score(
-        gold,
-        predictions,
-        task=task,
-        prediction_column=prediction_column,
-        **reading,
-    )
+    scores = affront.score(**others)
     if as_json:
         print(json.dumps(scores, indent=2))
     else:

@@ -2,12 +2,11 @@
 
 import re
 from datetime import datetime
-from typing import Annotated
-
-from typer import Option
+from pathlib import Path
 
 from affront._base.errors import AffrontError
-from affront.cli.options import StoreFolder
+from affront.cli import options
+from affront.cli.commands import flag, takes
 
 _SECONDS = {"h": 3600, "d": 86_400, "w": 7 * 86_400}
 _SECONDS |= {f"{n}{s}": _SECONDS[n[0]] for n in ("hour", "day", "week") for s in ("", "s")}
@@ -19,16 +18,13 @@ _BYTES = {"b": 1} | {
 _AMOUNT = re.compile(r"(\d+(?:\.\d+)?) *([a-z]*)")
 
 
-def store(
-    older_than: Annotated[
-        str | None, Option(metavar="AGE", help="Delete what was unused for so long, such as 30d.")
-    ] = None,
-    max_size: Annotated[
-        str | None, Option(metavar="SIZE", help="Delete the longest unused, down to such as 5GB.")
-    ] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would be deleted.")] = False,
-    store: StoreFolder = None,
-) -> None:
+@takes(
+    flag("--older-than AGE", "Delete what was unused for so long, such as 30d."),
+    flag("--max-size SIZE", "Delete the longest unused, down to such as 5GB."),
+    flag("--dry-run", "Only say what would be deleted."),
+    options.STORE,
+)
+def store(older_than: str | None, max_size: str | None, dry_run: bool, store: Path | None) -> None:
     """Show the store's size by kind, and prune it by age or size."""
     from rich.filesize import decimal
 

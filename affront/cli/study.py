@@ -1,32 +1,37 @@
 """`affront study`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Exit, Option
+from typer import Exit
 
 import affront
 from affront._base.progress import log
-from affront.cli.options import DevSource, Out, Plugins, StoreFolder, Unlabelled, Workers, repeated
+from affront.cli import options
+from affront.cli.commands import argument, flag, takes
 from affront.cli.output import Output
-from affront.cli.reading import reads
 
 
-@reads("text", "id", "labels", "split", "context", "group")
+@takes(
+    argument("spec", str, "A bundled spec's name, or a TOML file."),
+    options.OUT,
+    flag("--train SOURCE...", "Replaces the spec's data."),
+    options.DEV,
+    flag("--test SOURCE...", "A test set to report."),
+    options.UNLABELLED,
+    flag("--ray ADDRESS", "Run on Ray: local, auto or HOST:PORT."),
+    options.WORKERS,
+    options.STORE,
+    options.PLUGIN,
+    *options.reading(*options.EVERY_COLUMN),
+)
 def study(
-    spec: Annotated[str, Argument(help="A bundled spec's name, or a TOML file.")],
-    out: Out = None,
-    train: Annotated[list[str] | None, repeated("SOURCE", "Replaces the spec's data.")] = None,
-    dev: DevSource = None,
-    test: Annotated[list[str] | None, repeated("SOURCE", "A test set to report.")] = None,
-    unlabelled: Unlabelled = None,
-    ray: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on Ray: local, auto or HOST:PORT.")
-    ] = None,
-    workers: Workers = None,
-    store: StoreFolder = None,
-    plugin: Plugins = None,
-    **reading: Any,
+    spec: str,
+    out: Path | None,
+    ray: str | None,
+    workers: int | None,
+    store: Path | None,
+    **data: Any,
 ) -> None:
     """Score a grid of members, regimes, settings, training sizes and data."""
     from affront.reports.study_page import study_page
@@ -34,19 +39,9 @@ def study(
 
     file = load_spec(spec)
     output = Output(out, "study")
-    tables = affront.study(
-        spec,
-        train=train,
-        unlabelled=[*map(Path, unlabelled or ())],
-        dev=dev,
-        test=test,
-        store=store,
-        workers=workers,
-        ray=ray,
-        **reading,
-    )
+    tables = affront.study(spec, ray=ray, workers=workers, store=store, **data)
     page = study_page(file.spec.title or file.name, tables, file.spec.across)
-    out = output.publish(page, file.name, spec, train, dev, test, unlabelled, *reading.values())
+    out = output.publish(page, file.name, spec, *data.values())
     if failed := sum(bool(row["error"]) for row in tables["cells"]):
         log.error(
             "%d cells failed: see %s. A rerun tries only those.", failed, out / "failures.csv"

@@ -69,9 +69,7 @@ def load_corpus(
 
 
 def load_tests(
-    source: str | Source,
-    tasks: tuple[Task, ...],
-    options: ReadOptions = NO_OPTIONS,
+    source: str | Source, tasks: tuple[Task, ...], options: ReadOptions = NO_OPTIONS
 ) -> list[Dataset]:
     """A file as a test set, or all those of a folder or corpus, for the training tasks."""
     found = locate(source)

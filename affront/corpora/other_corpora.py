@@ -34,9 +34,7 @@ SOLID_CAVEAT = (
 _SIGNATURES = [
     (name, names) for name in CATALOGUE for names in CATALOGUE[name].get("signatures", ())
 ]
-_ESCAPE = re.compile(
-    r"((?:\\x[0-9a-f]{2})+)|\\u([0-9a-f]{4})|\\U(000[0-9a-f]{5})|\\([nrt'\"\\])",
-)
+_ESCAPE = re.compile(r"((?:\\x[0-9a-f]{2})+)|\\u([0-9a-f]{4})|\\U(000[0-9a-f]{5})|\\([nrt'\"\\])")
 
 
 def recognise(table: Table) -> str | None:

@@ -45,10 +45,7 @@ def as_key(names: Sequence[str]) -> str | list[str]:
 
 
 def label_columns(
-    table: Table,
-    options: ReadOptions,
-    task_names: Iterable[str] = (),
-    flag: str = "--label-column",
+    table: Table, options: ReadOptions, task_names: Iterable[str] = (), flag: str = "--label-column"
 ) -> dict[str, int]:
     """Columns by task name: those asked for, else those of tasks, else one with a usual name."""
     found = [named_column(table, name, flag) for name in options.labels]

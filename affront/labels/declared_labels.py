@@ -6,11 +6,7 @@ from dataclasses import replace
 from affront._base.errors import AffrontError, unknown
 from affront.data.dataset import Task
 from affront.data.declaration import TaskKeys, example_of, wrong_task
-from affront.data.tasks import (
-    items_of_cell,
-    label_key,
-    one_spelling,
-)
+from affront.data.tasks import items_of_cell, label_key, one_spelling
 from affront.labels.labelled_rows import LabelledRows, LabelsByTask
 from affront.labels.options import ReadOptions
 from affront.labels.votes import Renamer, RowVotes, majority, read_votes

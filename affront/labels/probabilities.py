@@ -4,12 +4,7 @@ import numpy as np
 
 from affront._base.errors import AffrontError, option
 from affront.data.dataset import Task
-from affront.data.tasks import (
-    as_share,
-    class_numbers,
-    fits,
-    label_key,
-)
+from affront.data.tasks import as_share, class_numbers, fits, label_key
 from affront.labels import columns
 from affront.labels.habits import likely_harmless, sounds_harmless
 from affront.labels.known import TASK_OF_COLUMN

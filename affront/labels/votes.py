@@ -10,13 +10,7 @@ from functools import lru_cache
 from affront._base.errors import AffrontError
 from affront.data.dataset import Task
 from affront.data.declaration import TaskKeys, example_of
-from affront.data.tasks import (
-    as_amount,
-    as_share,
-    harmless_class,
-    items_of_cell,
-    label_key,
-)
+from affront.data.tasks import as_amount, as_share, harmless_class, items_of_cell, label_key
 from affront.labels.labelled_rows import LabelledRows, LabelsByTask
 
 # The weight that one row's raters gave to each class.

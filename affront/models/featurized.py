@@ -7,6 +7,7 @@ from typing import Any, ClassVar, TypeVar
 
 from affront._base.state import State
 from affront.embeddings import choice
+from affront.embeddings.base import Embedding
 from affront.embeddings.use import refuse_foreign_program
 from affront.features.base import Featurizer
 from affront.features.texts import Texts
@@ -42,6 +43,7 @@ class Featurized(Member[S]):
 class Embedded(Featurized[S]):
     """A member whose settings may choose embeddings."""
 
+    settings: Any
     notation_parts: ClassVar = {
         "U": {"sentence": "U"},
         "S": {"sentence": "S"},
@@ -60,3 +62,16 @@ class Embedded(Featurized[S]):
     @classmethod
     def as_trained(cls, settings: S, frozen: Mapping[str, str]) -> S:
         return choice.as_trained(settings, frozen)
+
+    @property
+    def reads_lexicon(self) -> bool:
+        return self.settings.features_read_lexicon
+
+    def resources(self) -> dict[str, str]:
+        return {k: v for part in self._embeddings() for k, v in part.resources().items()}
+
+    def frozen_resources(self) -> dict[str, str]:
+        return {k: v for part in self._embeddings() for k, v in part.frozen_resources().items()}
+
+    def _embeddings(self) -> list[Embedding]:
+        return [part for part in self.featurizers.values() if isinstance(part, Embedding)]

@@ -10,7 +10,6 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_
 
 from affront._base.state import State
 from affront.data.dataset import ABSENT
-from affront.embeddings.base import Embedding
 from affront.embeddings.choice import (
     SENTENCE_LOCATIONS,
     TOKEN_LOCATIONS,
@@ -109,16 +108,6 @@ class FromScratch(Embedded[S]):
             parts["features"] = SharedFeatures(settings.feature_groups, self.tasks[0], self.lexicon)
         return parts
 
-    @property
-    def reads_lexicon(self) -> bool:
-        return self.settings.features_read_lexicon
-
-    def resources(self) -> dict[str, str]:
-        return {k: v for part in self._embeddings() for k, v in part.resources().items()}
-
-    def frozen_resources(self) -> dict[str, str]:
-        return {k: v for part in self._embeddings() for k, v in part.frozen_resources().items()}
-
     def fit(self, training: Training) -> None:
         (task,) = self.tasks
         self._fit_featurizers(training)
@@ -198,9 +187,6 @@ class FromScratch(Embedded[S]):
 
     def _encoder(self, input_width: int) -> "LSTMEncoder | TransformerEncoder":
         raise NotImplementedError
-
-    def _embeddings(self) -> list[Embedding]:
-        return [part for part in self.featurizers.values() if isinstance(part, Embedding)]
 
     def _build(self) -> None:
         from affront.models.neural.attention import AttentionNetwork

@@ -70,9 +70,6 @@ def _stretches(text: str, tables: dict[str, Records]) -> list[Stretch]:
     )
     stretches, done = [], 0
     for (start, end), strength in marked:
-        stretches += [
-            Stretch(text[done:start]),
-            Stretch(text[start:end], strength),
-        ]
+        stretches += [Stretch(text[done:start]), Stretch(text[start:end], strength)]
         done = end
     return [*stretches, Stretch(text[done:])]

@@ -55,24 +55,18 @@ class ReportTable:
 
 
 _ONLY_IF_FILLED = ("absent_classes",)
-_HEADINGS = {"macro_f1": "macro-F1", "p_holm": "p (Holm)"}
+_HEADINGS = {"macro_f1": "macro-F1", "raw": "raw macro-F1", "p_holm": "p (Holm)"}
 _HEADINGS |= {"first_f1": "first's F1", "second_f1": "second's F1"}
-_HEADINGS |= {
-    key: key.replace("_", " ")
-    for key in ("training_rows", "when_chosen", "same_label", "both_wrong", "votes_for")
-}
-_HEADINGS |= {"cost_low": "low", "cost_high": "high", "absent_classes": "absent from the gold"}
-_HEADINGS |= {"gap_low": "low", "gap_high": "high"}
-_HEADINGS |= {
-    key: key.replace("_", " ")
-    for key in ("changed_labels", "mean_difference", "largest_difference")
-}
-_HEADINGS |= {"sd": "SD over folds", "seed_sd": "SD over seeds", "class_f1": "the class's F1"}
-_HEADINGS |= {"class_f1_low": "low", "class_f1_high": "high", "raw": "raw macro-F1"}
-_HEADINGS |= {"raw_class_f1": "the class's raw F1", "raw_difference": "raw difference"}
-_HEADINGS |= {"shares_matched": "shares matched", "verdict_on": "verdict on"}
+_HEADINGS |= {"class_f1": "the class's F1", "raw_class_f1": "the class's raw F1"}
+_HEADINGS |= {"sd": "SD over folds", "seed_sd": "SD over seeds"}
 _HEADINGS |= {"cross_entropy": "cross-entropy", "cross_entropy_p": "p"}
-_HEADINGS |= {"cross_entropy_low": "low", "cross_entropy_high": "high", "held_out": "held out"}
+_HEADINGS |= {"absent_classes": "absent from the gold"}
+_WITH_INTERVALS = ("cost", "gap", "class_f1", "cross_entropy")
+_HEADINGS |= {f"{key}_{end}": end for key in _WITH_INTERVALS for end in ("low", "high")}
+# Only our own keys lose their underscores, since a heading may be a user's name.
+_SPACED = "training_rows when_chosen same_label both_wrong votes_for changed_labels held_out "
+_SPACED += "mean_difference largest_difference raw_difference shares_matched verdict_on"
+_HEADINGS |= {key: key.replace("_", " ") for key in _SPACED.split()}
 
 
 def as_csv(table: ReportTable) -> bytes:

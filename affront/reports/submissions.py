@@ -91,11 +91,7 @@ class _Contents:
 
 
 def write_submission(
-    submission: Submission,
-    ids: Sequence[str],
-    tasks: Sequence[Task],
-    decisions: _ByTask,
-    out: Path,
+    submission: Submission, ids: Sequence[str], tasks: Sequence[Task], decisions: _ByTask, out: Path
 ) -> None:
     """An `out` that ends in .zip gets the archive to upload; any other, the bare file."""
     contents = _contents(submission, ids, tasks, decisions)
@@ -137,10 +133,7 @@ def _validate(text: str, contents: _Contents, ids: Sequence[str]) -> None:
 
 
 def _contents(
-    submission: Submission,
-    ids: Sequence[str],
-    tasks: Sequence[Task],
-    decisions: _ByTask,
+    submission: Submission, ids: Sequence[str], tasks: Sequence[Task], decisions: _ByTask
 ) -> _Contents:
     return look_up("format", submission.format, _FORMATS)(submission, ids, tasks, decisions)
 

@@ -16,10 +16,7 @@ from affront.training.workers import complete, on_this_machine
 
 
 def run_study(
-    file: SpecFile,
-    store: Store,
-    workers: int | None = None,
-    ray: str | None = None,
+    file: SpecFile, store: Store, workers: int | None = None, ray: str | None = None
 ) -> dict[str, Records]:
     cells = list_cells(file)
     pairs = [pairs_of(contrast, cells) for contrast in file.spec.contrasts]

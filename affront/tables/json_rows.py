@@ -19,10 +19,7 @@ _SUFFIXES = (".jsonl", ".ndjson", ".json")
 _OPENS_AN_OBJECT = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 _FIRST_LINE = re.compile(r"\s*([^\r\n]*)\s*")
 # Numbers stay as written: a tweet's id does not fit in a float, and 1.10 may name a class.
-_AS_WRITTEN: dict[str, Any] = {
-    "parse_float": str,
-    "parse_constant": lambda _: None,
-}
+_AS_WRITTEN: dict[str, Any] = {"parse_float": str, "parse_constant": lambda _: None}
 _LINE = json.JSONDecoder(**_AS_WRITTEN)
 
 

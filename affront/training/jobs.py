@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +16,7 @@ from affront.data.resampling import Regime, resample
 from affront.features.texts import Texts
 from affront.models.base import Member, OtherCorpus, Training
 from affront.models.blueprint import Blueprint
-
-
-@dataclass(frozen=True, eq=False)
-class JobRows:
-    """Texts with their labels for the tasks of one job."""
-
-    texts: Texts
-    labels: Mapping[str, np.ndarray]
-    soft: Mapping[str, np.ndarray] = field(default_factory=dict)
+from affront.training.splits import Part
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +32,8 @@ class Job:
     description: str
     blueprint: Blueprint
     regimes: Mapping[str, Regime]
-    train: JobRows
-    dev: JobRows
+    train: Part
+    dev: Part
     targets: Mapping[str, Texts]
     seed: int
     first_stage: "Job | None" = None

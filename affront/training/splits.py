@@ -25,12 +25,11 @@ from affront.data.keywords import keyword_folds, keyword_table
 from affront.data.overlap import in_groups
 from affront.features.texts import Texts, without_contexts
 from affront.recipes.recipe import Recipe
-from affront.training.jobs import JobRows
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Some rows, with their labels on every task."""
+    """Some rows, with their labels."""
 
     texts: Texts
     labels: Mapping[str, np.ndarray]
@@ -50,11 +49,9 @@ class Part:
         part = self if with_context or self.texts.contexts is None else self._without_contexts
         return part if with_soft else replace(part, soft={})
 
-    def for_tasks(self, tasks: Sequence[Task]) -> JobRows:
+    def for_tasks(self, tasks: Sequence[Task]) -> "Part":
         labels = {task.name: self.labels[task.name] for task in tasks}
-        return JobRows(
-            self.texts, labels, {n: soft for n, soft in self.soft.items() if n in labels}
-        )
+        return Part(self.texts, labels, {n: soft for n, soft in self.soft.items() if n in labels})
 
 
 @dataclass(frozen=True, eq=False)

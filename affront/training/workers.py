@@ -14,7 +14,8 @@ from affront._base.state import State, load_state
 from affront.features.texts import Texts
 from affront.store.entries import Store
 from affront.training.encodings import StoreShelf
-from affront.training.jobs import Failure, Job, JobRows, Outcome, run_job
+from affront.training.jobs import Failure, Job, Outcome, run_job
+from affront.training.splits import Part
 from affront.training.trunk_passes import bring_states, require_room
 
 
@@ -133,7 +134,7 @@ def _pending(job: Job, store: Store) -> Pending | None:
     }
     if not missing:
         return None
-    nothing = JobRows(Texts((), ()), {})
+    nothing = Part(Texts((), ()), {})
     left = replace(job, train=nothing, dev=nothing, auxiliary=(), first_stage=None, targets=missing)
     return Pending(left, fitted=True)
 

@@ -5,7 +5,6 @@ from typing import ClassVar, Literal, Self, TypeVar
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from affront.embeddings.base import Embedding
 from affront.embeddings.choice import SENTENCE_LOCATIONS, SentenceOptions, sentence_embedding
 from affront.features.base import Featurizer
 from affront.features.context import OfContext
@@ -71,17 +70,6 @@ class Classical(Embedded[S]):
         if settings.features:
             parts["features"] = SharedFeatures(settings.feature_groups, self.tasks[0], self.lexicon)
         return parts
-
-    @property
-    def reads_lexicon(self) -> bool:
-        return self.settings.features_read_lexicon
-
-    def resources(self) -> dict[str, str]:
-        return self.frozen_resources()
-
-    def frozen_resources(self) -> dict[str, str]:
-        embedding = self.featurizers.get("sentence")
-        return embedding.frozen_resources() if isinstance(embedding, Embedding) else {}
 
     def _matrix(self, texts: Texts) -> Matrix:
         weight = self.settings.feature_weight

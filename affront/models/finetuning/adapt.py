@@ -40,41 +40,23 @@ _MASK_RATE = 0.15
 
 
 class _Adaptation(Settings):
-    epochs: PositiveInt
-    max_texts: Annotated[int, Field(ge=_TEXTS_PER_HELD_OUT)] | None
-    seed: NonNegativeInt
-    learning_rate: PositiveFloat
-    batch_size: PositiveInt
-    max_tokens: int = Field(ge=8)
+    """The defaults are GUIR's."""
+
+    normaliser: Preset = "none"
+    epochs: PositiveInt = 1
+    max_texts: Annotated[int, Field(ge=_TEXTS_PER_HELD_OUT)] | None = None
+    seed: NonNegativeInt = 0
+    learning_rate: PositiveFloat = 2e-5
+    batch_size: PositiveInt = 32
+    max_tokens: int = Field(128, ge=8)
 
 
-def adapt(
-    texts: Sequence[str],
-    checkpoint: str,
-    out: Path,
-    *,
-    normaliser: Preset = "none",
-    epochs: int = 1,
-    max_texts: int | None = None,
-    seed: int = 0,
-    learning_rate: float = 2e-5,
-    batch_size: int = 32,
-    max_tokens: int = 128,
-) -> dict[str, float]:
+def adapt(texts: Sequence[str], checkpoint: str, out: Path, **written: Any) -> dict[str, float]:
     """Write the adapted checkpoint to `out`, and return the held-out losses before and after.
 
-    The defaults are GUIR's. After a kill, the same call resumes.
+    After a kill, the same call resumes.
     """
     require_extra("neural", "adapt")
-    written = {
-        "normaliser": normaliser,
-        "epochs": epochs,
-        "max_texts": max_texts,
-        "seed": seed,
-        "learning_rate": learning_rate,
-        "batch_size": batch_size,
-        "max_tokens": max_tokens,
-    }
     settings = validate(_Adaptation, written, "Domain tuning")
     check_replaceable(out, "adaptation")
     texts = _distinct_texts(texts, settings)

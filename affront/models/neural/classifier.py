@@ -19,7 +19,7 @@ from affront.encoders.tokenising import (
     token_limit,
 )
 from affront.encoders.tokenizer_files import TokenizerFiles, own_files, tokenizer_from
-from affront.models.neural import bodies as pretrained
+from affront.models.neural import bodies
 from affront.models.neural.network import Network, Pooling
 
 # GPT has no end-of-text token. This one closes the paragraphs that it was pretrained on.
@@ -50,35 +50,24 @@ class Classifier(Network):
         self.tokenizer_files = tokenizer_files
 
     @classmethod
-    def from_checkpoint(
-        cls,
-        name: str,
-        n_classes: Sequence[int],
-        pooling: Pooling = "token",
-        layers: int | None = None,
-    ) -> "Classifier":
+    def from_checkpoint(cls, name: str, *shape: Any) -> "Classifier":
+        """`shape` has the constructor's arguments from `n_classes` on."""
         tokenizer = load_tokenizer(name)
         files = own_files(checkpoint_folder(name), tokenizer)
-        return cls(pretrained.load_body(name), tokenizer, files, n_classes, pooling, layers)
+        return cls(bodies.load_body(name), tokenizer, files, *shape)
 
     @classmethod
-    def from_state(
-        cls,
-        state: State,
-        n_classes: Sequence[int],
-        pooling: Pooling = "token",
-        layers: int | None = None,
-    ) -> "Classifier":
-        body = pretrained.empty_model(state["config"])
-        files = pretrained.tokenizer_files(state["tokenizer"])
-        classifier = cls(body, tokenizer_from(files), files, n_classes, pooling, layers)
+    def from_state(cls, state: State, *shape: Any) -> "Classifier":
+        body = bodies.empty_model(state["config"])
+        files = bodies.tokenizer_files(state["tokenizer"])
+        classifier = cls(body, tokenizer_from(files), files, *shape)
         classifier.load_weights(state["weights"])
         return classifier
 
     def get_state(self) -> State:
         return {
-            "config": pretrained.config_state(self.body),
-            "tokenizer": pretrained.tokenizer_state(self.tokenizer, self.tokenizer_files),
+            "config": bodies.config_state(self.body),
+            "tokenizer": bodies.tokenizer_state(self.tokenizer, self.tokenizer_files),
             "weights": self.saved_weights(),
         }
 

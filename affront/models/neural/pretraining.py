@@ -14,7 +14,7 @@ from affront._base.errors import AffrontError
 from affront.encoders.hub import load_tokenizer
 from affront.encoders.kernels import fast_kernels
 from affront.encoders.tokenising import encode, token_limit
-from affront.models.neural import bodies as pretrained
+from affront.models.neural import bodies
 from affront.models.neural.batching import padded, sorted_batches
 from affront.models.neural.loop import seeded
 
@@ -98,14 +98,14 @@ class Pretraining:
         self.mask_rate = mask_rate
         if self.tokenizer.mask_token_id is None:
             raise _not_masked_lm(checkpoint)
-        self.model, missing = pretrained.load_eager_network(
+        self.model, missing = bodies.load_eager_network(
             checkpoint, transformers.AutoModelForMaskedLM
         )
         if missing:
             raise _not_masked_lm(checkpoint)
         self.pairs = False
         if type(self.model.config) in transformers.MODEL_FOR_NEXT_SENTENCE_PREDICTION_MAPPING:
-            whole, missing = pretrained.load_eager_network(
+            whole, missing = bodies.load_eager_network(
                 checkpoint, transformers.AutoModelForPreTraining
             )
             if not missing:

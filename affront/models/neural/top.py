@@ -10,7 +10,7 @@ from affront._base.state import State
 from affront.encoders.kernels import fast_kernels
 from affront.encoders.layers import keep_upper
 from affront.encoders.tokenising import within
-from affront.models.neural import bodies as pretrained
+from affront.models.neural import bodies
 from affront.models.neural.network import Network, Pooling
 from affront.models.trunk_states import TrunkRow
 
@@ -30,7 +30,7 @@ class Top(Network):
         super().__init__(body, n_classes, pooling)
 
     def get_state(self) -> State:
-        return {"config": pretrained.config_state(self.body), "weights": self.saved_weights()}
+        return {"config": bodies.config_state(self.body), "weights": self.saved_weights()}
 
     def states(self, rows: Sequence[TrunkRow]) -> tuple[torch.Tensor, list[tuple[int, int]]]:
         device = self.body.device

@@ -4,19 +4,19 @@ A saved estimator knows them by name, and a worker is sent them. They are found 
 objects, since the code of a notebook has no file.
 """
 
-import copyreg
 import dis
+import gc
 import hashlib
 import io
 import sys
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from importlib import import_module
 from importlib.util import find_spec, resolve_name
 from pathlib import PurePath
-from types import CodeType, FunctionType, MappingProxyType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 _PLAIN = (str, bytes, int, float, complex, bool, type(None))
@@ -34,18 +34,55 @@ class OwnCode:
 
 def trace(target: object, packages: Set[str]) -> OwnCode:
     """The code that `target` holds or refers to. `packages` are the user's even if installed."""
-    tracer, waiting = _Tracer(packages), [target]
+    definitions, modules, libraries = list[Any](), set[str](), set[str]()
     # Holding each object keeps its id from being used again.
-    seen: dict[int, object] = {}
+    waiting, seen = list[Any]([target]), dict[int, object]()
+
+    def is_own(module: str) -> bool:
+        package = module.partition(".")[0]
+        found = package in {"__main__", *packages} or not _is_library(package)
+        (modules if found else libraries).add(module if found else package)
+        return found
+
     while waiting:
-        if type(value := waiting.pop()) not in _PLAIN and id(value) not in seen:
-            seen[id(value)] = value
-            waiting += reversed(tracer.parts(value))
+        if type(value := waiting.pop()) in _PLAIN or id(value) in seen:
+            continue
+        seen[id(value)] = value
+        if isinstance(value, ModuleType):
+            waiting += _attributes(value) if is_own(value.__name__) else []
+        elif isinstance(value, type):
+            if is_own(value.__module__):
+                definitions.append(value)
+                waiting += [*value.__bases__, *_attributes(value)]
+        elif isinstance(value, FunctionType):
+            # A library's decorator holds the user's function in its closure.
+            waiting += value.__closure__ or ()
+            if is_own(value.__module__ or value.__globals__.get("__name__", "")):
+                definitions.append(value)
+                waiting += [value.__defaults__, value.__kwdefaults__, *_read_by(value, is_own)]
+        else:
+            waiting += gc.get_referents(value)
     return OwnCode(
-        tuple(tracer.definitions),
-        frozenset(tracer.modules),
-        frozenset(tracer.libraries - sys.stdlib_module_names),
+        tuple(definitions), frozenset(modules), frozenset(libraries - sys.stdlib_module_names)
     )
+
+
+def _read_by(function: FunctionType, is_own: Callable[[str], bool]) -> list[object]:
+    """Its global values, and the user's modules that it imports when it runs."""
+    names, steps = function.__globals__, list(_instructions(function.__code__))
+    # A library's wrapper may stand under the name of the user's function.
+    if not is_own(names.get("__name__") or function.__module__):
+        return []
+    read = (step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+    found = [names[name] for name in read if name in names and name[:2] != "__"]
+    # An import's level stands two steps before it.
+    for level, listed, step in zip(steps, steps[1:], steps[2:], strict=False):
+        for name in ["", *(listed.argval or ())] if step.opname == "IMPORT_NAME" else ():
+            with suppress(ImportError, ValueError):
+                module = resolve_name("." * level.argval + step.argval, names.get("__package__"))
+                if is_own(module.partition(".")[0]):
+                    found.append(import_module(f"{module}.{name}".rstrip(".")))
+    return found
 
 
 def code_digest(code: CodeType) -> str:
@@ -107,71 +144,6 @@ def _cached(function: Any, parameters: dict[str, Any]) -> Any:
     return lru_cache(**parameters)(function)
 
 
-class _Tracer:
-    """Takes one object apart at a time, and notes whose code it meets."""
-
-    def __init__(self, packages: Set[str]) -> None:
-        self.definitions: list[Any] = []
-        self.modules: set[str] = set()
-        self.libraries: set[str] = set()
-        self._packages = {"__main__", *packages}
-
-    def parts(self, value: Any) -> list[Any]:
-        if type(value) in (list, tuple, set, frozenset):
-            return list(value)
-        if type(value) in (dict, MappingProxyType):
-            return [part for item in value.items() for part in item]
-        if isinstance(value, ModuleType):
-            return _attributes(value) if self._is_own(value.__name__) else []
-        if isinstance(value, type):
-            return self._of_class(value)
-        if isinstance(value, FunctionType):
-            return self._of_function(value)
-        if isinstance(value, property):
-            return [value.fget, value.fset]
-        if isinstance(value, cached_property):
-            return [value.func]
-        if isinstance(value, staticmethod | classmethod | _CACHED_FUNCTION):
-            return [value.__wrapped__]
-        return _of_instance(value)
-
-    def _of_class(self, value: type) -> list[Any]:
-        if not self._is_own(value.__module__):
-            return []
-        self.definitions.append(value)
-        return [value.__bases__, *_attributes(value)]
-
-    def _of_function(self, function: FunctionType) -> list[Any]:
-        # A library's decorator holds the user's function in its closure.
-        held = []
-        for cell in function.__closure__ or ():
-            with suppress(ValueError):
-                held.append(cell.cell_contents)
-        names, code = function.__globals__, function.__code__
-        if not self._is_own(function.__module__ or names.get("__name__", "")):
-            return held
-        self.definitions.append(function)
-        own = [function.__defaults__, function.__kwdefaults__, *held]
-        if not self._is_own(names.get("__name__") or function.__module__):
-            # It is a library's wrapper under the name of the user's function.
-            return own
-        read = [names[n] for n in _globals_read(code) if n in names and n[:2] != "__"]
-        return [*own, *read, *map(self._imported, _imports(code, names.get("__package__")))]
-
-    def _imported(self, name: str) -> object:
-        """What a function imports when it runs. A library need not be loaded to be named."""
-        with suppress(ImportError, ValueError):
-            if self._is_own(name.partition(".")[0]):
-                return import_module(name)
-        return None
-
-    def _is_own(self, module: str) -> bool:
-        package = module.partition(".")[0]
-        is_own = package in self._packages or not _is_library(package)
-        (self.modules if is_own else self.libraries).add(module if is_own else package)
-        return is_own
-
-
 def _is_library(package: str) -> bool:
     if package in sys.stdlib_module_names or package in ("affront", ""):
         return True
@@ -192,35 +164,8 @@ def _attributes(owner: Any) -> list[Any]:
     ]
 
 
-def _of_instance(value: Any) -> list[Any]:
-    """The parts that pickle would store of the object, or else its type and attributes."""
-    try:
-        reduce = copyreg.dispatch_table.get(type(value))
-        reduced = reduce(value) if reduce else value.__reduce_ex__(4)
-    except Exception:
-        return [type(value), getattr(value, "__dict__", None)]
-    if isinstance(reduced, str):
-        return [type(value)]
-    return [list(part) if isinstance(part, Iterator) else part for part in reduced]
-
-
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
     yield from (each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG")
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             yield from _instructions(inner)
-
-
-def _globals_read(code: CodeType) -> list[str]:
-    reads = (i.argval for i in _instructions(code) if i.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
-    return list(dict.fromkeys(reads))
-
-
-def _imports(code: CodeType, package: str | None) -> Iterator[str]:
-    """The modules that its import statements may name. The level stands two steps before each."""
-    steps = list(_instructions(code))
-    for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
-        if step.opname == "IMPORT_NAME":
-            with suppress(ImportError):
-                module = resolve_name("." * level.argval + step.argval, package)
-                yield from (module, *(f"{module}.{name}" for name in names.argval or ()))
