@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from affront._base.errors import AffrontError
+from affront._base.errors import AffrontError, option
 from affront._base.progress import log
 from affront.corpora.data_sources import with_sources
 from affront.corpora.datasets import load_corpus, load_extra, load_tests
@@ -219,7 +219,7 @@ def _serving(train: Dataset, classes: Sequence[str]) -> Dataset:
     served = dict(find_class(train.tasks, name) for name in classes)
     if len(served) < len(classes):
         raise AffrontError(
-            "A task's decisions can serve one class. Give --f1-of one for each task."
+            f"A task's decisions can serve one class. Give {option('--f1-of')} one for each task."
         )
     tasks = (replace(t, f1_of=t.classes[served[t]]) if t in served else t for t in train.tasks)
     return replace(train, tasks=tuple(tasks))

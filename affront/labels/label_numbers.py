@@ -20,7 +20,7 @@ def encode(rows: LabelledRows, tasks: Sequence[Task], name: str) -> Dataset:
     for row, fault in hierarchy_breaks(rows, dataset):
         raise AffrontError(
             f"{rows.place(row)}: {fault}. Correct one of the two labels. If that cell means "
-            f'"no label", list it in `missing` or give it to --missing.{example_of("data")}'
+            f'"no label", give it to {option("--missing")}, or declare it.{example_of("data")}'
         )
     return dataset
 

@@ -112,8 +112,7 @@ class FromScratch(Embedded[S]):
         (task,) = self.tasks
         self._fit_featurizers(training)
 
-        import torch
-
+        from affront.models.neural.batching import weighted_loss
         from affront.models.neural.loop import Schedule, seeded, train
 
         sample = training.samples[task.name]
@@ -122,16 +121,9 @@ class FromScratch(Embedded[S]):
         with seeded(training.seed):
             self._build()
         logits = self._logits(tokens, joined)
-        labels = torch.tensor(training.sample_targets(task), device=best_device())
-        weights = torch.tensor(sample.weights / sample.weights.mean()).float().to(labels.device)
+        loss = weighted_loss(logits, training.sample_targets(task), sample.weights)
         dev_rows = np.flatnonzero(training.dev_labels[task.name] != ABSENT)
         dev_inputs = self._inputs(training.dev_texts.take(dev_rows)) if len(dev_rows) else None
-
-        def loss(batch: np.ndarray) -> torch.Tensor:
-            losses = torch.nn.functional.cross_entropy(
-                logits(batch), labels[batch], reduction="none"
-            )
-            return (losses * weights[batch]).mean()
 
         def dev_score() -> float:
             assert dev_inputs

@@ -7,7 +7,6 @@ from pydantic import PositiveFloat, PositiveInt
 
 from affront._base.errors import require_extra
 from affront.data.dataset import ABSENT
-from affront.encoders.devices import best_device
 from affront.features.normalised import Preset
 from affront.metrics.scores import macro_f1
 from affront.models.base import Training
@@ -50,25 +49,20 @@ class FineTuned(Pretrained[S]):
 
     def fit(self, training: Training) -> None:
         require_extra("neural", type(self).__name__)
-        import torch
-
-        from affront.models.neural.batching import lengths_of
+        from affront.models.neural.batching import lengths_of, weighted_loss
         from affront.models.neural.loop import LossStopping, train
 
         (task,) = self.tasks
-        network, device = self._trainable(training.seed), best_device()
+        network = self._trainable(training.seed)
         sample = training.samples[task.name]
         rows = self._encode(training.texts.take(sample.rows))
-        labels = torch.tensor(training.sample_targets(task), device=device)
-        # Scaled over the sample, not the batch, or a rare class would lose part of its weight.
-        weights = torch.tensor(sample.weights / sample.weights.mean()).float().to(device)
+        loss = weighted_loss(
+            lambda batch: network([rows[position] for position in batch])[0],
+            training.sample_targets(task),
+            sample.weights,
+        )
         labelled = np.flatnonzero(training.dev_labels[task.name] != ABSENT)
         dev_rows = self._encode(training.dev_texts.take(labelled))
-
-        def loss(batch: np.ndarray) -> torch.Tensor:
-            (logits,) = network([rows[position] for position in batch])
-            losses = torch.nn.functional.cross_entropy(logits, labels[batch], reduction="none")
-            return (losses * weights[batch]).mean()
 
         def dev_score() -> float:
             predicted = network.probabilities(dev_rows)[0].argmax(axis=1)

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from affront._base.progress import progress
+from affront.encoders.devices import best_device
 
 # Without noise the same examples would meet in every epoch, and oversampled copies in one batch.
 _LENGTH_NOISE = 0.05
@@ -62,3 +63,18 @@ def probabilities(
                 result[batch] = own.cpu().double().softmax(dim=-1).numpy()
             advance(lengths[batch].sum())
     return results
+
+
+def weighted_loss(
+    logits: Callable[[np.ndarray], torch.Tensor], targets: np.ndarray, weights: np.ndarray
+) -> Callable[[np.ndarray], torch.Tensor]:
+    """The cross-entropy of a batch, which is given as positions among the sample's rows."""
+    labels = torch.tensor(targets, device=best_device())
+    # Scaled over the sample, not the batch, or a rare class would lose part of its weight.
+    scaled = torch.tensor(weights / weights.mean()).float().to(labels.device)
+
+    def loss(batch: np.ndarray) -> torch.Tensor:
+        losses = torch.nn.functional.cross_entropy(logits(batch), labels[batch], reduction="none")
+        return (losses * scaled[batch]).mean()
+
+    return loss
