@@ -39,9 +39,17 @@ _DETAILS = {
     "store": "runs.md#the-store",
 }
 _METHODS = {
-    "Model": ["predict", "submit", "save"],
+    "Model": ["predict", "stream", "submit", "save"],
     "AffrontClassifier": ["fit", "predict", "predict_proba", "save", "load"],
-    "Member": ["fit", "predict_proba", "get_state", "set_state", "resources"],
+    "Member": [
+        "fit",
+        "predict_proba",
+        "get_state",
+        "set_state",
+        "resources",
+        "capabilities",
+        "weights_to_fetch",
+    ],
     "Training": ["weighted_targets"],
     "Texts": ["take", "each"],
 }

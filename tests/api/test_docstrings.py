@@ -12,7 +12,7 @@ PUBLIC = {name: getattr(affront, name) for name in affront.__all__}
 METHODS = {
     f"{owner.__name__}.{name}": getattr(owner, name)
     for owner, names in [
-        (affront.Model, ["predict", "submit", "save"]),
+        (affront.Model, ["predict", "stream", "submit", "save"]),
         (affront.AffrontClassifier, ["fit", "predict", "predict_proba", "save", "load"]),
     ]
     for name in names
