@@ -108,6 +108,8 @@ def paired_labels(
         )
         for name, (column, other) in pairs.items()
     ]
+    if not any(any(predicted.columns[other]) for _, other in pairs.values()):
+        raise AffrontError(f"{path} has no prediction in any row ({predicted.reading}).")
     for (each, truth, answers), (_, other) in zip(found, pairs.values(), strict=True):
         _check_child(each, truth, answers, predicted, other)
     unread = [name for name in predicted.others if is_one_file or name not in gold.others]

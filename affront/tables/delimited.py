@@ -70,10 +70,11 @@ def _from_line(pieces: Iterator[str], line: int) -> Iterator[str]:
 
 @long_cells()
 def _batch(records: Iterator[GridRow]) -> list[GridRow]:
-    batch, room = [], decoding.PIECE_BYTES
-    for record in records:
-        batch.append(record)
-        if (room := room - sum(map(len, record[1]), len(record[1]) + 1)) <= 0:
+    batch, room = list[GridRow](), decoding.PIECE_BYTES
+    for line, cells in records:
+        # The garbage collector would walk through each list again and again, but not a tuple.
+        batch.append((line, tuple(cells)))
+        if (room := room - sum(map(len, cells), len(cells) + 1)) <= 0:
             break
     return batch
 

@@ -1,7 +1,7 @@
 """From a grid of cells, as in CSV or a sheet, to a table: its header, and rows of that width."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -12,9 +12,10 @@ from affront.tables.names import name_key
 from affront.tables.table import Hints, Table
 
 # The line on which a record starts, and its cells.
-GridRow = tuple[int, list[str]]
+GridRow = tuple[int, Sequence[str]]
 # A file's first rows, as each separator would cut them.
 Cuts = Mapping[str, list[list[str]]]
+_ROWS_TO_JUDGE = 10_000
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def grid_tables(
         raise AffrontError(f"{path} is empty.")
     header = shape.header
     if hints.header_for and not (header or shape.known_names):
-        header = hints.header_for(path, [cells for _, cells in first])
+        header = hints.header_for(path, [[*cells] for _, cells in first[:_ROWS_TO_JUDGE]])
     layout = kind + ("no header" if header else f"header on line {shape.first_line}")
     names = header or [name.strip() for name in first.pop(0)[1]]
     for batch in chain([first], batches):
@@ -127,7 +128,7 @@ def _table(records: list[GridRow], header: list[str], path: Path, layout: str) -
             )
         if len(cells) < width:
             short[line] = len(cells)
-        rows[row] = (cells + [""] * width)[:width]
+        rows[row] = [*cells, *[""] * width][:width]
     columns = [[cells[index] for cells in rows] for index in range(width)]
     return Table(path, header, [*columns], [line for line, _ in records], layout, short=short)
 
@@ -148,7 +149,7 @@ def _without_repeated_header(rows: list[GridRow], header: list[str], path: Path)
     return [row for row in rows if row[0] not in repeats] if repeats else rows
 
 
-def filled_width(cells: list[str]) -> int:
+def filled_width(cells: Sequence[str]) -> int:
     """The width without the empty columns that spreadsheets export to the right of a table."""
     return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
 

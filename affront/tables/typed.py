@@ -10,7 +10,7 @@ from affront._base.errors import AffrontError
 from affront._base.progress import log, progress
 from affront.tables.cells import as_shown
 from affront.tables.delimited import HEAD_LINES
-from affront.tables.grids import find_shape, grid_tables
+from affront.tables.grids import GridRow, find_shape, grid_tables
 from affront.tables.table import Hints, Table
 
 _ROWS_AT_ONCE = 10_000
@@ -33,7 +33,7 @@ def workbook_tables(file: IO[bytes], path: Path, hints: Hints) -> Iterator[Table
     rows = [[*map(as_shown, row)] for row in cells]
     cuts = {",": rows[:HEAD_LINES]}
     shape = find_shape(cuts, lambda: cuts, hints, path)
-    numbered = list(enumerate(rows, 1))[shape.first_line - 1 :]
+    numbered = list[GridRow](enumerate(rows, 1))[shape.first_line - 1 :]
     return grid_tables(iter([numbered]), shape, hints, path, "a sheet, ")
 
 

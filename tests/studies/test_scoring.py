@@ -48,6 +48,7 @@ def test_every_shape_of_predictions_gives_one_result(scored, predicted):
         ("1,OFF\n1,NOT\n3,NOT\n4,OFF\n", "occurs 2 times"),
         ("1,TIN\n2,UNT\n3,TIN\n4,TIN\n", "same task"),
         ("1\n0\n", "counts must agree"),
+        ("1,\n2,\n3,\n4,\n", "no prediction in any row"),
     ],
 )
 def test_files_that_do_not_belong_together_are_refused(scored, predicted, message):

@@ -1,5 +1,7 @@
 """RF: a random forest."""
 
+from dataclasses import asdict
+
 import numpy as np
 from pydantic import Field, PositiveInt
 from sklearn.ensemble import RandomForestClassifier
@@ -41,7 +43,7 @@ class Forest(Classical[ForestSettings]):
         return {self.tasks[0].name: self.trees_.predict_proba(self._matrix(texts))}
 
     def get_state(self) -> State:
-        return {**super().get_state(), "trees": vars(self.trees_)}
+        return {**super().get_state(), "trees": asdict(self.trees_)}
 
     def set_state(self, state: State) -> None:
         super().set_state(state)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -45,10 +46,15 @@ class Trees:
             np.concatenate([tree.value[:, 0] for tree in trees])[leaf].astype(np.float32),
         )
 
-    def predict_proba(self, matrix: np.ndarray | sparse.csr_matrix) -> np.ndarray:
+    @cached_property
+    def _lookups(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The features in use, each node's place among those, and its number among the leaves."""
         used, columns = np.unique(self.feature, return_inverse=True)
+        return used, columns, np.cumsum(np.isinf(self.threshold), dtype=np.int32) - 1
+
+    def predict_proba(self, matrix: np.ndarray | sparse.csr_matrix) -> np.ndarray:
+        used, columns, leaf_number = self._lookups
         matrix = matrix[:, used]
-        leaf_number = np.cumsum(np.isinf(self.threshold)) - 1
         shares = np.empty((matrix.shape[0], self.leaf_values.shape[1]))
         step = max(1, _CELLS_AT_ONCE // max(len(used), len(self.roots)))
         for start in range(0, len(shares), step):
