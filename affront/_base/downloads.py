@@ -14,9 +14,9 @@ _CHUNK_BYTES = 1 << 16
 
 def places(name: str) -> list[Path]:
     """Where the file or folder `name` may lie: under AFFRONT_DATA, then among the downloads."""
-    own = os.environ.get("AFFRONT_DATA")
+    users_folder = os.environ.get("AFFRONT_DATA")
     downloaded = cache_folder() / "downloads" / name
-    return [Path(own).expanduser() / name, downloaded] if own else [downloaded]
+    return [Path(users_folder).expanduser() / name, downloaded] if users_folder else [downloaded]
 
 
 def is_on_disk(name: str) -> bool:
@@ -25,9 +25,9 @@ def is_on_disk(name: str) -> bool:
 
 def fetch(url: str, name: str, sha256: str | None = None) -> Path:
     """The file at the relative path `name`, downloaded from `url` unless it is on disk."""
-    *own, cached = places(name)
+    *users_places, cached = places(name)
     by_hand = f"Get {url} and save it as {places(name)[0]}"
-    for path in own:
+    for path in users_places:
         if path.exists():
             if not _matches(path, sha256):
                 raise AffrontError(f"{path} is not the published file (wrong checksum). {by_hand}")

@@ -50,7 +50,7 @@ def as_saved(state: State) -> State:
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and not in_list:
             return value
         if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-            return {str(k): plain(own, f"{where}[{k!r}]", in_list) for k, own in value.items()}
+            return {str(k): plain(item, f"{where}[{k!r}]", in_list) for k, item in value.items()}
         if isinstance(value, list | tuple):
             return [plain(item, where, in_list=True) for item in value]
         if isinstance(value, np.generic):

@@ -56,7 +56,7 @@ def export(run: Run | PathLike, out: PathLike, *, int8: bool = False) -> list[di
             save_model(exporting.exported(trained, int8, Path(scratch)), draft / "model")
         found = exporting.differences(trained, load_model(draft), rows)
     if moved := [
-        own["task"] for own in found if own["changed_labels"] > _NOTABLE_SHARE * len(rows)
+        record["task"] for record in found if record["changed_labels"] > _NOTABLE_SHARE * len(rows)
     ]:
         log.warning(
             "The export changes more than one label in twenty on %s, so the run's scores do not "

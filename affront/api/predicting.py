@@ -151,9 +151,9 @@ def audit(
     from affront.corpora.hatecheck import load_hatecheck
     from affront.studies.auditing import audit_tables, load_sentences
 
-    own, trained = load_sentences(sentences), as_model(model).trained
+    probes, trained = load_sentences(sentences), as_model(model).trained
     flag, cases = flagged_classes(trained.tasks, class_name), []
     pairs = load_dialect_pairs(dialects)
     if is_table(hatecheck) or hatecheck:
         cases = load_hatecheck(None if hatecheck is True else as_file(hatecheck, "hatecheck"))
-    return audit_tables(trained, flag, own, cases, pairs)
+    return audit_tables(trained, flag, probes, cases, pairs)

@@ -48,9 +48,13 @@ def store(older_than: str | None, max_size: str | None, dry_run: bool, store: Pa
         print(f"{'Would delete' if dry_run else 'Deleted'} {len(pruned):,} entries, {size}.")
     by_kind = {kind: [entry for entry in entries if entry.kind == kind] for kind in KINDS_OF_ENTRY}
     rows = [
-        {"kind": kind, "entries": len(own), "size": decimal(sum(entry.size for entry in own))}
-        | {"oldest use": str(datetime.fromtimestamp(own[-1].used).date()) if own else ""}
-        for kind, own in (by_kind | {"total": entries}).items()
+        {
+            "kind": kind,
+            "entries": len(of_kind),
+            "size": decimal(sum(entry.size for entry in of_kind)),
+        }
+        | {"oldest use": str(datetime.fromtimestamp(of_kind[-1].used).date()) if of_kind else ""}
+        for kind, of_kind in (by_kind | {"total": entries}).items()
     ]
     print_parts([f"The store is {chosen.folder}", ReportTable("store", "", rows)])
 

@@ -36,8 +36,8 @@ def with_sources(declaration: D, folder: Path | None = None) -> D:
 
     def of(keys: K, names: Container[str] = ()) -> K:
         tests = tuple(one(each, "test", names) for each in as_sources(keys.test, "test"))
-        own = {key: one(getattr(keys, key), key, names) for key in ("train", "dev")}
-        return keys.model_copy(update=own | {"test": tests})
+        sources = {key: one(getattr(keys, key), key, names) for key in ("train", "dev")}
+        return keys.model_copy(update=sources | {"test": tests})
 
     named = {name: of(keys) for name, keys in declaration.corpus.items()}
     return declaration.model_copy(update={"data": of(declaration.data, named), "corpus": named})

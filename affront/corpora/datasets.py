@@ -166,7 +166,7 @@ def _development_rows(source: Located, options: ReadOptions) -> list[LabelledRow
 
 
 def _warn_of_unlabelled(train: Dataset, rows: LabelledRows) -> None:
-    unlabelled = np.all([own == ABSENT for own in train.labels.values()], axis=0)
+    unlabelled = np.all([labels == ABSENT for labels in train.labels.values()], axis=0)
     for task in (task for task in train.tasks if task.rated and task.name in train.soft):
         is_rated = ~np.isnan(train.soft[task.name][:, 0])
         if ties := np.count_nonzero(is_rated & (train.labels[task.name] == ABSENT)):
@@ -259,7 +259,9 @@ def _test_set(
     if given and not columns and rows.corpus in other_corpora.MEANINGS:
         # Labels that settle only one class of a task cannot score it.
         meant = other_corpora.shared_task_labels(test.rows)
-        columns = columns_for({n: own for n, own in meant.items() if len({*own} - {""}) > 1}, tasks)
+        columns = columns_for(
+            {n: labels for n, labels in meant.items() if len({*labels} - {""}) > 1}, tasks
+        )
     elif not columns and len(given) == 1 and not given.keys() & KNOWN_TASKS.keys():
         # Encoding will say which label does not fit.
         columns = {tasks[0].name: next(iter(given.values()))}

@@ -53,15 +53,15 @@ def load_across(declarations: Sequence[Declaration]) -> list[Corpus]:
         by_corpus.append(
             [replace(t, name=name if is_alone else f"{name}_{t.name}") for t in corpus.tests]
         )
-    tested = concatenate([test for own in by_corpus for test in own], ())
+    tested = concatenate([test for tests in by_corpus for test in tests], ())
     finished = []
     for corpus, declaration in zip(corpora, declarations, strict=True):
         train = corpus.train
         kept = np.flatnonzero(~repeats(train, tested))
         log.info("%s: dropped %d duplicates of test texts", train.name, len(train) - len(kept))
-        answerable = tuple(test for own in by_corpus for test in _answerable(train, own))
-        own = replace(corpus, train=train.take(kept), tests=answerable)
-        finished.append(with_declared_tests(own, declaration))
+        answerable = tuple(test for tests in by_corpus for test in _answerable(train, tests))
+        tested_across = replace(corpus, train=train.take(kept), tests=answerable)
+        finished.append(with_declared_tests(tested_across, declaration))
     return finished
 
 
@@ -105,9 +105,9 @@ def declared_extra(source: Any, corpus: Corpus) -> Dataset:
         data = DataKeys(text=declaration.data.text, where=declaration.data.where)
         declaration = Declaration(data=data, corpus=declaration.corpus)
     keys = _keys_of_other(source, declaration)
-    own = keys.train if _own_name(source, declaration) else source
+    training = keys.train if _own_name(source, declaration) else source
     options = _options(keys) if keys.task else ReadOptions(text=keys.text, where=keys.where)
-    rows = load_extra(own, tasks, options.but(likely_group=training_keys(corpus).group))
+    rows = load_extra(training, tasks, options.but(likely_group=training_keys(corpus).group))
     return _at_most(rows, _own_limit(source, declaration))
 
 
@@ -152,9 +152,9 @@ def declared_sources(declaration: Declaration) -> list[tuple[Any, ReadOptions, b
         is_test = source in data.test
         keys = (_keys_of_other if is_test else _keys_for)(source, declaration)
         if _own_name(source, declaration) or not is_test:
-            found += [(own, _options(keys), False) for own in (keys.train, keys.dev) if own]
+            found += [(part, _options(keys), False) for part in (keys.train, keys.dev) if part]
         tests = keys.test if _own_name(source, declaration) else [source] * is_test
-        found += [(own, _options(keys), True) for own in tests]
+        found += [(test, _options(keys), True) for test in tests]
     return found
 
 
@@ -172,11 +172,14 @@ def _keys_for(source: Any, declaration: Declaration) -> CorpusKeys:
     """The user's keys over those of the corpus. Declared tasks are the only ones."""
     data, tasks = declaration.data.model_copy(update={"train": source}), declaration.task
     if _own_name(source, declaration):
-        own = declaration.corpus[source]
-        if not (own.train or own.test):
+        declared = declaration.corpus[source]
+        if not (declared.train or declared.test):
             raise AffrontError(f"[corpus.{source}] needs `train` or `test`.{example_of('corpus')}")
-        sources = {key: getattr(own, key) for key in SOURCE_KEYS}
-        data, tasks = merged(data, own).model_copy(update=sources), merged_tasks(tasks, own.task)
+        sources = {key: getattr(declared, key) for key in SOURCE_KEYS}
+        data, tasks = (
+            merged(data, declared).model_copy(update=sources),
+            merged_tasks(tasks, declared.task),
+        )
     published = _published(data.train or data.test[0])
     if data.labels:
         tasks = _of_label_columns(data.labels, tasks)
@@ -194,7 +197,7 @@ def _keys_of_other(source: Any, declaration: Declaration) -> CorpusKeys:
     keys = _keys_for(declaration.data.train or "sample", declaration)
     if (published := _published(source)) == CorpusKeys():
         return keys
-    columns = {name: TaskKeys(column=own.column) for name, own in published.task.items()}
+    columns = {name: TaskKeys(column=of_task.column) for name, of_task in published.task.items()}
     tasks = merged_tasks(keys.task, columns)
     return published.model_copy(update={"task": tasks, "context": keys.context})
 
@@ -203,9 +206,11 @@ def _of_label_columns(columns: Sequence[str], tasks: dict[str, TaskKeys]) -> dic
     """`--label-column` picks among the declared tasks, and may add others."""
     if not tasks:
         return {}
-    names = {name_key(own): n for n, keys in tasks.items() for own in (n, keys.column or n)}
+    names = {
+        name_key(spelling): n for n, keys in tasks.items() for spelling in (n, keys.column or n)
+    }
     chosen = {names.get(name_key(column), task_name(column)): column for column in columns}
-    return {name: TaskKeys(column=own) for name, own in chosen.items()} | only_tasks(
+    return {name: TaskKeys(column=column) for name, column in chosen.items()} | only_tasks(
         tasks, [*chosen]
     )
 

@@ -53,15 +53,15 @@ def _texts(side: Any) -> list[str]:
 
 def _without_blank_pairs(pairs: DialectPairs) -> DialectPairs:
     """Refuse sides that do not line up, since all later texts would be paired wrongly."""
-    (first, own), (second, other) = pairs.items()
-    if len(own) != len(other):
+    (first, lines), (second, other) = pairs.items()
+    if len(lines) != len(other):
         raise AffrontError(
-            f"The dialects must pair up line by line, but {first} has {len(own):,} lines and "
+            f"The dialects must pair up line by line, but {first} has {len(lines):,} lines and "
             f"{second} has {len(other):,}."
         )
-    for line, pair in enumerate(zip(own, other, strict=True), 1):
+    for line, pair in enumerate(zip(lines, other, strict=True), 1):
         if bool(pair[0].strip()) != bool(pair[1].strip()):
             raise AffrontError(f"Line {line} is blank in only one of {first} and {second}.")
-    if not any(map(str.strip, own)):
+    if not any(map(str.strip, lines)):
         raise AffrontError(f"{first} and {second} hold no texts.")
     return {name: [text for text in texts if text.strip()] for name, texts in pairs.items()}

@@ -67,4 +67,6 @@ def _published() -> Path:
 def _kind(function: str) -> str | None:
     if function.endswith("_h"):
         return "hateful"
-    return next((kind for kind, own in _NOT_HATEFUL.items() if function.startswith(own)), None)
+    return next(
+        (kind for kind, prefixes in _NOT_HATEFUL.items() if function.startswith(prefixes)), None
+    )

@@ -38,7 +38,7 @@ def _spans(cell: str, text: str, where: str) -> Marks:
             "the fifth to the ninth character, and [] for a text in which nothing offends."
         )
     spans: Marks = []
-    for start, end in sorted((own, own + 1) if type(own) is int else tuple(own) for own in listed):
+    for start, end in sorted((at, at + 1) if type(at) is int else tuple(at) for at in listed):
         if not 0 <= start < end <= len(text):
             raise AffrontError(
                 f"{where}: the span from {start} to {end} does not lie within the text, which has "
@@ -53,4 +53,4 @@ def _spans(cell: str, text: str, where: str) -> Marks:
 
 def _is_place_or_pair(value: Any) -> bool:
     is_pair = isinstance(value, list) and len(value) == 2
-    return all(type(own) is int for own in (value if is_pair else [value]))
+    return all(type(place) is int for place in (value if is_pair else [value]))

@@ -48,7 +48,7 @@ def labelled_by(
 
 
 def _is_olid(task: Task) -> bool:
-    return any((own.name, {*own.classes}) == (task.name, {*task.classes}) for own in OLID_TASKS)
+    return any((olid.name, {*olid.classes}) == (task.name, {*task.classes}) for olid in OLID_TASKS)
 
 
 def _classes(verdict: Verdict, given: dict[str, str]) -> dict[str, str]:

@@ -64,7 +64,9 @@ def families(tasks: Sequence[Task]) -> list[list[Task]]:
     found: list[list[Task]] = []
     for task in tasks:
         above = {link[0] for link in (task.parent, task.refines) if link}
-        if family := next((own for own in found if above & {t.name for t in own}), None):
+        if family := next(
+            (members for members in found if above & {t.name for t in members}), None
+        ):
             family.append(task)
         else:
             found.append([task])

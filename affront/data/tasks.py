@@ -116,7 +116,7 @@ def with_classes(tasks: Sequence[Task]) -> str:
 def find_class(tasks: Sequence[Task], name: str) -> tuple[Task, int]:
     """The class written as `TASK.CLASS`, or as `CLASS` of the first task that has one so named."""
     for task in tasks:
-        for label, own in enumerate(task.classes):
-            if label_key(name) in (label_key(own), label_key(f"{task.name}.{own}")):
+        for label, spelled in enumerate(task.classes):
+            if label_key(name) in (label_key(spelled), label_key(f"{task.name}.{spelled}")):
                 return task, label
-    raise unknown("class", name, [f"{task.name}.{own}" for task in tasks for own in task.classes])
+    raise unknown("class", name, [f"{task.name}.{each}" for task in tasks for each in task.classes])

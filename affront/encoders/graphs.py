@@ -73,7 +73,9 @@ def _session(graph: State) -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
-    large = {name: own for name, own in graph["weights"].items() if own.size > _LARGEST_INLINE}
+    large = {
+        name: array for name, array in graph["weights"].items() if array.size > _LARGEST_INLINE
+    }
     values = [*map(onnxruntime.OrtValue.ortvalue_from_numpy, large.values())]
     options = onnxruntime.SessionOptions()
     options.add_external_initializers([*large], values)
@@ -89,7 +91,7 @@ def _model(graph: State) -> Any:
     inputs = [helper.make_tensor_value_info(n, TensorProto.INT64, [1, "tokens"]) for n in INPUTS]
     outputs = [helper.make_tensor_value_info(n, TensorProto.FLOAT, None) for n in graph["outputs"]]
     nodes = [*map(_operation, graph["nodes"].values())]
-    weights = [_initializer(name, own) for name, own in graph["weights"].items()]
+    weights = [_initializer(name, array) for name, array in graph["weights"].items()]
     return helper.make_model(
         helper.make_graph(nodes, "affront", inputs, outputs, weights),
         opset_imports=[

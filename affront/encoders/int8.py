@@ -28,7 +28,7 @@ def in_int8(graph: State) -> State:
     read = {name for each in nodes for name in each["inputs"]}
     return graph | {
         "nodes": {str(place): each for place, each in enumerate(nodes)},
-        "weights": {name: own for name, own in weights.items() if name in read},
+        "weights": {name: array for name, array in weights.items() if name in read},
     }
 
 

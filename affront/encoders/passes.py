@@ -36,7 +36,7 @@ def class_logits(
 ) -> list[np.ndarray]:
     """What a trained classifier gives for each string, before any softmax or sigmoid."""
     return _run(
-        checkpoint, _load_classifier, strings, max_tokens, "logits", lambda own, _: own, bf16
+        checkpoint, _load_classifier, strings, max_tokens, "logits", lambda logits, _: logits, bf16
     )
 
 
@@ -98,9 +98,9 @@ def _run(
             padded = pad_sequence(rows, True, padding)
             mask = pad_sequence([torch.ones_like(row) for row in rows], True)
             found = model(input_ids=padded.to(device), attention_mask=mask.to(device))[output]
-            for position, own in zip(batch, found.cpu().numpy(), strict=True):
+            for position, result in zip(batch, found.cpu().numpy(), strict=True):
                 # A view would keep its whole batch alive.
-                kept[position] = keep(own, len(ids[position])).copy()
+                kept[position] = keep(result, len(ids[position])).copy()
 
     del model
     release_memory(device)

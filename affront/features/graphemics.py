@@ -40,17 +40,17 @@ class Graphemics(NamedFeatures):
 
 
 def _statistics(text: str) -> dict[str, float]:
-    own = _PLACEHOLDERS.sub(" ", text)
-    words = own.split()
-    capitals = sum(map(str.isupper, own))
+    written = _PLACEHOLDERS.sub(" ", text)
+    words = written.split()
+    capitals = sum(map(str.isupper, written))
     return {
-        "characters": len(own),
+        "characters": len(written),
         "words": len(words),
         "mean word length": sum(map(len, words)) / max(len(words), 1),
         "capitals": capitals,
-        "share of capitals": capitals / max(sum(map(str.isalpha, own)), 1),
+        "share of capitals": capitals / max(sum(map(str.isalpha, written)), 1),
         "words in capitals": sum(len(word) > 1 and word.isupper() for word in words),
-        "emoji": 0 if own.isascii() else sum(map(emoji.EMOJI_DATA.__contains__, own)),
+        "emoji": 0 if written.isascii() else sum(map(emoji.EMOJI_DATA.__contains__, written)),
         **{name: len(pattern.findall(text)) for name, pattern in _IN_THE_WHOLE_TEXT.items()},
-        **{name: len(pattern.findall(own)) for name, pattern in _IN_THE_WRITERS_WORDS.items()},
+        **{name: len(pattern.findall(written)) for name, pattern in _IN_THE_WRITERS_WORDS.items()},
     }

@@ -71,15 +71,15 @@ def differences(first: TrainedModel, second: TrainedModel, rows: Dataset) -> lis
         if member.reads_a_file
     }
     one, other = (m.decide(rows.texts, (), given, rows.contexts) for m in (first, second))
-    labels, other_labels = (applicable_labels(first.tasks, own) for own in (one, other))
+    labels, other_labels = (applicable_labels(first.tasks, decisions) for decisions in (one, other))
     moved = {name: abs(one[name].probabilities - other[name].probabilities).max(1) for name in one}
     return [
         {
             "task": name,
             "rows": len(rows),
             "changed_labels": int((labels[name] != other_labels[name]).sum()),
-            "mean_difference": float(own.mean()),
-            "largest_difference": float(own.max()),
+            "mean_difference": float(gaps.mean()),
+            "largest_difference": float(gaps.max()),
         }
-        for name, own in moved.items()
+        for name, gaps in moved.items()
     ]

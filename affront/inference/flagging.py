@@ -41,8 +41,11 @@ class TaskThreshold:
         self, decisions: Mapping[str, Decisions], tasks: Sequence[Task] = ()
     ) -> dict[str, Decisions]:
         """Decide the task by the threshold, and make its coarser and finer `tasks` agree."""
-        task, own = self.task, decisions[self.task.name].probabilities
-        decided = {**decisions, task.name: Decisions(own, self.threshold.decide(own))}
+        task, probabilities = self.task, decisions[self.task.name].probabilities
+        decided = {
+            **decisions,
+            task.name: Decisions(probabilities, self.threshold.decide(probabilities)),
+        }
         while coarse := coarser(task, tasks):
             labels = coarse_classes(task, coarse)[decided[task.name].labels]
             task, decided[coarse.name] = coarse, replace(decided[coarse.name], labels=labels)
@@ -89,15 +92,17 @@ def match_shares(
     """Decide anew. A task's shares are of the rows that its parent, if decided, leaves to it."""
     matched: dict[str, Decisions] = {}
     for task in tasks:
-        if own := decisions.get(task.name):
-            matched[task.name] = own
+        if decided := decisions.get(task.name):
+            matched[task.name] = decided
             allowed, offsets = allowed_classes(task, tasks, labels_of(matched)), np.zeros(1)
             if (rows := applies(task, tasks, labels_of(matched))).any():
-                possible = own.probabilities if allowed is None else own.probabilities * allowed
+                possible = (
+                    decided.probabilities if allowed is None else decided.probabilities * allowed
+                )
                 offsets = share_offsets(possible[rows], shares[task.name])
             if rows.any() or allowed is not None:
-                labels = decide(own.probabilities, offsets, allowed)
-                matched[task.name] = replace(own, labels=labels)
+                labels = decide(decided.probabilities, offsets, allowed)
+                matched[task.name] = replace(decided, labels=labels)
     return matched
 
 

@@ -32,7 +32,7 @@ def influences(
 ) -> list[list[Influence]]:
     """How far each word of each text moves the odds of `flag`, the strongest first."""
     groups = [_span_groups(text) for text in texts]
-    sizes = np.cumsum([len(text) * len(own) for text, own in zip(texts, groups, strict=True)])
+    sizes = np.cumsum([len(text) * len(spans) for text, spans in zip(texts, groups, strict=True)])
     starts = np.flatnonzero(np.diff(sizes // _CHARACTERS_AT_ONCE)) + 1
     found = []
     for rows in np.split(np.arange(len(texts)), starts):
@@ -43,8 +43,8 @@ def influences(
         log_odds = iter((safe_log(flagged) - safe_log(1 - flagged)).tolist())
         for row in rows:
             whole = next(log_odds)
-            own = [Influence(spans, whole - next(log_odds)) for spans in groups[row]]
-            found.append(sorted(own, key=lambda influence: -abs(influence.shift)))
+            of_text = [Influence(spans, whole - next(log_odds)) for spans in groups[row]]
+            found.append(sorted(of_text, key=lambda influence: -abs(influence.shift)))
     return found
 
 
@@ -61,7 +61,7 @@ def _span_groups(text: str) -> list[list[Span]]:
     if len(by_word) <= most:
         return list(by_word.values())
     stretches = np.array_split(np.arange(len(words)), most)
-    return [[(words[own[0]].start(), words[own[-1]].end())] for own in stretches]
+    return [[(words[stretch[0]].start(), words[stretch[-1]].end())] for stretch in stretches]
 
 
 def _without(text: str, spans: list[Span]) -> str:

@@ -52,9 +52,11 @@ def offending_spans(
         is_flagged = is_left & (labels[task.name] != harmless_class(task))
         is_left &= ~is_flagged
         if rows := np.flatnonzero(is_flagged).tolist():
-            own = [texts[row] for row in rows]
+            flagged_texts = [texts[row] for row in rows]
             seconds = [contexts[row] if contexts else "" for row in rows]
-            by_text = _by_token_heads(model, own) or _by_leaving_out(model, own, seconds, task)
+            by_text = _by_token_heads(model, flagged_texts) or _by_leaving_out(
+                model, flagged_texts, seconds, task
+            )
             for row, spans in zip(rows, by_text, strict=True):
                 found[row] = _joined(texts[row], spans)
     return found
@@ -67,7 +69,9 @@ def _flagging_tasks(model: TrainedModel) -> list[Task]:
 
 def _with_token_heads(model: TrainedModel) -> list[int]:
     unfitted = enumerate(member.blueprint.build() for member in model.members)
-    return [at for at, own in unfitted if isinstance(own, MarksWords) and own.has_token_head]
+    return [
+        at for at, member in unfitted if isinstance(member, MarksWords) and member.has_token_head
+    ]
 
 
 def _by_token_heads(model: TrainedModel, texts: Sequence[str]) -> list[list[Span]]:
@@ -81,8 +85,8 @@ def _by_token_heads(model: TrainedModel, texts: Sequence[str]) -> list[list[Span
 
 
 def _likeliest(by_fold: Sequence[WordScores]) -> list[Span]:
-    words = {word for own in by_fold for word in own}
-    means = {word: fmean(own[word] for own in by_fold if word in own) for word in words}
+    words = {word for scores in by_fold for word in scores}
+    means = {word: fmean(scores[word] for scores in by_fold if word in scores) for word in words}
     lowest = min(_LIKELY, _SHARE_OF_HIGHEST * max(means.values(), default=0))
     return [word for word, mean in means.items() if mean >= lowest]
 
@@ -91,9 +95,9 @@ def _by_leaving_out(
     model: TrainedModel, texts: Sequence[str], contexts: Sequence[str], task: Task
 ) -> list[list[Span]]:
     found = []
-    for own in influences(texts, contexts, model, flagged_classes([task], None)):
-        lowest = _SHARE_OF_LARGEST_SHIFT * max((each.shift for each in own), default=0)
-        found.append([span for each in own if each.shift >= lowest > 0 for span in each.spans])
+    for of_text in influences(texts, contexts, model, flagged_classes([task], None)):
+        lowest = _SHARE_OF_LARGEST_SHIFT * max((each.shift for each in of_text), default=0)
+        found.append([span for each in of_text if each.shift >= lowest > 0 for span in each.spans])
     return found
 
 

@@ -72,9 +72,9 @@ def _parent(name: str, keys: TaskKeys, tasks: Mapping[str, Task]) -> tuple[str, 
 
 
 def _spelled(name: str, key: str, label: str, classes: Sequence[str]) -> str:
-    for own in classes:
-        if label_key(own) == label_key(label):
-            return own
+    for spelling in classes:
+        if label_key(spelling) == label_key(label):
+            return spelling
     raise wrong_task(name, key, unknown(f"class in {key}", label, classes))
 
 
@@ -124,13 +124,13 @@ def _refinement(
         zip(*(map(label_key, columns[each]) for each in (name, coarse.name)), strict=True)
     )
     within = []
-    for own in classes:
-        rows = {other: pairs[label_key(own), label_key(other)] for other in coarse.classes}
+    for fine in classes:
+        rows = {other: pairs[label_key(fine), label_key(other)] for other in coarse.classes}
         within.append(max(rows, key=rows.__getitem__))
         if 0.9 * sum(rows.values()) >= rows[within[-1]]:
             found = " and ".join(repr(other) for other in rows if rows[other]) or "no class"
             problem = (
-                f"{own!r} must lie within one class of {coarse.name}, and lies within {found}."
+                f"{fine!r} must lie within one class of {coarse.name}, and lies within {found}."
             )
             raise wrong_task(name, "refines", problem)
     return coarse.name, tuple(within)

@@ -31,8 +31,8 @@ def keys_of(name: str) -> CorpusKeys:
 def tasks_of(name: str) -> tuple[Task, ...]:
     """The tasks of a known corpus whose declaration lists their classes."""
     return tuple(
-        Task(own, keys.classes, next(iter(keys.parent.items()), None), filler=keys.filler)
-        for own, keys in keys_of(name).task.items()
+        Task(task, keys.classes, next(iter(keys.parent.items()), None), filler=keys.filler)
+        for task, keys in keys_of(name).task.items()
     )
 
 

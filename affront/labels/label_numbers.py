@@ -29,19 +29,18 @@ def hierarchy_breaks(rows: LabelledRows, dataset: Dataset) -> Iterator[tuple[int
     """Each row with a label that its other labels rule out, with the fault in words."""
     for task in dataset.tasks:
         if task.parent and task.parent[0] in rows.columns:
-            own = dataset.labels[task.name]
-            for row in np.flatnonzero(ruled_out(task, dataset) & (own != ABSENT)).tolist():
+            labels = dataset.labels[task.name]
+            for row in np.flatnonzero(ruled_out(task, dataset) & (labels != ABSENT)).tolist():
                 condition = " is ".join(task.parent)
-                label = task.classes[own[row]]
+                label = task.classes[labels[row]]
                 yield row, f"{task.name} is {label}, but it applies only where {condition}"
         allowed = allowed_classes(task, dataset.tasks, dataset.labels)
         if task.refines and allowed is not None:
-            own, (coarse, within) = dataset.labels[task.name], task.refines
-            for row in np.flatnonzero(
-                ~allowed[np.arange(len(own)), own] & (own != ABSENT)
-            ).tolist():
-                label = task.classes[own[row]]
-                yield row, f"{task.name} is {label}, which needs {coarse} to be {within[own[row]]}"
+            labels, (coarse, within) = dataset.labels[task.name], task.refines
+            is_barred = ~allowed[np.arange(len(labels)), labels] & (labels != ABSENT)
+            for row in np.flatnonzero(is_barred).tolist():
+                label, needed = task.classes[labels[row]], within[labels[row]]
+                yield row, f"{task.name} is {label}, which needs {coarse} to be {needed}"
 
 
 def ruled_out(task: Task, dataset: Dataset) -> np.ndarray:
@@ -99,8 +98,8 @@ def without_fillers(
     cells = zip(columns[name], columns[parent[0]], strict=True)
     return {
         name: [
-            "" if label_key(own) == nothing and label_key(above) != condition else own
-            for own, above in cells
+            "" if label_key(cell) == nothing and label_key(above) != condition else cell
+            for cell, above in cells
         ]
     }
 

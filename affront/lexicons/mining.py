@@ -23,8 +23,8 @@ def mine_terms(
     present = (counts > 0).astype(np.float64)
     mined = []
     for label in range(n_classes):
-        own = labels == label
-        _, z = log_odds(present, own)
-        marks = np.flatnonzero((z >= _MIN_Z) & (present.T @ own >= _MIN_TEXTS))
+        in_class = labels == label
+        _, z = log_odds(present, in_class)
+        marks = np.flatnonzero((z >= _MIN_Z) & (present.T @ in_class >= _MIN_TEXTS))
         mined.append([words[mark] for mark in marks[np.argsort(-z[marks], kind="stable")]])
     return mined

@@ -149,11 +149,11 @@ class Training:
         sample = self.samples[task.name].merged()
         targets = np.zeros((len(self.texts), len(task.classes)))
         if len(np.unique(sample.labels)) > 1:
-            own = np.eye(len(task.classes))[sample.labels]
+            shares = np.eye(len(task.classes))[sample.labels]
             if task.name in self.soft:
                 soft = self.soft[task.name][sample.rows]
-                own = np.where(np.isnan(soft), own, soft)
-            targets[sample.rows] = own * sample.weights[:, None]
+                shares = np.where(np.isnan(soft), shares, soft)
+            targets[sample.rows] = shares * sample.weights[:, None]
         return targets
 
     def weighted_rows(self, task: Task) -> Sample:

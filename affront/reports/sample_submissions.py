@@ -47,9 +47,9 @@ def fill_sample(
     # The chosen task comes last: it alone may take a column that is not named after it.
     for task in sorted(tasks, key=lambda task: task == chosen):
         free = [c for c in places if c != id_column and c not in answers]
-        own = decisions[task.name]
+        decided = decisions[task.name]
         answers |= _answers(
-            sample, free, task, Decisions(own.probabilities[order], own.labels[order])
+            sample, free, task, Decisions(decided.probabilities[order], decided.labels[order])
         )
     copied = [c for c in places if c != id_column and c not in answers]
     if left := [sample.header[c] for c in copied if _holds_placeholders(sample, c, answers)]:

@@ -28,7 +28,7 @@ def by_file(asked: Submission, tasks: Sequence[Task], out: Path) -> dict[Path, S
             f"{', '.join(task.name for task in tasks)}. For a file of each, give "
             f"{option('--out')} a folder."
         )
-    return {out / name: own for name, own in _for_every_task(asked, tasks).items()}
+    return {out / name: submission for name, submission in _for_every_task(asked, tasks).items()}
 
 
 def _for_every_task(like: Submission, tasks: Sequence[Task]) -> dict[str, Submission]:
@@ -57,8 +57,8 @@ def for_test_set(test: str, tasks: Sequence[Task], id_column: str | None) -> dic
         like = Submission("edos" if id_column == EDOS_ID else "offenseval", "")
     stem = test if like.format == "hateval" else None
     return {
-        f"{stem or test.removesuffix(f'_{own.task}')}_{name}": own
-        for name, own in _for_every_task(like, tasks).items()
+        f"{stem or test.removesuffix(f'_{submission.task}')}_{name}": submission
+        for name, submission in _for_every_task(like, tasks).items()
     }
 
 

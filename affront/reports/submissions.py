@@ -53,7 +53,7 @@ class Submission:
         names = [self.task if self.task in by_name else self.task.lower()]
         if self.format == "hateval" and names[0] not in by_name:
             names = _HATEVAL_SUBTASKS.get(names[0], names)
-        tasks = [own for name in filter(None, names) for own in look_up("task", name, by_name)]
+        tasks = [task for name in filter(None, names) for task in look_up("task", name, by_name)]
         if self.sample and _FORMATS.get(self.format) is _like_the_sample:
             sample = read_table(self.sample)
             tasks = [t for t in available if t in tasks or own_column(sample, t) is not None]
@@ -180,7 +180,9 @@ def _table(
     """A task that does not apply has its filler, or an empty cell."""
     applicable = applicable_labels(tasks, decisions)
     allowed = [(*task.classes, task.filler or "") for task in tasks]
-    columns = [[own[n] for n in applicable[t.name]] for t, own in zip(tasks, allowed, strict=True)]
+    columns = [
+        [names[n] for n in applicable[t.name]] for t, names in zip(tasks, allowed, strict=True)
+    ]
     header = ["id", *(task.name for task in tasks)]
     return _Contents(_rows(ids, *columns), [None, *allowed], "submission.csv", header=header)
 

@@ -29,8 +29,8 @@ def names_in(store: Store, prefix: str) -> set[str]:
 def find(store: Store, prefix: str, names: Set[str]) -> dict[str, Kept]:
     """The stored states of those texts that have any. They stay on disk until they are read."""
     found: dict[str, Kept] = {}
-    for lot, record, own in lots_with(store.folder / TRUNKS, prefix, names):
-        found |= _mapped(lot, record, own)
+    for lot, record, in_lot in lots_with(store.folder / TRUNKS, prefix, names):
+        found |= _mapped(lot, record, in_lot)
     return found
 
 
@@ -51,7 +51,9 @@ def _mapped(lot: Path, record: Mapping[str, Any], wanted: Set[str]) -> dict[str,
 
     (states,) = (tensor.numpy() for tensor in load_file(lot / STATE_FILES[1]).values())
     return {
-        name: Kept(own, record["seconds"] * len(own) / len(states))
-        for name, own in zip(record["texts"], np.split(states, record["ends"][:-1]), strict=True)
+        name: Kept(of_text, record["seconds"] * len(of_text) / len(states))
+        for name, of_text in zip(
+            record["texts"], np.split(states, record["ends"][:-1]), strict=True
+        )
         if name in wanted
     }

@@ -28,6 +28,6 @@ def lots_with(
             shutil.rmtree(lot, ignore_errors=True)
             continue
         note_use(lot)
-        own = unfound.intersection(record["texts"])
-        unfound -= own
-        yield lot, record, own
+        in_lot = unfound.intersection(record["texts"])
+        unfound -= in_lot
+        yield lot, record, in_lot

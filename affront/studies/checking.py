@@ -77,10 +77,10 @@ def _listed(sources: Sequence[tuple[str | Source, ReadOptions, bool]]) -> list[_
 def _checked(listed: list[_Listed]) -> tuple[dict[str, Records], list[_CheckedFile]]:
     files: list[_CheckedFile] = []
     tables: dict[str, Records] = {"files": [], "classes": [], "keywords": [], "flaws": []}
-    for path, neighbours, own, is_test in listed:
+    for path, neighbours, options, is_test in listed:
         try:
             tasks = next((file.dataset.tasks for file in files if file.dataset.tasks), ())
-            files.append(_read(path, neighbours, own, tasks, is_test, first=not files))
+            files.append(_read(path, neighbours, options, tasks, is_test, first=not files))
         except AffrontError as error:
             tables["flaws"].append({"file": str(path), "flaw": UNREADABLE, "detail": str(error)})
     for file in files:

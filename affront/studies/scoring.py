@@ -186,11 +186,15 @@ def _check_child(
 
 def _without_unasked(gold: LabelFile, predicted: LabelFile, task: str | None) -> LabelFile:
     """A file of one task's predictions may leave out the rows to which that task does not apply."""
-    asked = [gold.columns[own] for own, _ in _matching_columns(gold, predicted, task).values()]
+    asked = [
+        gold.columns[column] for column, _ in _matching_columns(gold, predicted, task).values()
+    ]
     if gold.ids is None or predicted.ids is None or not asked:
         return gold
     given = set(predicted.ids)
-    kept = [n for n, id_ in enumerate(gold.ids) if id_ in given or any(own[n] for own in asked)]
+    kept = [
+        n for n, id_ in enumerate(gold.ids) if id_ in given or any(labels[n] for labels in asked)
+    ]
 
     def taken(cells: list[str] | None) -> list[str]:
         return [cells[row] for row in kept] if cells else []
@@ -209,19 +213,19 @@ def _matching_columns(
     golds = {name: labels for name, labels in gold.columns.items() if any(labels)}
     if task and task not in golds.keys() | predicted.columns.keys():
         raise unknown("task", task, golds | predicted.columns)
-    own, other = (
+    ours, other = (
         [task] if task in columns else list(columns) for columns in (golds, predicted.columns)
     )
 
     def fit(pair: tuple[str, str]) -> int:
         return _fit(golds[pair[0]], predicted.columns[pair[1]], predicted.classes.get(pair[1], ()))
 
-    if shared := [name for name in own if name in other]:
+    if shared := [name for name in ours if name in other]:
         fitting = [name for name in shared if fit((name, name))] or shared
         for name in (name for name in shared if name not in fitting):
             log.warning("The two columns %s share no label, and are not scored.", name)
         return {name: (name, name) for name in fitting}
-    pairs = [(column, match) for column in own for match in other]
+    pairs = [(column, match) for column in ours for match in other]
     if len(pairs) > 1:
         by_pair = {pair: fit(pair) for pair in pairs}
         pairs = [pair for pair in pairs if by_pair[pair] == max(1, *by_pair.values())]
@@ -243,9 +247,9 @@ def _matching_columns(
 def _fit(gold: list[str], predicted: list[str], listed: Sequence[str]) -> int:
     """2 if every gold label is among the predicted classes, 1 if some are, and else 0."""
     spelt = habits.in_one_spelling([*set(gold)], [*set(predicted)], listed)
-    own, other = ({label_key(label) for label in labels} - {""} for labels in spelt)
+    ours, other = ({label_key(label) for label in labels} - {""} for labels in spelt)
     other |= {label_key(name) for name in listed}
-    return 2 if own <= other else int(bool(own & other))
+    return 2 if ours <= other else int(bool(ours & other))
 
 
 def _encode(

@@ -80,7 +80,7 @@ def as_taught(rows: Dataset, with_context: bool) -> OtherCorpus:
             f"The auxiliary corpus {rows.name} has rows of two classes for none of its tasks, once "
             "the duplicates of training and test texts are dropped. Take more rows, or none."
         )
-    return OtherCorpus(texts_of(rows, with_context), [own / len(targets) for own in targets])
+    return OtherCorpus(texts_of(rows, with_context), [target / len(targets) for target in targets])
 
 
 def marked_texts(blueprint: Blueprint) -> OtherCorpus | None:
@@ -93,7 +93,7 @@ def marked_texts(blueprint: Blueprint) -> OtherCorpus | None:
             'The texts of `spans` have no second text. Give that member ignore = ["context"].'
         )
     read = [load_marked_texts(located_file(source)) for source in wanted.spans]
-    spans = [own for _, by_text in read for own in by_text]
+    spans = [marks for _, by_text in read for marks in by_text]
     if not any(spans):
         raise AffrontError("No text of `spans` has a span, so a token head could learn nothing.")
     log.info("Read %d texts with spans.", len(spans))
@@ -115,7 +115,7 @@ def digest_of(corpora: Sequence[OtherCorpus]) -> str:
             [
                 list(each.texts),
                 list(each.texts.contexts or ()),
-                [own.round(6).tolist() for own in each.targets],
+                [target.round(6).tolist() for target in each.targets],
                 *(each.spans or ()),
             ]
             for each in corpora

@@ -71,8 +71,10 @@ def distill(
     blank = [_hardened(rows, tasks, _indifferent(len(rows), tasks)) for rows in unlabelled]
     more, _ = new_rows(blank, Corpus(corpus.train, (*corpus.tests, labelled)))
     soft = teacher.label([own_texts, more.texts], store)
-    train = _softened(corpus.train, taught, {n: own[: len(taught)] for n, own in soft.items()})
-    more = _hardened(more, tasks, {n: own[len(taught) :] for n, own in soft.items()})
+    train = _softened(
+        corpus.train, taught, {n: shares[: len(taught)] for n, shares in soft.items()}
+    )
+    more = _hardened(more, tasks, {n: shares[len(taught) :] for n, shares in soft.items()})
     extra = concatenate([more, labelled], tasks)
     splits = Splits(replace(corpus, train=train), folds, extra, student.seed)
     origin = (

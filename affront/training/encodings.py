@@ -46,14 +46,16 @@ class StoreShelf:
         wanted = {digest(string)[:_HALF]: string for string in strings}
         found: dict[str, np.ndarray] = {}
         seconds = 0.0
-        for lot, record, own in lots_with(self._folder, prefix, wanted.keys()):
+        for lot, record, in_lot in lots_with(self._folder, prefix, wanted.keys()):
             stored = load_state(lot)
             items = np.split(stored["values"], stored["ends"][:-1])
             # A view would keep the whole lot alive.
             found |= {
-                n: item.copy() for n, item in zip(record["texts"], items, strict=True) if n in own
+                n: item.copy()
+                for n, item in zip(record["texts"], items, strict=True)
+                if n in in_lot
             }
-            seconds += record.get("seconds", math.nan) * len(own) / len(items)
+            seconds += record.get("seconds", math.nan) * len(in_lot) / len(items)
         # Texts of like length share a lot, and so waste little on padding.
         missing = sorted((n for n in wanted if n not in found), key=lambda n: -len(wanted[n]))
         log.info("%d texts: %d stored, %d to encode", len(wanted), len(found), len(missing))

@@ -28,7 +28,7 @@ def fit_inputs(blueprint: Blueprint, train: Part, dev: Part) -> dict[str, Any]:
     soft = train.for_tasks(blueprint.tasks).soft
     return {
         **member_inputs(blueprint),
-        **{f"soft labels of {name}": own.round(6).tolist() for name, own in soft.items()},
+        **{f"soft labels of {name}": shares.round(6).tolist() for name, shares in soft.items()},
         **{
             f"raters of {task.name}": True
             for task in blueprint.tasks

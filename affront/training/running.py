@@ -41,7 +41,7 @@ class FinishedRun:
     @property
     def scores(self) -> list[dict[str, Any]]:
         """The entries of `scores.json`."""
-        scores = [each.to_json() for own in (self.results, self.of_labels) for each in own]
+        scores = [each.to_json() for results in (self.results, self.of_labels) for each in results]
         on_dev = {"held_out": "dev"} if self.plan.recipe.hold_out == "dev" else {}
         return [score | on_dev if score["split"] == "oof" else score for score in scores]
 

@@ -78,8 +78,11 @@ class Teacher:
                     by_part.append(_stored(member, key, part, store))
                     advance(len(part))
                 for task in member.blueprint.tasks:
-                    votes[task.name].append(np.vstack([own[task.name] for own in by_part]))
-        return {name: self._combined(name, np.stack(own, axis=1)) for name, own in votes.items()}
+                    votes[task.name].append(np.vstack([part[task.name] for part in by_part]))
+        return {
+            name: self._combined(name, np.stack(of_members, axis=1))
+            for name, of_members in votes.items()
+        }
 
     def _combined(self, task: str, votes: np.ndarray) -> np.ndarray:
         decider = self._deciders.get(task)

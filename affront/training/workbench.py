@@ -37,7 +37,7 @@ class Experiment:
 
     def members(self, store: Store) -> list[MemberResult]:
         """Each member's predictions of each task, once the store has them."""
-        return [own for fits in self.fits for own in collect(fits, self.splits, store)]
+        return [result for fits in self.fits for result in collect(fits, self.splits, store)]
 
 
 class Workbench:

@@ -49,7 +49,7 @@ class Classical(Embedded[S]):
     def featurizers(self) -> dict[str, Featurizer]:
         second = self._new_featurizers() if self.with_context else {}
         return self._new_featurizers() | {
-            f"context {n}": OfContext(own) for n, own in second.items()
+            f"context {n}": OfContext(block) for n, block in second.items()
         }
 
     def _new_featurizers(self) -> dict[str, Featurizer]:

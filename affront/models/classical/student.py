@@ -66,7 +66,7 @@ class Student(Member[StudentSettings]):
         # Processes, since most of the time goes to Python code, which threads cannot share.
         parts = _split(strings, min(cpu_count(), _MOST_PROCESSES, len(strings)))
         found = Parallel(len(parts), max_nbytes=None)(map(delayed(self._answers), parts))
-        return {name: np.vstack([own[name] for own in found]) for name in found[0]}
+        return {name: np.vstack([part[name] for part in found]) for name in found[0]}
 
     def notes(self) -> dict[str, float]:
         return {"features": len(self.keys_)}
@@ -85,15 +85,15 @@ class Student(Member[StudentSettings]):
 
     def _answers(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
         by_text = [_windows(words, self.window_) for words in self._words(texts)]
-        windows = [window for own in by_text for window in own]
-        counts = np.array([len(own) for own in by_text], np.intp)
+        windows = [window for of_text in by_text for window in of_text]
+        counts = np.array([len(of_text) for of_text in by_text], np.intp)
         scores = np.empty((len(windows), self.weights_.shape[1]))
         for start in range(0, len(windows), _WINDOWS_AT_ONCE):
             part = slice(start, start + _WINDOWS_AT_ONCE)
             scores[part] = self._scores(windows[part])
         ends = np.cumsum([len(task.classes) - 1 for task in self.tasks])
-        by_task = [_probabilities(own) for own in np.hsplit(scores, ends[:-1])]
-        found = {task.name: own for task, own in zip(self.tasks, by_task, strict=True)}
+        by_task = [_probabilities(of_task) for of_task in np.hsplit(scores, ends[:-1])]
+        found = {task.name: shares for task, shares in zip(self.tasks, by_task, strict=True)}
         return of_worst_parts(found, counts, self.tasks)
 
     def _words(self, texts: Sequence[str]) -> list[list[str]]:

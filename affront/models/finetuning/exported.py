@@ -46,15 +46,17 @@ class Exported(Member[ExportedSettings]):
         _, distinct, copies = np.unique(pairs, axis=0, return_index=True, return_inverse=True)
         by_part = [self._outputs(rows) for rows in self._in_parts(texts.take(distinct))]
         return {
-            task.name: np.vstack([own[at] for own in by_part]).astype(float)[copies.ravel()]
+            task.name: np.vstack([part[at] for part in by_part]).astype(float)[copies.ravel()]
             for at, task in enumerate(self.tasks)
         }
 
     def _of_tokens(self, texts: Texts) -> list[np.ndarray]:
         return [
-            own
+            of_text
             for rows in self._in_parts(texts)
-            for own in np.split(self._outputs(rows)[-1][:, 0], np.cumsum([*map(len, rows)])[:-1])
+            for of_text in np.split(
+                self._outputs(rows)[-1][:, 0], np.cumsum([*map(len, rows)])[:-1]
+            )
         ]
 
     def _in_parts(self, texts: Texts) -> Iterator[list[list[int]]]:
@@ -75,7 +77,7 @@ class Exported(Member[ExportedSettings]):
         outputs = self._run(rows)
         shapes = [(len(rows), len(task.classes)) for task in self.tasks]
         shapes += [(sum(map(len, rows)), 1)] * self.has_token_head
-        if [own.shape for own in outputs] != shapes:
+        if [output.shape for output in outputs] != shapes:
             raise AffrontError("This exported model is damaged. Export its run again.")
         return outputs
 

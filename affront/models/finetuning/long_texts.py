@@ -25,11 +25,11 @@ def by_passages(
     if most is None or all(len(text) <= most for text in texts):
         return predict(texts)
     by_text = [[text[start:end] for start, end in passages(text, most)] for text in texts]
-    counts = np.array([len(own) for own in by_text], np.intp)
+    counts = np.array([len(passages) for passages in by_text], np.intp)
     contexts = None
     if texts.contexts is not None:
         contexts = texts.contexts.take(np.repeat(np.arange(len(texts)), counts))
-    found = predict(Texts((passage for own in by_text for passage in own), contexts))
+    found = predict(Texts((passage for passages in by_text for passage in passages), contexts))
     return of_worst_parts(found, counts, tasks)
 
 
@@ -55,5 +55,5 @@ def of_worst_parts(
 
 def _top_of(task: Task, tasks: Sequence[Task]) -> Task:
     link = task.parent or task.refines
-    above = [own for own in tasks if link and own.name == link[0]]
+    above = [each for each in tasks if link and each.name == link[0]]
     return _top_of(above[0], tasks) if above else task

@@ -108,21 +108,21 @@ class MultiTask(Pretrained[MultiTaskSettings], Exportable):
         weighted = [training.weighted_targets(task) for task in self.tasks]
         taught = np.flatnonzero(sum(targets.sum(1) for targets in weighted))
         # Every task counts alike, however few of the rows it applies to.
-        own = [each[taught] * len(taught) / (each.sum() or 1) for each in weighted]
+        scaled = [each[taught] * len(taught) / (each.sum() or 1) for each in weighted]
         rows = self._encode(training.texts.take(taught))
         others = [other for other in training.auxiliary if other.spans is None]
         rows += [row for other in others for row in self._encode(other.texts)]
-        by_head = _side_by_side([own, *(other.targets for other in others)])
+        by_head = _side_by_side([scaled, *(other.targets for other in others)])
         marked = [other for other in training.auxiliary if other.spans is not None]
         of_tokens = self._token_targets(marked, training.texts.take(taught), rows, training.seed)
         by_head = [np.pad(each, ((0, len(rows) - len(each)), (0, 0))) for each in by_head]
 
-        common, drawn = _common_rows(own, self.settings.common_share)
+        common, drawn = _common_rows(scaled, self.settings.common_share)
         for each in by_head:
             each[common] *= len(common) / drawn
         targets = [torch.tensor(each).float().to(device) for each in by_head]
         with seeded(training.seed + 1):
-            heads = new_heads(network.body, [each.shape[1] for each in by_head[len(own) :]])
+            heads = new_heads(network.body, [each.shape[1] for each in by_head[len(scaled) :]])
         # The auxiliary heads train beside the network, and are then let go.
         trained = torch.nn.ModuleDict({"network": network, "heads": heads.to(device)})
 
@@ -130,7 +130,7 @@ class MultiTask(Pretrained[MultiTaskSettings], Exportable):
             found = network([rows[at] for at in batch], heads)
             by_task = zip(found[: len(targets)], targets, strict=True)
             losses = [
-                -(own[batch] * logits.float().log_softmax(1)).sum() for logits, own in by_task
+                -(target[batch] * logits.float().log_softmax(1)).sum() for logits, target in by_task
             ]
             if of_tokens:
                 losses.append(token_loss(found[-1], [of_tokens.get(at) for at in batch]))
@@ -173,10 +173,12 @@ class MultiTask(Pretrained[MultiTaskSettings], Exportable):
         positions, found = {text: at for at, text in enumerate(taught)}, {}
         for other in marked:
             targets = reader.targets(list(other.texts), other.spans or ())
-            for text, row, own in zip(other.texts, self._encode(other.texts), targets, strict=True):
+            for text, row, target in zip(
+                other.texts, self._encode(other.texts), targets, strict=True
+            ):
                 if positions.setdefault(text, len(rows)) == len(rows):
                     rows.append(row)
-                found[positions[text]] = own
+                found[positions[text]] = target
         return found
 
 
@@ -184,9 +186,9 @@ def _side_by_side(corpora: Sequence[Sequence[np.ndarray]]) -> list[np.ndarray]:
     """Each task's targets over the rows of all corpora, with zeros in those of the others."""
     ends = np.cumsum([len(targets[0]) for targets in corpora])
     return [
-        np.pad(own, ((end - len(own), ends[-1] - end), (0, 0)))
+        np.pad(target, ((end - len(target), ends[-1] - end), (0, 0)))
         for targets, end in zip(corpora, ends, strict=True)
-        for own in targets
+        for target in targets
     ]
 
 
@@ -195,7 +197,9 @@ def _common_rows(targets: Sequence[np.ndarray], share: float) -> tuple[np.ndarra
 
     That is never fewer than there are other rows, so a corpus without a large class is left whole.
     """
-    labels = np.column_stack([np.where(own.any(1), own.argmax(1), ABSENT) for own in targets])
+    labels = np.column_stack(
+        [np.where(target.any(1), target.argmax(1), ABSENT) for target in targets]
+    )
     _, groups, sizes = np.unique(labels, axis=0, return_inverse=True, return_counts=True)
     common = np.flatnonzero(groups.ravel() == sizes.argmax())
     return common, min(len(common), max(math.ceil(share * len(common)), len(labels) - len(common)))

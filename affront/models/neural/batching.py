@@ -59,8 +59,8 @@ def probabilities(
     results = [np.empty((len(lengths), count)) for count in n_classes]
     with torch.no_grad(), progress("Predicting", lengths.sum()) as advance:
         for batch in sorted_batches(lengths, batch_size):
-            for result, own in zip(results, logits(batch), strict=True):
-                result[batch] = own.cpu().double().softmax(dim=-1).numpy()
+            for result, of_head in zip(results, logits(batch), strict=True):
+                result[batch] = of_head.cpu().double().softmax(dim=-1).numpy()
             advance(lengths[batch].sum())
     return results
 

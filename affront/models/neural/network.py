@@ -83,7 +83,7 @@ class Network(nn.Module):
         return [found[position][: len(row)] for position, row in enumerate(rows)]
 
     def saved_weights(self) -> dict[str, np.ndarray]:
-        return {name: _halved(own).cpu().numpy() for name, own in self.state_dict().items()}
+        return {name: _halved(weight).cpu().numpy() for name, weight in self.state_dict().items()}
 
     def load_weights(self, weights: Mapping[str, np.ndarray]) -> None:
         if "token_head.weight" in weights:

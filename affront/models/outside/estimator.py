@@ -39,8 +39,8 @@ class Estimator(Member[EstimatorSettings]):
 
     @classmethod
     def setting_names(cls) -> list[str]:
-        own = [name for name in cls.plugin.target.get_params() if name not in ENTRY_KEYS]
-        return [*super().setting_names(), *own]
+        parameters = [name for name in cls.plugin.target.get_params() if name not in ENTRY_KEYS]
+        return [*super().setting_names(), *parameters]
 
     def prepare(self, texts: Texts) -> None:
         self.normaliser(texts)
@@ -124,6 +124,6 @@ def _weight_parameter(estimator: Any) -> str | None:
             return None
         return (inner := _weight_parameter(last)) and f"{name}__{inner}"
     # A vote or a calibration takes weights, yet cannot hand them on to a pipeline within it.
-    parts = [own for own in estimator.get_params().values() if hasattr(own, "predict")]
-    takes_them = all(has_fit_parameter(own, "sample_weight") for own in (estimator, *parts))
+    parts = [part for part in estimator.get_params().values() if hasattr(part, "predict")]
+    takes_them = all(has_fit_parameter(part, "sample_weight") for part in (estimator, *parts))
     return "sample_weight" if takes_them else None

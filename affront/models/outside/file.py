@@ -37,13 +37,15 @@ def one_table(value: Any) -> str | Frame:
 def tables_of_tests(value: Any) -> list[str | Frame] | dict[str, str | Frame]:
     """The tables of predictions, as a list in the order of the test sets or as a dict by name."""
     if isinstance(value, Mapping) and not _is_dict_of_columns(value):
-        return {name: as_written(as_source(own, "test_predictions")) for name, own in value.items()}
+        return {
+            name: as_written(as_source(file, "test_predictions")) for name, file in value.items()
+        }
     return [*map(as_written, as_sources(value, "test_predictions"))]
 
 
 def _is_dict_of_columns(value: Mapping[str, Any]) -> bool:
-    def holds_cells(own: Any) -> bool:
-        return is_column(own) and not is_table(own)
+    def holds_cells(cells: Any) -> bool:
+        return is_column(cells) and not is_table(cells)
 
     return any(map(holds_cells, value.values()))
 
@@ -83,7 +85,10 @@ class File(Member[FileSettings]):
         """
         needed = {task: (rows.labels[task.name] != ABSENT) & held_out for task in self.tasks}
         given = self._joined(located_file(self.settings.predictions), rows, needed)
-        return {n: np.where(np.reshape(held_out, (-1, 1)), own, np.nan) for n, own in given.items()}
+        return {
+            n: np.where(np.reshape(held_out, (-1, 1)), shares, np.nan)
+            for n, shares in given.items()
+        }
 
     def of_tests(self, tests: Sequence[Dataset], train: Dataset) -> list[Given]:
         """The probabilities for each test set. One that tests none of its tasks needs no file."""

@@ -80,5 +80,5 @@ class FrozenClassifier(Member[FrozenClassifierSettings]):
 
     def _logits(self, texts: Texts) -> np.ndarray:
         """Each text's logits beside its context's, since the classifier learned no pairs."""
-        own = [texts, contexts_of(texts)] if self.with_context else [texts]
-        return np.hstack([self.outputs.transform(each) for each in own])
+        inputs = [texts, contexts_of(texts)] if self.with_context else [texts]
+        return np.hstack([self.outputs.transform(each) for each in inputs])

@@ -46,7 +46,7 @@ def _guarded(unguarded: type[Member[Any]], plugin: Plugin) -> type[Member[Any]]:
         return as_saved({name: _stored(value, plugin) for name, value in state.items()})
 
     def set_state(self: Member[Any], state: State) -> None:
-        unguarded.set_state(self, {name: _restored(own, plugin) for name, own in state.items()})
+        unguarded.set_state(self, {name: _restored(value, plugin) for name, value in state.items()})
 
     def notes(self: Member[Any]) -> dict[str, float]:
         return {str(name): float(value) for name, value in unguarded.notes(self).items()}
@@ -107,10 +107,10 @@ def _checked(found: Any, member: Member[Any], rows: int) -> dict[str, np.ndarray
     for task in member.tasks:
         if not isinstance(found, Mapping) or task.name not in found:
             raise TypeError(f"it must return a dict with an array for the task {task.name!r}")
-        own, shape = np.asarray(found[task.name], np.float64), (rows, len(task.classes))
-        if own.shape != shape:
-            raise ValueError(f"it gave the shape {own.shape}, and texts × classes is {shape}")
-        if not ((own >= 0).all() and (abs(own.sum(1) - 1) <= _SUM_TOLERANCE).all()):
+        shares, shape = np.asarray(found[task.name], np.float64), (rows, len(task.classes))
+        if shares.shape != shape:
+            raise ValueError(f"it gave the shape {shares.shape}, and texts × classes is {shape}")
+        if not ((shares >= 0).all() and (abs(shares.sum(1) - 1) <= _SUM_TOLERANCE).all()):
             raise ValueError("each row must hold probabilities that add up to 1")
-        checked[task.name] = own / own.sum(1, keepdims=True)
+        checked[task.name] = shares / shares.sum(1, keepdims=True)
     return checked
