@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from affront.labels.options import ReadOptions
+from affront.labels.options import NO_OPTIONS, ReadOptions
 
 # A file's path, a pandas or polars DataFrame, a dict of columns, or a list of rows as dicts.
 TableLike: TypeAlias = Any
@@ -28,10 +28,10 @@ def reading_keys(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {key: arguments[key] for key in (*keys, "encoding", "columns") if key in arguments}
 
 
-def usual_options(data: Declared) -> ReadOptions | None:
+def usual_options(data: Declared) -> ReadOptions:
     """How a declaration reads a file. It holds for the columns that a file of texts has."""
     if data is None:
-        return None
+        return NO_OPTIONS
     # It brings scikit-learn and all members along, which a bundled model does not need.
     from affront.recipes.data_flags import declared_options
 

@@ -13,7 +13,7 @@ from affront.api.arguments import (
     usual_options,
 )
 from affront.data.declaration import Declaration, stated
-from affront.labels.options import NO_OPTIONS, read_options
+from affront.labels.options import read_options
 from affront.studies import checking
 from affront.studies.annotation import annotation_tables
 from affront.studies.tables import Records
@@ -199,7 +199,5 @@ def annotate(
             f"{option('--votes')}."
         )
     given = stated(read_options(**reading_keys(locals()), labels=[*dict.fromkeys(raters + votes)]))
-    options = (usual_options(data) or NO_OPTIONS).but(
-        **given, task={}, context=None, group=None, split=None
-    )
+    options = usual_options(data).but(**given, task={}, context=None, group=None, split=None)
     return annotation_tables(as_file(file, "ratings"), options, counted=bool(votes))

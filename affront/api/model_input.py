@@ -44,12 +44,11 @@ def posts_to_answer(
     options = read_options(**keys)
     # A DataFrame of one column is a list of texts, whatever that column is called.
     is_bare = not is_table(texts) or tuple(getattr(texts, "shape", ()))[1:] == (1,)
+    texts = [texts] if isinstance(texts, str) else texts
     if is_bare and not (options.column_names or by_id):
-        return posts_of_list(as_texts([texts] if isinstance(texts, str) else texts, "texts"))
-    source = as_file([texts] if isinstance(texts, str) else texts, "texts")
-    usual = usual_options(data) or read_options(**{"passed_over": (), **(trained.columns or {})})
-    return (
-        iter([read_posts(source, options, usual)])
-        if by_id
-        else stream_posts(source, options, usual)
-    )
+        return posts_of_list(as_texts(texts, "texts"))
+    source, in_training = as_file(texts, "texts"), {"passed_over": (), **(trained.columns or {})}
+    usual = read_options(**in_training) if data is None else usual_options(data)
+    if by_id:
+        return iter([read_posts(source, options, usual)])
+    return stream_posts(source, options, usual)

@@ -10,8 +10,8 @@ from affront._base.errors import AffrontError
 from affront._base.progress import log
 from affront.corpora import file_rows, layouts, other_corpora
 from affront.corpora.locating import Located, is_available, locate
-from affront.corpora.posts import read_posts
-from affront.data.dataset import ABSENT, Corpus, Dataset, Task
+from affront.corpora.posts import stream_posts
+from affront.data.dataset import ABSENT, Corpus, Dataset, Task, concatenate
 from affront.data.declaration import Declaration
 from affront.data.duplicates import duplicate_key
 from affront.data.hierarchy import with_coarser
@@ -33,12 +33,11 @@ from affront.tables.sources import by_whole
 
 
 def load_texts(
-    path: Source, options: ReadOptions = UNLABELLED, usual: ReadOptions | None = None
+    path: Source, options: ReadOptions = UNLABELLED, usual: ReadOptions = NO_OPTIONS
 ) -> Dataset:
     """Ids and texts, one row out for each row in."""
-    return replace(
-        read_posts(path, options, usual or NO_OPTIONS).rows, name=layouts.file_name(path)
-    )
+    parts = [posts.rows for posts in stream_posts(path, options, usual)]
+    return replace(concatenate(parts, ()), name=layouts.file_name(path))
 
 
 def load_corpus(

@@ -65,7 +65,7 @@ def stream_posts(
             chosen, id_column = choose_text(table, options), columns.id_column(table, options)
         elif not options.text and len(names := {*text_candidates(table, options), *chosen}) > 1:
             raise which_text(table, sorted(names))
-        texts = [index for name in chosen for index in columns.alternatives(table, name)]
+        texts = columns.text_columns(table, chosen)
         table = columns.whole_rows(table, max(*texts, id_column or 0))
         for start in range(0, len(table) or 1, _ROWS_AT_ONCE):
             part = table.take(slice(start, start + _ROWS_AT_ONCE))

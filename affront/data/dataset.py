@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -142,6 +141,10 @@ class Dataset:
 def concatenate(parts: Sequence[Dataset], tasks: tuple[Task, ...]) -> Dataset:
     """The rows of datasets that all have these tasks, one after another."""
 
+    def cells_of(name: str) -> list[str] | None:
+        having = ({} if (cells := getattr(part, name)) is None else {name: cells} for part in parts)
+        return joined_columns([*zip(map(len, parts), having, strict=True)]).get(name)
+
     def soft_labels(part: Dataset, task: Task) -> np.ndarray:
         return part.soft.get(task.name, np.full((len(part), len(task.classes)), np.nan))
 
@@ -159,9 +162,9 @@ def concatenate(parts: Sequence[Dataset], tasks: tuple[Task, ...]) -> Dataset:
             for task in tasks
             if any(task.name in part.soft for part in parts)
         },
-        contexts=_joined([part.contexts for part in parts], parts),
+        contexts=cells_of("contexts"),
         files=tuple(file for part in parts for file in part.files),
-        group_names=_joined([part.group_names for part in parts], parts),
+        group_names=cells_of("group_names"),
         further=joined_columns([(len(part), part.further) for part in parts]),
     )
 
@@ -172,14 +175,6 @@ def joined_columns(parts: Sequence[tuple[int, Mapping[str, list[str]]]]) -> dict
         name: [cell for rows, columns in parts for cell in columns.get(name, [""] * rows)]
         for name in dict.fromkeys(name for _, columns in parts for name in columns)
     }
-
-
-def _joined(columns: list[list[str] | None], parts: Sequence[Dataset]) -> list[str] | None:
-    """The parts' cells in order, or None if no part has any. One without gets empty ones."""
-    if all(cells is None for cells in columns):
-        return None
-    filled = (cells or [""] * len(part) for cells, part in zip(columns, parts, strict=True))
-    return list(chain.from_iterable(filled))
 
 
 @dataclass(frozen=True, eq=False)

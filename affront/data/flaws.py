@@ -20,7 +20,7 @@ def conflicts(rows: Dataset, task: Task) -> list[list[int]]:
     labels, by_text = rows.labels[task.name], defaultdict(list)
     for row in np.flatnonzero(labels != ABSENT).tolist():
         by_text[rows.duplicate_keys[row]].append(row)
-    return [rows for rows in by_text.values() if len(rows) > 1 and len(set(labels[rows])) > 1]
+    return [same for same in by_text.values() if len(same) > 1 and len(set(labels[same])) > 1]
 
 
 def leaks(keywords: list[Keyword], labels: np.ndarray) -> list[Keyword]:

@@ -35,6 +35,10 @@ def alternatives(table: Table, name: str) -> list[int]:
     return present(table, [name]) or present(table, map(str.strip, name.split("|")))
 
 
+def text_columns(table: Table, names: Iterable[str]) -> list[int]:
+    return [index for name in names for index in alternatives(table, name)]
+
+
 def has_texts(table: Table, names: Iterable[str]) -> bool:
     return all(alternatives(table, name) for name in names)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -31,9 +32,13 @@ class PredictionFile:
 
     table: Table
     options: ReadOptions
-    ids: list[str] | None
+    id_column: int | None
     texts: list[str] | None
     free: list[int]
+
+    @cached_property
+    def ids(self) -> list[str] | None:
+        return None if self.id_column is None else ids_in(self.table, self.id_column)
 
     def as_probabilities(self, tasks: Sequence[Task]) -> tuple[dict[Task, np.ndarray], list[str]]:
         """Each task's rows × classes, NaN in an empty row, and other columns that seem labels."""
@@ -137,4 +142,4 @@ def read_predictions(source: Source, options: ReadOptions, flag: str = _FLAG) ->
     free = free or columns.other_columns(table, [ids, *columns.present(table, _NOT_PREDICTIONS)])
     table = columns.whole_rows(table, max(ids or 0, min(free, default=0)))
     texts = texts_in(table, text) if text else None
-    return PredictionFile(table, options, None if ids is None else ids_in(table, ids), texts, free)
+    return PredictionFile(table, options, ids, texts, free)

@@ -66,7 +66,7 @@ def rows_of(
         "group": columns.if_named(table, group, "--group-column"),
     }
     roles = {role: index for role, index in found.items() if index is not None}
-    texts = [index for name in options.text for index in columns.alternatives(table, name)]
+    texts = columns.text_columns(table, options.text)
     needed = max(*texts, found["id"] or 0, min(labels.values(), default=0))
     table = columns.whole_rows(table, needed, may_skip)
     if not len(table):

@@ -1,6 +1,6 @@
 """RF: a random forest."""
 
-from dataclasses import asdict
+from dataclasses import fields
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -43,7 +43,8 @@ class Forest(Classical[ForestSettings]):
         return {self.tasks[0].name: self.trees_.predict_proba(self._matrix(texts))}
 
     def get_state(self) -> State:
-        return {**super().get_state(), "trees": asdict(self.trees_)}
+        trees = {field.name: getattr(self.trees_, field.name) for field in fields(Trees)}
+        return {**super().get_state(), "trees": trees}
 
     def set_state(self, state: State) -> None:
         super().set_state(state)

@@ -25,11 +25,11 @@ def by_passages(
     if most is None or all(len(text) <= most for text in texts):
         return predict(texts)
     by_text = [[text[start:end] for start, end in passages(text, most)] for text in texts]
-    counts = np.array([len(passages) for passages in by_text], np.intp)
+    counts = np.array([len(of_text) for of_text in by_text], np.intp)
     contexts = None
     if texts.contexts is not None:
         contexts = texts.contexts.take(np.repeat(np.arange(len(texts)), counts))
-    found = predict(Texts((passage for passages in by_text for passage in passages), contexts))
+    found = predict(Texts((passage for of_text in by_text for passage in of_text), contexts))
     return of_worst_parts(found, counts, tasks)
 
 

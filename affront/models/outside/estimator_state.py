@@ -6,7 +6,7 @@ Those are scikit-learn's classes, and what the user's own registration names. A 
 import json
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import partial
@@ -59,7 +59,8 @@ def estimator_from(state: State, plugin: Plugin) -> Any:
     saved = state["skops"].tobytes()
     needed = skops.get_untrusted_types(data=saved)
     # The user's code may have moved since, as from a notebook into a file.
-    moved = {name: _find(name, plugin) for name in needed if name in state["own"]}
+    definitions = plugin.code().definitions
+    moved = {name: _find(name, definitions, plugin) for name in needed if name in state["own"]}
     named = {
         *plugin.trusted,
         *_CONTAINERS,
@@ -85,14 +86,13 @@ def _full_name(definition: Any) -> str:
 
 def _nameless_parameters(plugin: Plugin) -> dict[str, Any]:
     """The lambdas and closures among the registered estimator's parameters, by key."""
-    parameters = {} if isinstance(plugin.target, type) else plugin.target.get_params()
-    functions = {key: each for key, each in parameters.items() if isinstance(each, FunctionType)}
+    functions = {key: f for key, f in plugin.parameters.items() if isinstance(f, FunctionType)}
     return {key: each for key, each in functions.items() if "<" in each.__qualname__}
 
 
-def _find(name: str, plugin: Plugin) -> Any:
+def _find(name: str, definitions: Sequence[Any], plugin: Plugin) -> Any:
     """The user's class or function of this name. Up to format 7, a lambda had its code's digest."""
-    short, definitions = name.rpartition(".")[2], plugin.code().definitions
+    short = name.rpartition(".")[2]
     for each in sorted(definitions, key=lambda each: _full_name(each) != name):
         is_lambda = each.__name__ == "<lambda>"
         if short == (f"<lambda {code_digest(each.__code__)[:8]}>" if is_lambda else each.__name__):
@@ -155,7 +155,7 @@ def _packed(nameless: dict[str, Any], name: str, value: Any) -> Any:
 
 def _unpacked(plugin: Plugin, name: str, value: Any) -> Any:
     if isinstance(value, dict) and _PARAMETER in value:
-        found = plugin.target.get_params().get(value[_PARAMETER])
+        found = plugin.parameters.get(value[_PARAMETER])
         if not callable(found):
             raise _gone(f"a function as {value[_PARAMETER]}", plugin)
         return found

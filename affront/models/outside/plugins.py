@@ -31,6 +31,11 @@ class Plugin:
     trusted: tuple[str, ...] = ()
     version: int | str | None = None
 
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Those of an estimator. A `Member` subclass has none."""
+        return {} if isinstance(self.target, type) else self.target.get_params()
+
     def code(self) -> OwnCode:
         """The user's code as it is now. In a notebook, a function may be redefined at any time."""
         return trace(self.target, {self.package})
@@ -51,8 +56,7 @@ class Plugin:
 
         A saved estimator opens only under the scikit-learn that wrote it.
         """
-        parameters = {} if isinstance(self.target, type) else self.target.get_params()
-        shown = {name: _plain(value) for name, value in parameters.items()}
+        shown = {name: _plain(value) for name, value in self.parameters.items()}
         return [self.version, self.source, shown, metadata.version("scikit-learn")]
 
 
