@@ -33,6 +33,7 @@ FORMAT_5 = Path(__file__).parent / "formats/5"
 FORMAT_6 = Path(__file__).parent / "formats/6"
 FORMAT_7 = Path(__file__).parent / "formats/7"
 FORMAT_8 = Path(__file__).parent / "formats/8"
+FORMAT_9 = Path(__file__).parent / "formats/9"
 RUNS = [FORMAT_1 / "run", FORMAT_1 / "multitask", FORMAT_2 / "run"]
 
 
@@ -243,3 +244,13 @@ def test_a_model_without_its_weightless_member_gives_the_answers_that_it_gave():
     assert [row["label_1"] for row in found] == pytest.approx([0.996022, 0.032565], abs=1e-5)
     again = api_run(FORMAT_8 / "recipe.toml", workers=1)
     assert (len(again.folds), again.trained.left_out) == (232, model.trained.left_out)
+
+
+@pytest.mark.parametrize("folder", ["model", "export"])
+def test_a_head_on_a_trunk_in_int8_gives_the_answers_that_it_gave(folder, monkeypatch):
+    # The fixture names its checkpoint by a relative path.
+    monkeypatch.chdir(FORMAT_9)
+    found = load(FORMAT_9 / folder).predict(["you stupid idiot", "nice good day"])
+    assert [row["a_OFF"] for row in found] == pytest.approx([0.970, 0.021], abs=0.01)
+    (member,) = make_plan(load_recipe(FORMAT_9 / "recipe.toml"), OLID_TASKS).members
+    assert (member.settings.layers, member.settings.precision) == ((1, 2), "int8")

@@ -282,3 +282,10 @@ def _save(folder, architecture, config, tokenizer=None):
     if tokenizer is not None:
         tokenizer.save_pretrained(folder)
     return Path(folder)
+
+
+def outputs(trunk, rows):
+    """For each row of ids, the trunk's array for each of its outputs."""
+    with trunk.loaded() as run:
+        found = dict(run(rows))
+    return [found[position] for position in range(len(rows))]

@@ -67,12 +67,16 @@ def look_up(kind: str, name: str, table: Mapping[str, T]) -> T:
     return table[name]
 
 
+def has_extra(extra: str, also: Iterable[str] = ()) -> bool:
+    return all(find_spec(module) for module in [*_EXTRA_MODULES[extra], *also])
+
+
 def require_extra(extra: str, needed_by: str, also: Iterable[str] = ()) -> None:
     """Fail, naming the extra to install, unless its packages are there. Imports none of them.
 
     `also` names those of its packages that only this use needs.
     """
-    if not all(find_spec(module) for module in [*_EXTRA_MODULES[extra], *also]):
+    if not has_extra(extra, also):
         raise AffrontError(
             f"{needed_by} needs the extra {extra!r}. "
             f"In affront's source folder, run: pip install '.[{extra}]'"

@@ -23,7 +23,7 @@ from affront.labels.known import KNOWN_TASKS
 from affront.recipes.overrides import override
 from affront.recipes.recipe import load_recipe
 from affront.store.entries import Store
-from affront.training.running import run_recipe
+from affront.training.auto import deadline_for, run_by
 
 _GAPS = ("", "nan", "NaN", "<NA>", "NaT")
 _FILE = "classifier.json"
@@ -114,6 +114,7 @@ class AffrontClassifier(ClassifierMixin, BaseEstimator):
         ids = [str(row) for row in range(len(texts))]
         together = None if groups is None else _as_groups(groups, len(texts))
         corpus = Corpus(Dataset("X", ids, texts, (task,), {task.name: labels}, together=together))
+        deadline = deadline_for(self.recipe)
         recipe = override(
             load_recipe(self.recipe),
             self.settings,
@@ -124,7 +125,7 @@ class AffrontClassifier(ClassifierMixin, BaseEstimator):
             seed=self.seed,
         )
         with tempfile.TemporaryDirectory() as temporary:
-            run = run_recipe(recipe, corpus, Store(self.store or temporary), self.n_jobs)
+            run = run_by(deadline, recipe, corpus, Store(self.store or temporary), self.n_jobs)
             self.model_ = run.model.in_memory()
         self.classes_ = classes
         self.scores_ = run.scores

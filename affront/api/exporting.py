@@ -22,7 +22,7 @@ _NOTABLE_SHARE = 0.05
 
 
 def export(run: Run | PathLike, out: PathLike, *, int8: bool = False) -> list[dict[str, Any]]:
-    """Write a run's model with its `MT` and `BERT` members in ONNX, to predict without torch.
+    """Write a run's model with its `Head`, `MT` and `BERT` in ONNX, to predict without torch.
 
     Parameters
     ----------

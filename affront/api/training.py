@@ -31,7 +31,8 @@ from affront.recipes.recipe import Recipe, is_a_file, load_recipe
 from affront.store.entries import Store
 from affront.tables.frames import as_sources, as_sources_or_texts, located_file
 from affront.training import distillation
-from affront.training.running import FinishedRun, run_recipe
+from affront.training.auto import deadline_for, run_by
+from affront.training.running import FinishedRun
 
 
 def run(
@@ -67,6 +68,7 @@ def run(
     match_shares: bool = False,
     shares: Mapping[str, float] | None = None,
     seed: int | None = None,
+    minutes: float | None = None,
     workers: int | None = None,
     store: PathLike | None = None,
     out: PathLike | None = None,
@@ -129,8 +131,10 @@ def run(
         Also decide each test set so that its classes get the training shares.
     shares : dict, optional
         Shares to match instead, such as `{"OFF": 0.3}`.
+    minutes : float, optional
+        The time that the recipe `auto` may take, downloads aside. By default, 25.
     workers : int, optional
-        Processes for the classical members. By default, one per core.
+        Processes for the classical members and the heads. By default, one per core.
     store : str or Path, optional
         Where fits are kept, so that none is trained twice. By default, in the user's cache.
     out : str or Path, optional
@@ -156,6 +160,7 @@ def run(
     >>> run.predict("what clowns")["toxic"]
     '1'
     """
+    deadline = deadline_for(recipe, minutes, as_list(members))
     written = with_flags_on_data(
         load_recipe(recipe if isinstance(recipe, str | Path | Mapping) else {"members": recipe}),
         data,
@@ -192,7 +197,7 @@ def run(
     corpus = with_declared_tests(_as_far_as_predicted(own_rows(chosen), chosen), chosen)
     if out:
         check_replaceable(Path(out).expanduser(), "run")
-    finished = run_recipe(chosen, corpus, Store(store), workers or -1)
+    finished = run_by(deadline, chosen, corpus, Store(store), workers or -1)
     name = Path(recipe).stem if isinstance(recipe, str | Path) and not members else "members"
     return _held(finished, f"{name}-{corpus.train.name}", out)
 

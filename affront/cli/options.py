@@ -129,9 +129,7 @@ OUT = flag(
     "--out DIR", "The folder for the tables, plots and page. By default, it is in runs/.", Path
 )
 STORE = flag("--store DIR", "Where fits are kept. By default, in the user's cache.", Path)
-WORKERS = flag(
-    "--workers N", "Processes for classical members. By default, one per core.", int, min=1
-)
+WORKERS = flag("--workers N", "Processes for light members. By default, one per core.", int, min=1)
 SHARES = (
     flag("--match-shares", "Set the thresholds so that classes get the training shares."),
     flag("--share [TASK.]CLASS=SHARE...", "A share to match instead.", parse=_shares),

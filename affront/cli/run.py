@@ -34,6 +34,7 @@ from affront.cli.output import Output
     ),
     *options.SHARES,
     flag("--seed N", "The seed that draws the folds. By default, the recipe's.", int),
+    flag("--minutes N", "The time that the recipe auto may take. By default, 25.", float),
     options.WORKERS,
     options.STORE,
     options.by_task("--parent TASK=TASK:CLASS", "Where a task applies."),

@@ -49,12 +49,17 @@ class Sample:
 
 def resample(labels: np.ndarray, regime: Regime, seed: int, texts: Sequence[str] = ()) -> Sample:
     """Apply a regime to the rows that have a label. Only `neutral` reads the texts."""
-    draw, weigh = look_up("regime", regime, _REGIMES)
+    rows, weigh = drawn_rows(labels, regime, seed), _REGIMES[regime][1]
+    return Sample(rows, labels[rows], weigh(labels[rows], (texts[row] for row in rows.tolist())))
+
+
+def drawn_rows(labels: np.ndarray, regime: Regime, seed: int) -> np.ndarray:
+    draw, _ = look_up("regime", regime, _REGIMES)
     rows = np.flatnonzero(labels != ABSENT)
     # Rows that were drawn for one task may show only one class of another.
     if len(np.unique(labels[rows])) > 1:
         rows = rows[draw(labels[rows], seed)]
-    return Sample(rows, labels[rows], weigh(labels[rows], (texts[row] for row in rows.tolist())))
+    return rows
 
 
 def cut_largest(labels: np.ndarray) -> dict[int, int]:

@@ -1,15 +1,17 @@
 """What all embeddings share, and the memory that lets a frozen encoder see each text once."""
 
-import math
-from collections.abc import Hashable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 
+from affront._base.files import digest
 from affront.encoders.tokenising import start_and_end
 from affront.features.base import Featurizer
+from affront.features.frozen import FrozenPass, Need, RunPass, as_array, outputs_of
 from affront.features.normalised import Normaliser
-from affront.features.texts import Shelf, Texts
+from affront.features.texts import Texts, whole_pool
 
 # A longer run of characters is not a word, and its n-grams would cost without limit.
 _LONGEST_WORD = 100
@@ -33,51 +35,58 @@ class Embedding(Featurizer):
 
 
 class FrozenEncoder(Embedding):
-    """Learns nothing. Its model is loaded to encode, and released afterwards."""
+    """Learns nothing, and encodes its whole pool at once. Equal encoders share what they gave."""
+
+    def need(self, pool: Texts) -> Need:
+        raise NotImplementedError
+
+    def arrays(self, pool: Texts) -> list[np.ndarray]:
+        raise NotImplementedError
+
+    def frozen_needs(self, texts: Texts) -> list[Need]:
+        return [self.need(whole_pool(texts))]
+
+    def transform(self, texts: Texts) -> Any:
+        return texts.each(self, self._of_pool)
+
+    def _of_pool(self, pool: Texts) -> np.ndarray | list[np.ndarray]:
+        # An empty pool still needs the width.
+        arrays = self.arrays(pool if len(pool) else Texts([""]))
+        return np.stack(arrays) if arrays[0].ndim == 1 else arrays
+
+
+class StringEncoder(FrozenEncoder):
+    """An encoder that reads strings. Its model is loaded for each lot of `lot_size` characters."""
 
     normaliser: Normaliser
     # Raise this when the same weights would encode a text otherwise: it voids stored encodings.
     version: ClassVar[int] = 1
-    # So many texts are encoded between two writes to the store. The model is loaded for each lot.
-    texts_at_once: ClassVar[int] = 2048
-
-    @property
-    def key(self) -> Hashable:
-        """All that the output depends on, besides the text and the normaliser."""
-        raise NotImplementedError
-
-    @property
-    def stored_by(self) -> list[Any]:
-        """The settings that tell its stored encodings apart."""
-        return [getattr(self, "max_tokens", None)]
+    lot_size: ClassVar[int] = 2**18
 
     def encode(self, strings: list[str]) -> np.ndarray | list[np.ndarray]:
         """A row or an array for each of these distinct, normalised texts."""
         raise NotImplementedError
 
-    def transform(self, texts: Texts) -> Any:
-        key = (type(self).__name__, self.key, self.normaliser)
-        encoded, seconds = texts.once((*key, "timed"), self._encode_pool)
-        if texts.shelf:
-            texts.shelf.note_pass([*self._reads(), self.normaliser.preset], texts, seconds)
-        return texts.each(key, lambda _: encoded)
+    def need(self, pool: Texts) -> Need:
+        reads = [self.version, self.frozen_resources(), getattr(self, "max_tokens", None)]
+        frozen = _StringPass(digest(reads), str(self), ("vectors",), self.lot_size, self)
+        return Need(frozen, pool, {_name(string): string for string in self.normaliser(pool)})
 
-    def _reads(self) -> list[Any]:
-        return [type(self).__name__, self.version, self.frozen_resources(), *self.stored_by]
+    def arrays(self, pool: Texts) -> list[np.ndarray]:
+        names = [_name(string) for string in self.normaliser(pool)]
+        return [as_array(output) for (output,) in outputs_of(self.need(pool), names)]
 
-    def _encode_pool(self, pool: Texts) -> tuple[np.ndarray | list[np.ndarray], float]:
-        # Normalising makes more texts equal. An empty pool still needs the width.
-        distinct = Texts(self.normaliser(pool))
-        encoded, seconds = self._encoded(distinct.pool or [""], pool.shelf)
-        return distinct.each("encoded", lambda _: encoded), seconds
 
-    def _encoded(
-        self, strings: list[str], shelf: Shelf | None
-    ) -> tuple[np.ndarray | list[np.ndarray], float]:
-        if shelf is None:
-            return self.encode(strings), math.nan
-        items, seconds = shelf.encoded(self._reads(), strings, self.encode, self.texts_at_once)
-        return np.stack(items) if items[0].ndim == 1 else items, seconds
+@dataclass(frozen=True)
+class _StringPass(FrozenPass):
+    encoder: StringEncoder = field(compare=False)
+
+    def loaded(self) -> AbstractContextManager[RunPass]:
+        return nullcontext(lambda strings: enumerate(zip(self.encoder.encode(list(strings)))))
+
+
+def _name(string: str) -> str:
+    return digest(string)[:32]
 
 
 def words_of(string: str) -> list[str]:

@@ -16,6 +16,7 @@ from affront.encoders.passes import batches_by_length
 # Characters are UTF-8 bytes, and these five follow them.
 _SENTENCE_START, _SENTENCE_END, _WORD_START, _WORD_END, _PADDING = range(256, 261)
 _WORDS_PER_BATCH = 256
+_TOKENS_PER_BATCH = 2048
 
 
 class BiLM:
@@ -81,7 +82,7 @@ class BiLM:
         spellings = [list(word.encode(errors="ignore")) for word in rows]
         table = self._encode_words([*spellings, [_SENTENCE_START], [_SENTENCE_END]])
 
-        for batch in batches_by_length([len(row) for row in ids], "Encoding with ELMo"):
+        for batch in batches_by_length([len(row) for row in ids], _TOKENS_PER_BATCH):
             forward = self._run(self._forward, table, [[start, *ids[i]] for i in batch])
             backward = self._run(self._backward, table, [[end, *ids[i][::-1]] for i in batch])
             for column, position in enumerate(batch):

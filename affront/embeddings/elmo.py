@@ -1,6 +1,5 @@
 """`+EL`: the three layers of a frozen ELMo, from AllenNLP's weight and options files."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 from affront._base.downloads import fetch, is_on_disk
 from affront._base.errors import AffrontError
 from affront._base.files import digest, path_digest
-from affront.embeddings.base import FrozenEncoder, kept_words
+from affront.embeddings.base import StringEncoder, kept_words
 from affront.encoders.devices import best_device
 from affront.features.normalised import Normaliser
 
@@ -20,17 +19,16 @@ _OFFICIAL_FILES = [f"elmo_{_MODEL}_{ending}" for ending in _ENDINGS]
 _OFFICIAL_BYTES = 374_434_792
 
 
-@dataclass
-class Elmo(FrozenEncoder):
+@dataclass(frozen=True)
+class Elmo(StringEncoder):
     """Every layer at each word, kept as float16. With no folder, the official weights."""
 
     folder: str | None
     normaliser: Normaliser
     max_tokens: int
 
-    @property
-    def key(self) -> Hashable:
-        return self.folder, self.max_tokens
+    def __str__(self) -> str:
+        return "ELMo"
 
     def frozen_resources(self) -> dict[str, str]:
         return {"elmo": digest([path_digest(file) for file in self._files()])}

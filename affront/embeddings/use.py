@@ -10,7 +10,6 @@ import sys
 import tarfile
 import tempfile
 import zlib
-from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from affront._base.downloads import fetch, is_on_disk
 from affront._base.errors import AffrontError
 from affront._base.files import cache_folder, digest, path_digest, whole_folder
 from affront._base.progress import progress
-from affront.embeddings.base import FrozenEncoder, kept_words
+from affront.embeddings.base import StringEncoder, kept_words
 from affront.features.normalised import Normaliser
 
 OFFICIAL_USE = "https://tfhub.dev/google/universal-sentence-encoder/4"
@@ -30,17 +29,16 @@ _SCRIPT = Path(__file__).with_name("use_process.py")
 _MAX_WORDS = 256
 
 
-@dataclass
-class UniversalSentenceEncoder(FrozenEncoder):
+@dataclass(frozen=True)
+class UniversalSentenceEncoder(StringEncoder):
     location: str
     normaliser: Normaliser
 
     # TensorFlow takes longer to start than to encode a few thousand texts.
-    texts_at_once = 50_000
+    lot_size = 5_000_000
 
-    @property
-    def key(self) -> Hashable:
-        return self.location
+    def __str__(self) -> str:
+        return "the Universal Sentence Encoder"
 
     def frozen_resources(self) -> dict[str, str]:
         return {"use_model": path_digest(saved_model_folder(self.location))}

@@ -15,18 +15,17 @@ from affront.encoders.devices import has_bf16
 _ROWS_PER_PRODUCT = 256
 
 
-def multiply_in_bf16(network: nn.Module, device: torch.device) -> bool:
-    """Change its linear layers for good, on a CPU that has bfloat16. Says whether it did.
+def multiply_in_bf16(network: nn.Module, device: torch.device) -> None:
+    """Change its linear layers for good, on a CPU that has bfloat16.
 
     Attention, normalisation and the sums between layers stay in float32.
     """
     if device.type != "cpu" or not has_bf16(device):
-        return False
+        return
     for layer in network.modules():
         if type(layer) is nn.Linear:
             weight = layer.weight.detach().bfloat16()
             layer.forward = partial(_product, weight, layer.bias)  # type: ignore[method-assign]
-    return True
 
 
 def _product(weight: torch.Tensor, bias: torch.Tensor | None, input: torch.Tensor) -> torch.Tensor:

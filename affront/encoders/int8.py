@@ -9,17 +9,22 @@ from affront.encoders.graphs import INT8_PRODUCT, node
 _LEVELS_IN_PRODUCTS = 63
 _LEVELS_IN_TABLES = 127
 _TINY = np.float32(1e-12)
-_CONSTANTS = {"int8/last_axis": np.array([-1]), "int8/tiny": np.array(_TINY)}
+CONSTANTS = {
+    "int8/last": np.array([-1]),
+    "int8/tiny": np.array(_TINY),
+    "int8/step": np.array(1 / 127, np.float32),
+    "int8/zero": np.array(128, np.uint8),
+}
 # ONNX's number for the type.
 _FLOAT32 = 1
 
 
 def in_int8(graph: State) -> State:
-    weights, nodes = graph["weights"] | _CONSTANTS, []
+    weights, nodes = graph["weights"] | CONSTANTS, []
     for each in graph["nodes"].values():
         if each["op"] == "MatMul" and _is_matrix(weights.get(name := each["inputs"][1])):
-            weights |= _rounded(f"{name}/columns", weights[name], 0, _LEVELS_IN_PRODUCTS)
-            nodes += _product(each["inputs"][0], f"{name}/columns", *each["outputs"])
+            weights |= rounded_columns(f"{name}/columns", weights[name])
+            nodes += product(each["inputs"][0], f"{name}/columns", *each["outputs"])
         elif _looks_up_rows(each) and _is_matrix(weights.get(name := each["inputs"][0])):
             weights |= _rounded(f"{name}/rows", weights[name], 1, _LEVELS_IN_TABLES)
             nodes += _lookup(f"{name}/rows", each["inputs"][1], *each["outputs"])
@@ -42,19 +47,34 @@ def _looks_up_rows(each: State) -> bool:
 
 def _rounded(name: str, matrix: np.ndarray, axis: int, levels: int) -> dict[str, np.ndarray]:
     scales = np.maximum(abs(matrix).max(axis, keepdims=True), _TINY) / levels
-    integers = np.round(matrix / scales).astype(np.int8)
+    integers = np.round(matrix / scales).astype(np.int8, order="C")
     return {name: integers, f"{name}/scales": scales[0] if axis == 0 else scales}
 
 
-def _product(states: str, matrix: str, out: str) -> list[State]:
+def rounded_columns(name: str, matrix: np.ndarray) -> dict[str, np.ndarray]:
+    """The weights that `product` reads as the matrix `name`."""
+    return _rounded(name, matrix, 0, _LEVELS_IN_PRODUCTS)
+
+
+def product(states: str, matrix: str, out: str) -> list[State]:
     """Each token is scaled by its own peak, or the few with huge ones would set the step."""
+    rows, sizes, peaks, safe, steps, count, zeros, column, integers, flat, outer, shape = (
+        f"{out}/{place}" for place in range(12)
+    )
     return [
-        node("Abs", [states], f"{out}/sizes"),
-        node("ReduceMax", [f"{out}/sizes", "int8/last_axis"], f"{out}/largest"),
-        node("Add", [f"{out}/largest", "int8/tiny"], f"{out}/peaks"),
-        node("Div", [states, f"{out}/peaks"], f"{out}/even"),
-        node(INT8_PRODUCT, [f"{out}/even", matrix, f"{matrix}/scales"], f"{out}/product"),
-        node("Mul", [f"{out}/product", f"{out}/peaks"], out),
+        node("Flatten", [states], rows, axis=-1),
+        node("Abs", [rows], sizes),
+        node("ReduceMax", [sizes, "int8/last"], peaks, keepdims=0),
+        node("Add", [peaks, "int8/tiny"], safe),
+        node("Mul", [safe, "int8/step"], steps),
+        node("Shape", [steps], count),
+        node("Expand", ["int8/zero", count], zeros),
+        node("QuantizeLinear", [rows, steps, zeros], integers, axis=0),
+        node("Unsqueeze", [steps, "int8/last"], column),
+        node(INT8_PRODUCT, [integers, matrix, column, f"{matrix}/scales", "int8/zero"], flat),
+        node("Shape", [states], outer, end=-1),
+        node("Concat", [outer, "int8/last"], shape, axis=0),
+        node("Reshape", [flat, shape], out),
     ]
 
 

@@ -20,20 +20,20 @@ _STACKS = {
 _ODDITIES = {"is_decoder": "as a decoder", "conv_kernel_size": "with a convolution"}
 
 
-def require_layers(name: str, config: Any, frozen: int, trained: int | None) -> None:
-    """Refuse a checkpoint that cannot be cut so."""
+def require_stack(name: str, config: Any, layers: int) -> None:
+    """Refuse a checkpoint that cannot be cut after so many layers."""
     oddities = [words for key, words in _ODDITIES.items() if getattr(config, key, None)]
     if config.model_type not in _STACKS or oddities:
         kind = " ".join([config.model_type, *oddities])
         raise AffrontError(
-            f"frozen_layers and trained_layers need an encoder with a plain stack of layers, and "
-            f"{name} is of the type {kind}. Leave them out, or name a checkpoint of one of these "
-            f"types: {', '.join(_STACKS)}."
+            f"Head, frozen_layers and trained_layers need an encoder with a plain stack of layers, "
+            f"and {name} is of the type {kind}. Name a checkpoint of one of these types: "
+            f"{', '.join(_STACKS)}."
         )
-    if frozen + (trained or 1) > config.num_hidden_layers:
+    if layers > config.num_hidden_layers:
         raise AffrontError(
-            f"{name} has {config.num_hidden_layers} layers, too few to freeze {frozen} and train "
-            f"{trained or 'any'} above them. Lower frozen_layers or trained_layers."
+            f"{name} has {config.num_hidden_layers} layers, and this member needs {layers}. Lower "
+            "layers, frozen_layers or trained_layers."
         )
 
 

@@ -1,119 +1,99 @@
-"""One pass of a frozen checkpoint over some texts."""
+"""Running a frozen network over token ids, as fast as the device allows."""
 
-import gc
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from typing import Any, Literal
 
 import numpy as np
 
 from affront._base.errors import AffrontError
-from affront._base.progress import progress
 from affront.encoders import hub
-from affront.encoders.devices import best_device
-from affront.encoders.tokenising import encode, token_limit
+from affront.encoders.devices import best_device, has_bf16, on_one_core, release_memory
+from affront.encoders.tokenising import Ids, model_inputs
+from affront.features.frozen import RunPass
 
-Reduce = Callable[[np.ndarray], np.ndarray]
+# bfloat16 takes effect only on a CPU that has it. A GPU takes bfloat16 in place of int8.
+Precision = Literal["float32", "bfloat16", "int8"]
 
-_TOKENS_PER_BATCH = 2048
-
-
-def last_layer(
-    checkpoint: str, strings: list[str], max_tokens: int, reduce: Reduce
-) -> list[np.ndarray]:
-    """`reduce(states)` for each string, where `states` is (tokens, width) without padding."""
-    return _run(
-        checkpoint,
-        load_encoder,
-        strings,
-        max_tokens,
-        "last_hidden_state",
-        lambda states, length: reduce(states[:length]),
-    )
+# A small batch stays in a core's cache between the products.
+_TOKENS_PER_CORE = 384
+_TOKENS_PER_GPU = 2**14
 
 
-def class_logits(
-    checkpoint: str, strings: list[str], max_tokens: int, bf16: bool = False
-) -> list[np.ndarray]:
-    """What a trained classifier gives for each string, before any softmax or sigmoid."""
-    return _run(
-        checkpoint, _load_classifier, strings, max_tokens, "logits", lambda logits, _: logits, bf16
-    )
+@contextmanager
+def running(
+    network: Any,
+    tokenizer: Any,
+    precision: Precision,
+    forward: Callable[[Any, dict[str, Any]], list[Any]],
+    keep: Callable[[Any, int], np.ndarray],
+) -> Iterator[RunPass]:
+    """`forward` takes the network and a batch. `keep` takes a text's row of that, and its length.
+
+    On a CPU, each core takes its own batches of equally long texts. That is faster than sharing
+    each product, and a text's outputs depend on no padding and no count of cores.
+    """
+    import torch
+
+    from affront.encoders.bf16 import multiply_in_bf16
+    from affront.encoders.kernels import fast_kernels
+    from affront.encoders.quantised import multiply_in_int8
+
+    device = best_device()
+    on_cpu, network = device.type == "cpu", network.to(device)
+    in_bf16 = precision == "int8" and not on_cpu and has_bf16(device)
+    # A decoder's classifier reads the last token that is not this one, whatever the mask says.
+    known = (tokenizer.pad_token_id, tokenizer.eos_token_id, tokenizer.unk_token_id, 0)
+    padding = network.config.pad_token_id = next(each for each in known if each is not None)
+
+    def run_batch(rows: Sequence[Ids]) -> list[list[np.ndarray]]:
+        inputs = model_inputs(network.config, rows, device, padding)
+        rounding = torch.autocast(device.type, torch.bfloat16) if in_bf16 else nullcontext()
+        kernels = nullcontext() if precision == "int8" else fast_kernels(device)
+        with torch.inference_mode(), rounding, kernels:
+            outputs = [each.float().cpu() for each in forward(network, inputs)]
+            return [[keep(each[at], len(ids)) for each in outputs] for at, ids in enumerate(rows)]
+
+    def run(rows: Sequence[Ids]) -> Iterator[tuple[int, list[np.ndarray]]]:
+        tokens = _TOKENS_PER_CORE if on_cpu else _TOKENS_PER_GPU
+        batches = batches_by_length([len(ids) for ids in rows], tokens, unpadded=on_cpu)
+        found = cores.map(run_batch, ([rows[at] for at in batch] for batch in batches))
+        for batch, outputs in zip(batches, found, strict=True):
+            yield from zip(batch, outputs, strict=True)
+
+    with on_one_core() as threads:
+        cores = ThreadPoolExecutor(threads if on_cpu else 1)
+        try:
+            if on_cpu and precision == "int8":
+                multiply_in_int8(network, tokenizer, run_batch)
+                release_memory(device)
+            elif precision == "bfloat16":
+                multiply_in_bf16(network, device)
+            yield run
+        finally:
+            cores.shutdown(cancel_futures=True)
+            # The caller's `run` outlives the block, and would keep the weights.
+            network = None
+            release_memory(device)
 
 
 def batches_by_length(
-    lengths: Sequence[int],
-    description: str,
-    tokens: int = _TOKENS_PER_BATCH,
-    unpadded: bool = False,
-) -> Iterator[list[int]]:
-    """Positions in batches that need little padding, or none at all, with a progress bar.
+    lengths: Sequence[int], tokens: int, unpadded: bool = False
+) -> list[list[int]]:
+    """Positions in batches that need little padding, or none at all.
 
     The longest come first, so that memory peaks at the start or never.
     """
     order = sorted(range(len(lengths)), key=lambda position: -lengths[position])
-    with progress(description, sum(lengths)) as advance:
-        start = 0
-        while start < len(order):
-            size = max(1, tokens // max(1, lengths[order[start]]))
-            batch = order[start : start + size]
-            if unpadded:
-                batch = [position for position in batch if lengths[position] == lengths[batch[0]]]
-            yield batch
-            advance(sum(lengths[position] for position in batch))
-            start += len(batch)
-
-
-def _run(
-    checkpoint: str,
-    load: Callable[[str], Any],
-    strings: list[str],
-    max_tokens: int,
-    output: str,
-    keep: Callable[[np.ndarray, int], np.ndarray],
-    bf16: bool = False,
-) -> list[np.ndarray]:
-    """`keep` takes a text's row of the model's `output`, and its number of tokens."""
-    import torch
-    from torch.nn.utils.rnn import pad_sequence
-
-    from affront.encoders.bf16 import multiply_in_bf16
-    from affront.encoders.kernels import fast_kernels
-
-    device = best_device()
-    tokenizer = hub.load_tokenizer(checkpoint)
-    # Loading draws the weights that a checkpoint lacks, which must not move a member's generator.
-    with torch.random.fork_rng(devices=[]):
-        model = load(checkpoint).eval().to(device)
-    in_bf16 = bf16 and multiply_in_bf16(model, device)
-    ids = encode(tokenizer, strings, token_limit(model.config, tokenizer, max_tokens))
-    # A decoder's classifier reads the last token that is not this one, whatever the mask says.
-    known = (tokenizer.pad_token_id, tokenizer.eos_token_id, tokenizer.unk_token_id, 0)
-    padding = model.config.pad_token_id = next(each for each in known if each is not None)
-
-    kept = {}
-    with torch.inference_mode(), fast_kernels(device):
-        description = f"Encoding {len(ids):,} texts with {checkpoint}"
-        for batch in batches_by_length([len(row) for row in ids], description, unpadded=in_bf16):
-            rows = [torch.tensor(ids[position]) for position in batch]
-            padded = pad_sequence(rows, True, padding)
-            mask = pad_sequence([torch.ones_like(row) for row in rows], True)
-            found = model(input_ids=padded.to(device), attention_mask=mask.to(device))[output]
-            for position, result in zip(batch, found.cpu().numpy(), strict=True):
-                # A view would keep its whole batch alive.
-                kept[position] = keep(result, len(ids[position])).copy()
-
-    del model
-    release_memory(device)
-    return [kept[position] for position in range(len(ids))]
-
-
-def release_memory(device: Any) -> None:
-    """Give back the memory of a model that has just been let go."""
-    import torch
-
-    gc.collect()
-    if device.type == "cuda":
-        torch.cuda.empty_cache()
+    batches, start = [], 0
+    while start < len(order):
+        batch = order[start : start + max(1, tokens // max(1, lengths[order[start]]))]
+        if unpadded:
+            batch = [position for position in batch if lengths[position] == lengths[batch[0]]]
+        batches.append(batch)
+        start += len(batch)
+    return batches
 
 
 def load_encoder(checkpoint: str) -> Any:
@@ -126,7 +106,7 @@ def load_encoder(checkpoint: str) -> Any:
     return model.get_encoder() if model.config.is_encoder_decoder else model
 
 
-def _load_classifier(checkpoint: str) -> Any:
+def load_classifier(checkpoint: str) -> Any:
     from transformers import AutoModelForSequenceClassification
 
     model, missing = hub.load_network(checkpoint, AutoModelForSequenceClassification)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+Ids = list[int]
+
 SPECIAL_ROLES = ("bos", "eos", "cls", "sep", "pad", "mask")
 # BERTweet's normaliser takes a minute for "a.a.a." of 10,000 characters with no space.
 _LONG_RUN = re.compile(r"\S{300}(?=\S)")
@@ -98,12 +100,14 @@ def within(spans: Sequence[tuple[int, int]], width: int, device: Any) -> Any:
     return (places >= starts) & (places < ends)
 
 
-def model_inputs(config: Any, rows: Sequence[Sequence[int]], device: Any) -> dict[str, Any]:
+def model_inputs(
+    config: Any, rows: Sequence[Sequence[int]], device: Any, padding: int = 0
+) -> dict[str, Any]:
     """A batch as the model takes it, filled up on the right."""
     import torch
     from torch.nn.utils.rnn import pad_sequence
 
-    ids = pad_sequence([torch.tensor(row) for row in rows], True).to(device)
+    ids = pad_sequence([torch.tensor(row) for row in rows], True, padding).to(device)
     mask = within([(0, len(row)) for row in rows], ids.shape[1], device)
     inputs = {"input_ids": ids, "attention_mask": mask.long()}
     if isinstance(rows[0], PairIds) and getattr(config, "type_vocab_size", 0) > 1:

@@ -1,109 +1,135 @@
-"""An encoder's frozen lower layers, which run once for each distinct text."""
+"""A frozen Hugging Face checkpoint, or its lower layers, as a pass over token ids."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from affront._base.files import digest
 from affront.encoders import hub
-from affront.encoders.devices import best_device
 from affront.encoders.layers import keep_lower
-from affront.encoders.passes import batches_by_length, load_encoder, release_memory
-from affront.encoders.tokenising import PairIds, encode, encode_pairs, model_inputs, token_limit
+from affront.encoders.passes import Precision, load_classifier, load_encoder, running
+from affront.encoders.pooling import pooling_of
+from affront.encoders.speeds import Shape, pass_seconds
+from affront.encoders.tokenising import Ids, PairIds, encode, encode_pairs, token_limit
+from affront.features.frozen import FrozenPass, Inputs, RunPass
 
-Ids = list[int]
-# Takes rows of ids, and gives each one's states: tokens × width, in half precision.
-RunTrunk = Callable[[Sequence[Ids]], list[np.ndarray]]
+# What the whole checkpoint gives: its last states, its own pooling of those, or its logits.
+Whole = Literal["tokens", "sentence", "logits"]
 
-_TOKENS_PER_BATCH = 1024
+# For a large encoder on one core, that is 64 MB and the two minutes that a kill may cost.
+TOKENS_PER_LOT = 2**15
 _LARGEST_HALF = float(np.finfo(np.float16).max)
 
 
 @dataclass(frozen=True)
-class Trunk:
-    """The embeddings and the first `layers` layers. Equal content is one trunk, wherever it is."""
+class Trunk(FrozenPass):
+    """Its outputs are the states after some layers, counted from 1, or else the one `whole`.
 
-    digest: str
-    layers: int
-    checkpoint: str = field(compare=False)
-    bf16: bool = False
+    Equal content is one trunk, wherever it lies.
+    """
 
-    # Raise this when the same weights would give other states: it voids the stored ones.
+    precision: Precision = "float32"
+    whole: Whole | None = None
+
+    # Raise this when the same weights would give other outputs: it voids the stored ones.
     version: ClassVar[int] = 1
 
     @classmethod
-    def of(cls, checkpoint: str, layers: int, bf16: bool = False) -> "Trunk":
-        return cls(hub.checkpoint_digest(checkpoint), layers, checkpoint, bf16)
+    def of(
+        cls, checkpoint: str, outputs: Sequence[int] | Whole, precision: Precision = "float32"
+    ) -> "Trunk":
+        whole = outputs if isinstance(outputs, str) else None
+        each: tuple[Any, ...] = (whole,) if whole else tuple(outputs)
+        return cls(
+            hub.checkpoint_digest(checkpoint), checkpoint, each, TOKENS_PER_LOT, precision, whole
+        )
 
     def __str__(self) -> str:
-        return f"the first {self.layers} layers of {self.checkpoint}"
+        return self.name if self.whole else f"the first {max(self.outputs)} layers of {self.name}"
+
+    def key(self, output: Any) -> str:
+        precision = [self.precision] * (self.precision != "float32")
+        return digest([self.version, self.digest, output, *precision])[:32]
 
     @property
-    def bytes_per_token(self) -> int:
-        return hub.load_config(self.checkpoint).hidden_size * np.dtype(np.float16).itemsize
+    def config(self) -> Any:
+        return _config(self.digest, self.name)
 
     @property
     def tokenizer(self) -> Any:
-        return _tokenizer(self)
+        return _tokenizer(self.digest, self.name)
 
     def encode(
         self, texts: Sequence[str], max_tokens: int, contexts: Sequence[str] | None = None
     ) -> list[Ids]:
-        tokenizer = self.tokenizer
-        limit = token_limit(hub.load_config(self.checkpoint), tokenizer, max_tokens)
+        limit = token_limit(self.config, self.tokenizer, max_tokens)
         if contexts is None:
-            return encode(tokenizer, texts, limit)
-        return encode_pairs(tokenizer, texts, contexts, limit)
+            return encode(self.tokenizer, texts, limit)
+        return encode_pairs(self.tokenizer, texts, contexts, limit)
+
+    def share_of_time(self, output: Any) -> float:
+        return 1.0 if self.whole else output / max(self.outputs)
+
+    def expected_bytes(self, inputs: Inputs) -> int:
+        if self.whole not in (None, "tokens"):
+            return 0
+        values = sum(map(len, inputs.values())) * Shape.of(self.config).width * len(self.outputs)
+        return values * np.dtype(np.float16).itemsize
+
+    def expected_seconds(self, inputs: Inputs) -> float:
+        shape = Shape.of(self.config, None if self.whole else max(self.outputs))
+        return pass_seconds(shape, sum(map(len, inputs.values())), self.precision)
 
     def body(self) -> Any:
         import torch
 
         # Loading draws the weights that a checkpoint lacks, which must not move a fit's generator.
         with torch.random.fork_rng(devices=[]):
-            body = load_encoder(self.checkpoint)
-        keep_lower(body, self.layers)
+            body = (load_classifier if self.whole == "logits" else load_encoder)(self.name)
+        if not self.whole:
+            keep_lower(body, max(self.outputs))
         return body.eval()
 
+    def outputs_of(self, body: Any, inputs: dict[str, Any]) -> list[Any]:
+        """A tensor for each output, with a row for each text."""
+        if self.whole == "logits":
+            return [body(**inputs).logits]
+        if len(self.outputs) == 1:
+            return [body(**inputs).last_hidden_state]
+        states = body(**inputs, output_hidden_states=True).hidden_states
+        return [states[layer] for layer in self.outputs]
+
     @contextmanager
-    def loaded(self) -> Iterator[RunTrunk]:
-        import torch
+    def loaded(self) -> Iterator[RunPass]:
+        pooled = pooling_of(self.name) if self.whole == "sentence" else None
 
-        from affront.encoders.bf16 import multiply_in_bf16
-        from affront.encoders.kernels import fast_kernels
+        def kept(found: Any, tokens: int) -> np.ndarray:
+            # Each is a copy: a view would keep its whole batch alive.
+            if self.whole == "logits":
+                return found.numpy().copy()
+            if pooled:
+                return pooled(found[:tokens].numpy())
+            return found[:tokens].clamp(-_LARGEST_HALF, _LARGEST_HALF).half().numpy()
 
-        device = best_device()
-        body = self.body().to(device)
-        in_bf16 = self.bf16 and multiply_in_bf16(body, device)
-
-        def run(rows: Sequence[Ids]) -> list[np.ndarray]:
-            found: dict[int, np.ndarray] = {}
-            lengths = [len(ids) for ids in rows]
-            description = f"Running {self} on {len(rows):,} texts"
-            with torch.inference_mode(), fast_kernels(device):
-                for batch in batches_by_length(lengths, description, _TOKENS_PER_BATCH, in_bf16):
-                    inputs = model_inputs(body.config, [rows[at] for at in batch], device)
-                    states = body(**inputs).last_hidden_state
-                    halves = states.clamp(-_LARGEST_HALF, _LARGEST_HALF).half().cpu().numpy()
-                    found |= {at: own[: lengths[at]] for at, own in zip(batch, halves, strict=True)}
-            return [found[at] for at in range(len(rows))]
-
-        try:
+        with running(self.body(), self.tokenizer, self.precision, self.outputs_of, kept) as run:
             yield run
-        finally:
-            # The caller's `run` outlives the block, and would keep the weights.
-            body = None
-            release_memory(device)
 
 
 def name_of(ids: Ids) -> str:
-    """The name of a text's states. Normalisers and limits that give the same ids share them."""
+    """The name of a text's outputs. Normalisers and limits that give the same ids share them."""
     return digest([ids, ids.span if isinstance(ids, PairIds) else None])[:32]
 
 
-@lru_cache(maxsize=4)
-def _tokenizer(trunk: Trunk) -> Any:
-    return hub.load_tokenizer(trunk.checkpoint)
+# The digest is in the keys because a folder's content may change.
+@lru_cache(maxsize=2)
+def _tokenizer(_digest: str, checkpoint: str) -> Any:
+    return hub.load_tokenizer(checkpoint)
+
+
+@lru_cache
+def _config(_digest: str, checkpoint: str) -> Any:
+    return hub.load_config(checkpoint)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from affront._base.state import State
+from affront.features.frozen import Need
 from affront.features.texts import Texts
 
 
@@ -17,6 +18,10 @@ class Featurizer:
     def resources(self) -> dict[str, str]:
         """Digests of the files and weights that it reads, by role. Fetches what is missing."""
         return {}
+
+    def frozen_needs(self, texts: Texts) -> list[Need]:
+        """The frozen passes that it reads, which training keeps in the store."""
+        return []
 
     def prepare(self, texts: Texts) -> None:
         """Compute into the pool's memory all that is the same for every fold."""

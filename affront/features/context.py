@@ -6,6 +6,7 @@ import numpy as np
 
 from affront._base.state import State
 from affront.features.base import Featurizer
+from affront.features.frozen import Need
 from affront.features.texts import Texts
 
 # The label is about the text, so a penalised model should lean on its context less.
@@ -15,6 +16,9 @@ _WEIGHT = 0.5
 class OfContext(Featurizer):
     def __init__(self, featurizer: Featurizer) -> None:
         self.featurizer = featurizer
+
+    def frozen_needs(self, texts: Texts) -> list[Need]:
+        return self.featurizer.frozen_needs(contexts_of(texts))
 
     def prepare(self, texts: Texts) -> None:
         self.featurizer.prepare(contexts_of(texts))

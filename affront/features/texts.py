@@ -1,27 +1,11 @@
 """Texts that remember what has been computed from them."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 T = TypeVar("T")
-
-
-class Shelf(Protocol):
-    """Keeps encodings beyond one command, and notes what they cost."""
-
-    def encoded(
-        self, encoder: object, strings: list[str], encode: Callable[[list[str]], Any], at_once: int
-    ) -> tuple[list[np.ndarray], float]:
-        """An array for each distinct string, and the seconds that they took to make.
-
-        `encoder` is all that they depend on. `encode` gets those that are lacking, `at_once`.
-        """
-
-    def note_pass(self, name: object, texts: "Texts", seconds: float) -> None:
-        """The member at hand reads a pass over the pool of `texts`."""
 
 
 class Texts:
@@ -70,7 +54,7 @@ class Texts:
     def once(self, key: Hashable, compute: Callable[["Texts"], T]) -> T:
         """`compute(the whole pool)`, remembered under `key`. Index the result with `self.rows`."""
         if key not in self._memory:
-            self._memory[key] = compute(self._with_rows(np.arange(len(self.pool))))
+            self._memory[key] = compute(whole_pool(self))
         return self._memory[key]
 
     def each(self, key: Hashable, compute: Callable[["Texts"], Any]) -> Any:
@@ -83,24 +67,14 @@ class Texts:
             return [values[row] for row in self.rows]
         return values[self.rows]
 
-    @property
-    def shelf(self) -> Shelf | None:
-        return self._memory.get("shelf")
-
-    @contextmanager
-    def shelved(self, shelf: Shelf) -> Iterator[None]:
-        """Within the block, the pool's frozen passes go through `shelf`."""
-        self._memory["shelf"] = shelf
-        try:
-            with nullcontext() if self.contexts is None else self.contexts.shelved(shelf):
-                yield
-        finally:
-            del self._memory["shelf"]
-
     def _with_rows(self, rows: np.ndarray) -> "Texts":
         selection = Texts(())
         selection.rows, selection.pool, selection._memory = rows, self.pool, self._memory
         return selection
+
+
+def whole_pool(texts: Texts) -> Texts:
+    return texts._with_rows(np.arange(len(texts.pool)))
 
 
 def without_contexts(texts: Texts) -> Texts:

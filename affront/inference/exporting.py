@@ -21,12 +21,12 @@ def check_exportable(model: TrainedModel) -> None:
     others = [member for member in model.members if not _can_export(member)]
     if neural := [m.name for m in others if m.frozen or m.blueprint.capabilities.needs_torch]:
         raise AffrontError(
-            f"Of the neural members, only MT and BERT can be exported, and this run has "
+            f"Of the neural members, only Head, MT and BERT can be exported, and this run has "
             f"{', '.join(dict.fromkeys(neural))}. `affront distill` turns any run into a model "
             "that needs no torch."
         )
     if len(others) == len(model.members):
-        raise AffrontError("This model has no MT or BERT to export, so use it as it is.")
+        raise AffrontError("This model has no Head, MT or BERT to export, so use it as it is.")
     require_extra("neural", "export", also=["onnxscript"])
 
 
@@ -55,6 +55,7 @@ def _exported(member: TrainedMember, int8: bool, scratch: Path) -> TrainedMember
         normaliser=written["normaliser"],
         passage_length=written.get("passage_length"),
         token_head=bool(written.get("spans")),
+        feature_groups=written["feature_groups"] if written.get("features") else (),
     )
     blueprint = replace(member.blueprint, kind=EXPORTED, settings=settings)
     return TrainedMember(member.name, blueprint, folders, {})

@@ -16,11 +16,12 @@ from affront._base.state import State, load_state, state_bytes
 from affront.data.dataset import Task
 from affront.data.hierarchy import allowed_classes, applicable, with_coarser
 from affront.ensemble.decider import Decider, Decisions
+from affront.features.frozen import Need, compute
 from affront.features.texts import Texts, without_contexts
 from affront.lexicons.lexicon import Lexicon
 from affront.models.base import Member
 from affront.models.blueprint import Blueprint
-from affront.models.capabilities import GivesPredictions
+from affront.models.capabilities import GivesPredictions, ReadsFrozen
 
 # Probabilities by task, and then by member.
 Votes = dict[str, dict[str, np.ndarray]]
@@ -66,6 +67,19 @@ class TrainedMember:
 
     def folds(self) -> Iterator[Member[Any]]:
         """The fold models, each built when it is asked for."""
+        blueprint = self._checked_blueprint()
+        return (blueprint.build(_loaded(state)) for state in self.states)
+
+    def frozen_needs(self, texts: Texts) -> list[Need]:
+        """The frozen passes that its folds will read."""
+        if not (len(texts) and issubclass(self.blueprint.member_type, ReadsFrozen)):
+            return []
+        member: Any = self._checked_blueprint().build()
+        return member.frozen_needs(
+            texts if self.blueprint.with_context else without_contexts(texts)
+        )
+
+    def _checked_blueprint(self) -> Blueprint:
         settings = self.blueprint.member_type.as_trained(self.blueprint.settings, self.frozen)
         blueprint = replace(self.blueprint, settings=settings)
         for role, found in blueprint.build().frozen_resources().items():
@@ -74,7 +88,7 @@ class TrainedMember:
                     f"The {role} weights are not those that {self.name} was trained with. "
                     "Put the original ones back, or train the model again."
                 )
-        return (blueprint.build(_loaded(state)) for state in self.states)
+        return blueprint
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,6 +227,11 @@ def labels_of(decisions: Mapping[str, Decisions]) -> dict[str, np.ndarray]:
     return {name: each.labels for name, each in decisions.items()}
 
 
+def run_passes(members: Iterable[TrainedMember], texts: Texts) -> None:
+    """Run each trunk once, however many of its layers the members read."""
+    compute([need for member in members if member.has_trunk for need in member.frozen_needs(texts)])
+
+
 def _in_parts(
     model: TrainedModel, members: Sequence[TrainedMember], texts: Texts
 ) -> dict[TrainedMember, dict[str, np.ndarray]]:
@@ -227,6 +246,7 @@ def _in_parts(
     for rows in np.split(np.arange(len(texts)), starts):
         part = texts.take(rows)
         pool = Texts(part, part.contexts)
+        run_passes(members, pool)
         found.append([member.predict_proba(pool, model.folds_of(member)) for member in members])
     return {
         member: {task: np.vstack([part[task] for part in parts]) for task in parts[0]}

@@ -20,7 +20,7 @@ from affront.models.blueprint import Blueprint
 from affront.models.outside.guards import plugin_type
 from affront.models.registry import SAVED_KINDS, find_plugin, member_type
 
-MODEL_FORMAT = 8
+MODEL_FORMAT = 9
 _MANIFEST = "model.json"
 _ROLES = ("text", "id", "context", "passed_over")
 

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
+from affront._base.speed import slowness
 from affront._base.state import State
 from affront.data.dataset import Dataset, Task
+from affront.features.frozen import Need
 from affront.features.texts import Texts
 from affront.tables.frames import Source
 
-if TYPE_CHECKING:
-    from affront.encoders.trunk import Ids, Trunk
-
 # Probabilities by task.
 Given = dict[str, np.ndarray]
+
+_BYTES_PER_TOKEN = 4.1
 
 
 @dataclass(frozen=True)
@@ -79,10 +80,47 @@ class GivesPredictions(Protocol):
 
 
 @runtime_checkable
-class ReadsTrunk(Protocol):
-    """A member that may train on a trunk's states, which the store then keeps for it."""
+class ReadsFrozen(Protocol):
+    """A member that may read frozen passes, which the store then keeps for it."""
 
-    def trunk_input(self, texts: Texts) -> "tuple[Trunk, list[Ids]] | None": ...
+    def frozen_needs(self, texts: Texts) -> list[Need]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Load:
+    """The size of a job. `taught` and `predicted` have the bytes of each distinct row.
+
+    The regime shows a taught row `copies` times on average. `commonest` counts the rows that have
+    the commonest answers.
+    """
+
+    taught: np.ndarray
+    copies: float
+    commonest: int
+    predicted: np.ndarray
+
+    def tokens(self, max_tokens: int) -> tuple[float, float]:
+        """About how many the taught rows have, and the predicted ones."""
+        return tokens_in(self.taught, max_tokens), tokens_in(self.predicted, max_tokens)
+
+
+def tokens_in(sizes: np.ndarray, max_tokens: int) -> float:
+    """About how many tokens texts of these sizes in bytes have."""
+    return float(np.minimum(sizes / _BYTES_PER_TOKEN + 2, max_tokens).sum())
+
+
+class Cost(NamedTuple):
+    """A job's seconds here, and those that `prepare` takes once for each byte of its pool."""
+
+    seconds: float
+    preparing_per_byte: float = 0.0
+
+
+@runtime_checkable
+class Forecasts(Protocol):
+    """A member that can tell about how long it will take."""
+
+    def expected_cost(self, load: Load) -> Cost: ...
 
 
 @runtime_checkable
@@ -91,3 +129,11 @@ class Exports(Protocol):
 
     @classmethod
     def exported(cls, folds: Iterator[Any], name: str) -> Iterator[State]: ...
+
+
+def by_bytes(
+    load: Load, taught: float, predicted: float, preparing: float, fixed: float = 0
+) -> Cost:
+    """A cost from the reference core's seconds for each megabyte, and for each job."""
+    seconds = fixed + (taught * load.taught.sum() + predicted * load.predicted.sum()) / 1e6
+    return Cost(seconds * slowness(), preparing / 1e6 * slowness())

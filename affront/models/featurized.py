@@ -10,6 +10,7 @@ from affront.embeddings import choice
 from affront.embeddings.base import Embedding
 from affront.embeddings.use import refuse_foreign_program
 from affront.features.base import Featurizer
+from affront.features.frozen import Need
 from affront.features.texts import Texts
 from affront.models.base import Member, Settings, Training
 
@@ -23,6 +24,9 @@ class Featurized(Member[S]):
     def featurizers(self) -> dict[str, Featurizer]:
         """Its featurizers, by the names under which their states are saved."""
         raise NotImplementedError
+
+    def frozen_needs(self, texts: Texts) -> list[Need]:
+        return [need for part in self.featurizers.values() for need in part.frozen_needs(texts)]
 
     def prepare(self, texts: Texts) -> None:
         for featurizer in self.featurizers.values():

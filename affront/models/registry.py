@@ -30,6 +30,7 @@ KINDS = {
     "GPT": "affront.models.finetuning.finetuned:GPT",
     "BERT": "affront.models.finetuning.finetuned:BERT",
     "MT": "affront.models.finetuning.multitask:MultiTask",
+    "Head": "affront.models.head:Head",
     "Student": "affront.models.classical.student:Student",
     "HF": "affront.models.outside.frozen_classifier:FrozenClassifier",
     "File": "affront.models.outside.file:File",

@@ -24,7 +24,7 @@ from affront.features.shared import FeatureOptions, SharedFeatures
 from affront.features.texts import Texts
 from affront.metrics.scores import macro_f1
 from affront.models.base import Settings, Training, unless
-from affront.models.capabilities import Capabilities
+from affront.models.capabilities import Capabilities, Cost, Load, by_bytes
 from affront.models.featurized import Embedded
 
 if TYPE_CHECKING:
@@ -153,6 +153,11 @@ class FromScratch(Embedded[S]):
         )
         for embedding in self._embeddings():
             self.notes_ |= embedding.notes()
+
+    def expected_cost(self, load: Load) -> Cost:
+        # It mostly stops after about five epochs. Small data gets a fixed number of steps.
+        per_epoch = load.copies * (8.0 if self.settings.tokens == "CTX" else 5.0)
+        return by_bytes(load, per_epoch * min(self.settings.epochs or 5, 5), 2.0, 2.0, 3.0)
 
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
         return {self.tasks[0].name: self._probabilities(*self._inputs(texts))}

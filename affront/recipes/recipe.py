@@ -29,7 +29,7 @@ from affront.models.registry import KINDS, member_type
 from affront.recipes.notation import kind_of
 from affront.tables.frames import Sources
 
-RECIPE_FORMAT = 5
+RECIPE_FORMAT = 6
 _MAX_TOML_BYTES = 1_000_000
 _BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("bundled").glob("*.toml"))}
 _SOURCES = ("extra", "extra_if_present", "auto_label", "unlabelled")

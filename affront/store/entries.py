@@ -16,13 +16,7 @@ from affront._base.progress import log
 from affront._base.state import STATE_FILES, State, load_state, save_state
 
 # The store's folders. Each entry is a folder directly within one, named by 64 hexadecimal digits.
-FITS, ENCODINGS, TRUNKS, ADAPTED, UNFINISHED = KINDS_OF_ENTRY = (
-    "fits",
-    "encodings",
-    "trunks",
-    "adapted",
-    "unfinished",
-)
+FITS, TRUNKS, ADAPTED, UNFINISHED = KINDS_OF_ENTRY = ("fits", "trunks", "adapted", "unfinished")
 _SEAL = "entry.json"
 
 

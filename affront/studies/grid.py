@@ -12,6 +12,7 @@ from affront.studies.grid_work import plan_cells
 from affront.studies.spec import SpecFile
 from affront.studies.tables import Records
 from affront.training.cluster import on_ray
+from affront.training.forecast import reporting_seconds, scoring_seconds
 from affront.training.workers import complete, on_this_machine
 
 
@@ -25,7 +26,11 @@ def run_study(
     failures: dict[str, str] = {}
     with on_ray(ray, workers) if ray else nullcontext(on_this_machine(workers or -1)) as executor:
         planned = plan_cells(cells, store, offsets)
-        complete([job for work in planned for job in work.jobs], store, executor, failures)
+        jobs = [job for work in planned for job in work.jobs]
+        # Only the ensemble of a cell is decided, and on one task.
+        runs = (run for work in planned for run in work.runs)
+        scoring = sum(scoring_seconds(len(run.known), 2) for run in runs)
+        complete(jobs, store, executor, failures, scoring + reporting_seconds())
     scored = {work.cell: score_cell(work, store, failures, offsets) for work in planned}
     contrasts = [
         contrasts_of(each.axis, [(scored[first], scored[second]) for first, second in own])

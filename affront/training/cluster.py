@@ -4,21 +4,24 @@ import logging
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from joblib import effective_n_jobs
 
 from affront._base.errors import AffrontError, option, require_extra
 from affront._base.state import State
 from affront.encoders.hub import checkpoint_revision
 from affront.store.entries import Store
+from affront.store.lots import Lot
 from affront.training.jobs import Failure, Job, Outcome
 from affront.training.local_ray import kept_to_this_machine
-from affront.training.workers import Executor, JobRunner, Pending, is_heavy
+from affront.training.pending import Pending
+from affront.training.workers import Executor, JobRunner
 
 FolderContents = dict[str, bytes]
 
@@ -33,7 +36,7 @@ def on_ray(address: str, workers: int | None = None) -> Iterator[Executor]:
         import ray
 
         if ray.is_initialized():
-            yield _execute
+            yield _executor()
             return
         quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
         if address == "local":
@@ -47,14 +50,14 @@ def on_ray(address: str, workers: int | None = None) -> Iterator[Executor]:
                     f"{option('--ray', 'local')}."
                 ) from error
         try:
-            yield _execute
+            yield _executor()
         finally:
             ray.shutdown()
 
 
 def demands(job: Job, nodes: list[dict[str, float]]) -> dict[str, float]:
     """A neural member takes a GPU where the cluster has any, and otherwise a machine."""
-    if not is_heavy(job):
+    if not job.is_heavy:
         return {"num_cpus": 1}
     if any(node.get("GPU") for node in nodes):
         return {"num_cpus": 1, "num_gpus": 1}
@@ -116,15 +119,45 @@ def run_remotely(
         return run(_with_settings(job, moved), state, Path(temporary, "scratch"))
 
 
+@dataclass(frozen=True)
+class _SentLot:
+    """A `Lot` on a worker, which reads it from Ray's object store in place of the driver's disk."""
+
+    reference: Any
+
+    @cached_property
+    def _values(self) -> np.ndarray:
+        import ray
+
+        return ray.get(self.reference)
+
+    def rows(self, start: int, end: int) -> np.ndarray:
+        return self._values[start:end]
+
+
+def _nodes() -> list[dict[str, float]]:
+    import ray
+
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
+
+
+def _executor() -> Executor:
+    nodes = _nodes()
+    machines = capacity({"num_gpus": 1}, nodes) or len(nodes)
+    return Executor(_execute, max(1, capacity({"num_cpus": 1}, nodes)), machines)
+
+
 def _execute(run: JobRunner, group: list[Pending], store: Store) -> Iterator[Outcome | Failure]:
     import ray
 
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    nodes = _nodes()
     wanted = demands(group[0].job, nodes)
     # Ray repeats a task whose worker dies, and a repeated job gives the same numbers.
     # Only a GPU that is asked for here, and not through `options`, is freed after each task.
     task = ray.remote(max_retries=3, **wanted)(run_remotely)
     sent = cache(lambda folder: ray.put(read_folder(folder)))
+    lots = {lot: ray.put(lot.rows(0, lot.shape[0])) for lot in {x for w in group for x in w.lots}}
+    ray.util.register_serializer(Lot, serializer=lots.get, deserializer=_SentLot)
     # Each job carries its texts and features, so only a few more are sent than can run.
     at_once = 2 * max(1, capacity(wanted, nodes))
     waiting, running = iter(group), dict[Any, Job]()

@@ -39,6 +39,10 @@ class Job:
     first_stage: "Job | None" = None
     auxiliary: Sequence[OtherCorpus] = ()
 
+    @property
+    def is_heavy(self) -> bool:
+        return self.blueprint.member_type.uses_whole_machine
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:

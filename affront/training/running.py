@@ -15,9 +15,10 @@ from affront.store.entries import Store
 from affront.training.evaluation import Predictions, decide_tasks
 from affront.training.extra_rows import with_present_corpora
 from affront.training.fold_jobs import MemberResult
+from affront.training.forecast import deciding_seconds, reporting_seconds
 from affront.training.provenance import changed_files, file_digests, with_members_files
 from affront.training.results import LabelsResult, Result, score_all
-from affront.training.splits import Folds
+from affront.training.splits import Folds, Splits
 from affront.training.weights_to_fetch import announce_downloads
 from affront.training.workbench import Experiment, Workbench
 from affront.training.workers import complete, on_this_machine
@@ -53,7 +54,12 @@ def run_recipe(
 
 
 def carry_out(experiment: Experiment, store: Store, workers: int | None = None) -> FinishedRun:
-    trained = complete(experiment.jobs, store, on_this_machine(workers))
+    members = experiment.plan.members
+    # The ensemble takes about as long to decide as a member.
+    afterwards = reporting_seconds() + sum(
+        deciding_seconds(member, experiment.corpus) for member in (*members, members[0])
+    )
+    trained = complete(experiment.jobs, store, on_this_machine(workers), afterwards=afterwards)
     return conclude(experiment, store, len(trained))
 
 
@@ -61,23 +67,35 @@ def set_up(
     recipe: Recipe, corpus: Corpus, store: Store, folds: np.ndarray | None = None
 ) -> Experiment:
     """Refuse bad input, then lay out the work. `folds` pins the fold of each row."""
+    bench, plan = open_workbench(recipe, corpus)
+    announce_downloads(plan.members)
+    splits = bench.splits(plan.recipe, None if folds is None else Folds(folds))
+    return bench.tuned(laid_out(bench, plan, splits), store)
+
+
+def open_workbench(recipe: Recipe, corpus: Corpus) -> tuple[Workbench, Plan]:
     recorded = recipe.data.digests
     recipe = with_present_corpora(recipe).model_copy(update=vars(corpus.declaration))
+    recipe = recipe.model_copy(
+        update={"data": recipe.data.model_copy(update={"digests": recorded})}
+    )
     plan = make_plan(recipe, corpus.train.tasks)
     class_shares(plan.tasks, corpus.train, recipe.shares)
     corpus.say_what_was_read()
     bench = Workbench(corpus, recipe)
     bench.check(plan)
-    announce_downloads(plan.members)
-    splits = bench.splits(recipe, None if folds is None else Folds(folds))
-    experiment = bench.lay_out(plan, splits)
-    of_data = file_digests(recipe, corpus, splits.extra)
+    return bench, plan
+
+
+def laid_out(bench: Workbench, plan: Plan, splits: Splits) -> Experiment:
+    """The plan's jobs, with the digests of the files that they read in its recipe."""
+    recipe, experiment = plan.recipe, bench.lay_out(plan, splits)
+    of_data = file_digests(recipe, bench.corpus, splits.extra)
     digests = with_members_files(of_data, experiment.fits)
     # Before format 4, a recipe had no digests of its members' files.
-    bench.note(changed_files(recorded, digests if recipe.format >= 4 else of_data))
+    bench.note(changed_files(recipe.data.digests, digests if recipe.format >= 4 else of_data))
     data = recipe.data.model_copy(update={"digests": digests})
-    plan = replace(plan, recipe=recipe.model_copy(update={"data": data}))
-    return bench.tuned(replace(experiment, plan=plan), store)
+    return replace(experiment, plan=replace(plan, recipe=recipe.model_copy(update={"data": data})))
 
 
 def conclude(experiment: Experiment, store: Store, trained: int = 0) -> FinishedRun:

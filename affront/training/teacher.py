@@ -15,9 +15,8 @@ from affront._base.state import STATE_FILES
 from affront.encoders.devices import best_device, has_bf16
 from affront.ensemble.decider import Decider
 from affront.features.texts import Texts
-from affront.inference.model import TrainedMember, TrainedModel
+from affront.inference.model import TrainedMember, TrainedModel, run_passes
 from affront.store.entries import Store
-from affront.training.encodings import StoreShelf
 from affront.training.keys import member_inputs
 from affront.training.saved_predictions import RecordedRun
 
@@ -69,16 +68,16 @@ class Teacher:
     def label(self, sources: Sequence[Sequence[str]], store: Store) -> dict[str, np.ndarray]:
         """Each task's probabilities for the texts of all sources, one after another."""
         parts = [part for texts in sources for part in _parts(texts)]
+        keys = {member: _key(member) for member in self._members}
+        with progress("The teacher's labels", sum(map(len, parts))) as advance:
+            by_part = []
+            for part in parts:
+                by_part.append(_stored(keys, part, store))
+                advance(len(part))
         votes: dict[str, list[np.ndarray]] = {task.name: [] for task in self.tasks}
-        total = sum(map(len, parts)) * len(self._members)
-        with progress("The teacher's labels", total) as advance:
-            for member in self._members:
-                key, by_part = _key(member), []
-                for part in parts:
-                    by_part.append(_stored(member, key, part, store))
-                    advance(len(part))
-                for task in member.blueprint.tasks:
-                    votes[task.name].append(np.vstack([part[task.name] for part in by_part]))
+        for member in self._members:
+            for task in member.blueprint.tasks:
+                votes[task.name].append(np.vstack([part[member][task.name] for part in by_part]))
         return {
             name: self._combined(name, np.stack(of_members, axis=1))
             for name, of_members in votes.items()
@@ -124,14 +123,17 @@ def _key(member: TrainedMember) -> str:
 
 
 def _stored(
-    member: TrainedMember, key: str, texts: list[str], store: Store
-) -> dict[str, np.ndarray]:
-    name = digest(texts)
-    if (found := store.predictions(key, name)) is None:
-        pool = Texts(texts)
-        with _training_precision(member), pool.shelved(StoreShelf(store)):
-            found = member.predict_proba(pool)
-        store.put_predictions(key, name, found)
+    keys: Mapping[TrainedMember, str], texts: list[str], store: Store
+) -> dict[TrainedMember, dict[str, np.ndarray]]:
+    """Each member's probabilities. Those that have yet to predict share their frozen passes."""
+    name, pool = digest(texts), Texts(texts)
+    found = {member: store.predictions(key, name) or {} for member, key in keys.items()}
+    lacking = [member for member in keys if not found[member]]
+    run_passes(lacking, pool)
+    for member in lacking:
+        with _training_precision(member):
+            found[member] = member.predict_proba(pool)
+        store.put_predictions(keys[member], name, found[member])
     return found
 
 

@@ -1,56 +1,178 @@
 """Run the jobs whose results the store lacks, and put each result there as it comes."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate, chain, pairwise
+from contextlib import suppress
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from joblib import Parallel, delayed, effective_n_jobs
 
 from affront._base.errors import AffrontError
-from affront._base.progress import log, progress
-from affront._base.state import State, load_state
-from affront.features.texts import Texts
+from affront._base.progress import Timetable, about, log, timetable
+from affront._base.state import State
+from affront.features.frozen import Need
 from affront.store.entries import Store
-from affront.training.encodings import StoreShelf
+from affront.training.forecast import Stage, stages_of
 from affront.training.jobs import Failure, Job, Outcome, run_job
-from affront.training.splits import Part
-from affront.training.trunk_passes import bring_states, require_room
-
-
-@dataclass(frozen=True, eq=False)
-class Pending:
-    """A job cut down to what the store lacks, and whether the store has its fit."""
-
-    job: Job
-    fitted: bool
-
-    def state(self, store: Store) -> State | None:
-        source = self.job if self.fitted else self.job.first_stage
-        return load_state(store.fit_folder(source.key)) if source else None
-
+from affront.training.passes import Passes, needs_of
+from affront.training.pending import Pending, pending_work
 
 JobRunner = Callable[[Job, State | None, Path], Outcome | Failure]
-# Takes work that is all light or all heavy, and yields the results in any order.
-Executor = Callable[[JobRunner, list[Pending], Store], Iterator[Outcome | Failure]]
 
 
-def is_heavy(job: Job) -> bool:
-    return job.blueprint.member_type.uses_whole_machine
+class Executor(NamedTuple):
+    """`execute` takes work that is all light or all heavy, and yields the results in any order.
+
+    It runs `cores` light jobs at once, and `machines` heavy ones.
+    """
+
+    execute: Callable[[JobRunner, list[Pending], Store], Iterator[Outcome | Failure]]
+    cores: int
+    machines: int = 1
 
 
 def on_this_machine(workers: int | None) -> Executor:
     """`workers` counts as joblib's `n_jobs` does."""
+    cores = effective_n_jobs(workers)
 
     def execute(run: JobRunner, group: list[Pending], store: Store) -> Iterator[Outcome | Failure]:
-        processes = 1 if is_heavy(group[0].job) else min(effective_n_jobs(workers), len(group))
+        processes = 1 if group[0].job.is_heavy else min(cores, len(group))
         if processes > 1 and not _can_be_sent(group):
             processes = 1
         calls = (delayed(run)(w.job, w.state(store), store.scratch(w.job.key)) for w in group)
         return Parallel(processes, batch_size=1, return_as="generator_unordered")(calls)
 
-    return execute
+    return Executor(execute, cores)
+
+
+def complete(
+    jobs: Sequence[Job],
+    store: Store,
+    executor: Executor,
+    failures: dict[str, str] | None = None,
+    afterwards: float = 0.0,
+) -> set[str]:
+    """Make the store hold every job's fit and predictions. Returns the keys that were trained.
+
+    It first says how long that will take, with the seconds that come `afterwards`. Given
+    `failures`, a job that fails is noted there under its key, and the others go on.
+    """
+    work = Workload(jobs, store, executor, failures)
+    fits, new = len({job.key for job in jobs}), len(work.new_fits)
+    log.info("%d fits: %d stored, %d to train", fits, fits - new, new)
+    work.passes.require_room()
+    untold = f", and the time of {', '.join(work.untold)}" if work.untold else ""
+    log.info("This will take %s%s.", about(work.seconds + afterwards), untold)
+    with timetable("Training", work.seconds) as clock:
+        return work.carry_out(clock)
+
+
+class Workload:
+    """What the store lacks of some jobs, and how long that should take."""
+
+    def __init__(
+        self,
+        jobs: Sequence[Job],
+        store: Store,
+        executor: Executor,
+        failures: dict[str, str] | None = None,
+    ) -> None:
+        self._store, self._executor, self._failures = store, executor, failures
+        self._pending = pending_work(jobs, store)
+        first = [work.job.first_stage for work in self._pending if work.job.first_stage]
+        self._first = pending_work(first, store)
+        self.new_fits = {work.job.key for work in self._pending if not work.fitted}
+        self.passes = Passes(chain(*map(self._needs, (*self._first, *self._pending))), store)
+
+    @cached_property
+    def _stages(self) -> list[Stage]:
+        sizes = self._executor.cores, self._executor.machines
+        return [*stages_of(self._first, *sizes), *stages_of(self._pending, *sizes)]
+
+    @cached_property
+    def _pass_seconds(self) -> list[float | None]:
+        return [frozen.expected_seconds(inputs) for frozen, inputs in self.passes.missing]
+
+    @property
+    def seconds(self) -> float:
+        return sum(filter(None, self._pass_seconds)) + sum(each.seconds for each in self._stages)
+
+    @property
+    def untold(self) -> list[str]:
+        """The members and encoders whose time is not known, and so is not in `seconds`."""
+        passes = zip(self.passes.missing, self._pass_seconds, strict=True)
+        members = (name for stage in self._stages for name in stage.untold)
+        return list(dict.fromkeys([*(str(f) for (f, _), s in passes if s is None), *members]))
+
+    def carry_out(self, clock: Timetable) -> set[str]:
+        for job in (work.job for work in self._pending):
+            if job.blueprint.plugin and job.blueprint.plugin.version is None:
+                self._store.forget_at_exit(job.key)
+        # Passes come first, while no worker takes any memory.
+        self.run_passes(clock)
+        for stage in self._stages:
+            self._run(stage, clock)
+        return self.new_fits - set(self._failures or ())
+
+    def run_passes(self, clock: Timetable) -> None:
+        for gap, seconds in zip(self.passes.missing, self._pass_seconds, strict=True):
+            with clock.step(seconds or 0), self._unless_jobs_may_fail():
+                self.passes.run(*gap)
+
+    def _unless_jobs_may_fail(self) -> suppress:
+        """In a study, an encoder's error is met again in each job that reads it, and fails that."""
+        return suppress(*([] if self._failures is None else [Exception]))
+
+    def _needs(self, work: Pending) -> list[Need]:
+        with self._unless_jobs_may_fail():
+            return needs_of(work.job)
+        return []
+
+    def _run(self, stage: Stage, clock: Timetable) -> None:
+        failures, ready, shared_costs = self._failures, [], {}
+        with clock.step(stage.preparing):
+            for work in stage.work:
+                first = work.job.first_stage
+                if failures is not None and first and first.key in failures:
+                    failures[work.job.key] = failures[first.key]
+                    continue
+                try:
+                    shared_costs[work.job.key] = self._prepare(work)
+                    ready.append(work)
+                except Exception as error:
+                    if failures is None:
+                        raise
+                    self._fail(Failure.of(work.job, error))
+        if not ready:
+            return
+        run = run_job if failures is None else _try_job
+        results = iter(self._executor.execute(run, ready, self._store))
+        for work in ready:
+            # Jobs end in about the order in which they start.
+            with clock.step(stage.shares[work.job.key]):
+                result = next(results)
+                if isinstance(result, Outcome):
+                    _keep(result, self._store, shared_costs[result.key])
+                else:
+                    self._fail(result)
+        next(results, None)
+
+    def _prepare(self, work: Pending) -> dict[str, Any]:
+        """Compute what its folds share, before its clock starts. Returns its passes' times."""
+        job = work.job
+        passes, work.lots = self.passes.bring(job)
+        job.blueprint.build().prepare(
+            next(iter(job.targets.values())) if work.fitted else job.train.texts
+        )
+        return {"passes": passes} | ({"trunk_seconds": sum(passes.values())} if passes else {})
+
+    def _fail(self, failure: Failure) -> None:
+        if self._failures is None:
+            raise RuntimeError(failure.message)
+        log.warning("%s", failure.message)
+        self._failures[failure.key] = failure.message
 
 
 def _can_be_sent(group: list[Pending]) -> bool:
@@ -61,119 +183,6 @@ def _can_be_sent(group: list[Pending]) -> bool:
         log.warning("%s Until then, all members run in this process.", error)
         return False
     return True
-
-
-def complete(
-    jobs: Sequence[Job], store: Store, executor: Executor, failures: dict[str, str] | None = None
-) -> set[str]:
-    """Make the store hold every job's fit and predictions. Returns the keys that were trained.
-
-    Given `failures`, a job that fails is noted there under its key, and the others go on.
-    """
-    pending = _all_pending(jobs, store)
-    first_stages = [work.job.first_stage for work in pending if work.job.first_stage]
-    stages = _all_pending(first_stages, store) if first_stages else []
-    require_room([work.job for work in (*stages, *pending)], store)
-    trained = {work.job.key for work in pending if not work.fitted}
-    for job in (work.job for work in pending):
-        if job.blueprint.plugin and job.blueprint.plugin.version is None:
-            store.forget_at_exit(job.key)
-    _carry_out(stages, store, executor, failures)
-    _carry_out(_able_to_start(pending, failures), store, executor, failures)
-    return trained - set(failures or ())
-
-
-def _carry_out(
-    pending: list[Pending], store: Store, executor: Executor, failures: dict[str, str] | None
-) -> None:
-    heavy = [work for work in pending if is_heavy(work.job)]
-    light = [work for work in pending if not is_heavy(work.job)]
-    # Long jobs first, so that no core waits for the last one.
-    light.sort(key=lambda work: -sum((y >= 0).sum() for y in work.job.train.labels.values()))
-    # The light ones go first: workers are sent the pool's memory, which token states would swell.
-    for description, group in [("Classical members", light), ("Neural members", heavy)]:
-        # Before the clock starts, or encoding the texts would count as the first fit's time.
-        ready, failed, shared_costs = _prepared(group, store, keep_going=failures is not None)
-        run = run_job if failures is None else _try_job
-        with progress(description, len(group)) as advance:
-            for result in chain(failed, executor(run, ready, store) if ready else ()):
-                if isinstance(result, Outcome):
-                    _keep(result, store, shared_costs[result.key])
-                elif failures is None:
-                    raise RuntimeError(result.message)
-                else:
-                    log.warning("%s", result.message)
-                    failures[result.key] = result.message
-                advance(1)
-
-
-def _able_to_start(pending: list[Pending], failures: dict[str, str] | None) -> list[Pending]:
-    """A job whose first stage has failed fails with it."""
-    if failures is None:
-        return pending
-    for job in (work.job for work in pending):
-        if job.first_stage and job.first_stage.key in failures:
-            failures[job.key] = failures[job.first_stage.key]
-    return [work for work in pending if work.job.key not in failures]
-
-
-def _all_pending(jobs: Sequence[Job], store: Store) -> list[Pending]:
-    # Members that differ in name alone have one key, and train once.
-    jobs = list({job.key: job for job in jobs}.values())
-    pending = [work for job in jobs if (work := _pending(job, store))]
-    new = sum(not work.fitted for work in pending)
-    log.info("%d fits: %d stored, %d to train", len(jobs), len(jobs) - new, new)
-    return _with_a_pool_for_predicting(pending)
-
-
-def _pending(job: Job, store: Store) -> Pending | None:
-    if store.record(job.key) is None:
-        return Pending(job, fitted=False)
-    missing = {
-        n: texts for n, texts in job.targets.items() if store.predictions(job.key, n) is None
-    }
-    if not missing:
-        return None
-    nothing = Part(Texts((), ()), {})
-    left = replace(job, train=nothing, dev=nothing, auxiliary=(), first_stage=None, targets=missing)
-    return Pending(left, fitted=True)
-
-
-def _with_a_pool_for_predicting(pending: list[Pending]) -> list[Pending]:
-    """Stored fits get a pool of their targets alone, so no training text is encoded for them."""
-    targets = {name: texts for w in pending if w.fitted for name, texts in w.job.targets.items()}
-    contexts = [texts.contexts or [""] * len(texts) for texts in targets.values()]
-    has_contexts = any(texts.contexts is not None for texts in targets.values())
-    pool = Texts(chain(*targets.values()), chain(*contexts) if has_contexts else None)
-    spans = pairwise(accumulate(map(len, targets.values()), initial=0))
-    own = {name: pool.take(slice(*span)) for name, span in zip(targets, spans, strict=True)}
-    return [
-        replace(work, job=replace(work.job, targets={name: own[name] for name in work.job.targets}))
-        if work.fitted
-        else work
-        for work in pending
-    ]
-
-
-def _prepared(
-    group: list[Pending], store: Store, keep_going: bool
-) -> tuple[list[Pending], list[Failure], dict[str, dict[str, Any]]]:
-    """The work that is ready, the failures, and by key what each job's frozen passes took."""
-    ready, failed, shared_costs = [], [], {}
-    for work in group:
-        try:
-            texts = next(iter(work.job.targets.values())) if work.fitted else work.job.train.texts
-            with texts.shelved(shelf := StoreShelf(store)):
-                work.job.blueprint.build().prepare(texts)
-            trunk = bring_states(work.job, store)
-            costs: dict[str, Any] = {"trunk_seconds": sum(trunk.values())} if trunk else {}
-            shared_costs[work.job.key] = costs | {"passes": shelf.passes | trunk}
-            ready.append(work)
-        except Exception as error:
-            if not keep_going:
-                raise
-            failed.append(Failure.of(work.job, error))
-    return ready, failed, shared_costs
 
 
 def _try_job(job: Job, state: State | None, scratch: Path) -> Outcome | Failure:

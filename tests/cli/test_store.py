@@ -24,7 +24,7 @@ def kept():
 def test_it_shows_the_size_by_kind(affront, kept):
     rows = [line.split() for line in affront("store").out.splitlines()]
     assert ["fits", "3", "300.6", "kB"] in [row[:4] for row in rows]
-    assert ["encodings", "0", "0", "bytes"] in rows
+    assert ["trunks", "0", "0", "bytes"] in rows
 
 
 @pytest.mark.parametrize(

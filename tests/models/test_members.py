@@ -18,7 +18,7 @@ from tests import tiny, toy
 MEMBERS = [
     *("RF", "RF+F", "RF+S", "SVM", "SVM+F", "SVM+U", "word1-L2", "char3-L1", "mSVM-L1", "mSVM-L2"),
     *("T+FT+F", "T+CO", "T+EL", "LSTM+FT", "LSTM+CTX+S", "GPT", "BERT+Tkn+Lt", "MT"),
-    *("Student", "HF"),
+    *("Student", "HF", "Head+F"),
 ]
 # Each setting that names weights, the parts that read it, and how to make tiny ones.
 WEIGHTS = [
@@ -30,12 +30,13 @@ WEIGHTS = [
     ("checkpoint", "GPT", tiny.tiny_gpt),
     ("checkpoint", "BERT", tiny.tiny_bert),
     ("checkpoint", "MT", tiny.tiny_roberta),
+    ("checkpoint", "Head", tiny.tiny_bert),
     ("checkpoint", "HF", tiny.tiny_classifier),
 ]
 SCRATCH = {"epochs": 30, "batch_size": 8, "learning_rate": 5e-3, "fasttext_width": 16}
 TUNED = {"epochs": 10, "batch_size": 8, "learning_rate": 5e-3}
 QUICK = {"RF": {"trees": 30}, "SVM": {"C": 10}, "T": SCRATCH, "LSTM": SCRATCH}
-QUICK |= {"GPT": TUNED, "BERT": TUNED, "MT": TUNED}
+QUICK |= {"GPT": TUNED, "BERT": TUNED, "MT": TUNED, "Head": TUNED | {"layers": 1, "width": 32}}
 AWKWARD = [
     "",
     " ",

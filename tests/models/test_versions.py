@@ -36,6 +36,8 @@ TEXTS = [
 BRIEF = {"epochs": 1, "batch_size": 16, "learning_rate": 2e-3}
 SETTINGS = {kind: BRIEF | {"epochs": 5, "bf16": False} for kind in ("GPT", "BERT", "MT")}
 SETTINGS |= {kind: BRIEF | {"fasttext_width": 8, "fasttext_epochs": 2} for kind in ("T", "LSTM")}
+# A last digit can move a rounding to int8, and so the output.
+SETTINGS |= {"Head": BRIEF | {"layers": [1, 2], "bf16": False, "frozen_int8": False}}
 SETTINGS |= {"RF": {"trees": 10}}
 # TensorFlow takes long to start, and a forest turns an encoder's last digit into another split.
 STEADY = [member for member in MEMBERS if member != "SVM+U"]

@@ -1,10 +1,8 @@
 import os
-import pickle
 import shutil
 import signal
 import sys
 from dataclasses import replace
-from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
@@ -16,8 +14,9 @@ from affront.encoders.trunk import Trunk
 from affront.training import cluster, workers
 from affront.training.cluster import demands, folders_to_send, read_folder, run_remotely
 from affront.training.jobs import run_job
+from affront.training.passes import Passes, needs_of
+from affront.training.pending import Pending
 from affront.training.running import set_up
-from affront.training.trunk_passes import bring_states
 from tests import toy
 from tests.fake_hub import NAME, files_of
 from tests.tiny import tiny_bert, tiny_vectors
@@ -71,13 +70,26 @@ def test_a_worker_needs_none_of_the_drivers_files(store, tmp_path, notation):
         assert np.array_equal(found["a"], expected[name]["a"])
 
 
-def test_a_worker_is_sent_the_trunks_states_and_runs_no_trunk(store, bert, tmp_path, monkeypatch):
-    job = first_job({"notation": "MT", "checkpoint": bert, "frozen_layers": 1, "epochs": 1}, store)
-    bring_states(job, store)
-    expected, sent = run_job(job, None, tmp_path / "scratch").predictions, pickle.dumps(job)
-    monkeypatch.delattr(Trunk, "loaded")
-    found = run_remotely(run_job, pickle.loads(sent), None, checkpoint=read_folder(Path(bert)))
-    assert all(np.array_equal(found.predictions[n]["a"], own["a"]) for n, own in expected.items())
+@pytest.mark.parametrize(
+    "entry", [{"notation": "MT", "frozen_layers": 1}, {"notation": "Head", "layers": 1}]
+)
+def test_a_worker_is_sent_the_trunks_states_and_reads_no_store(entry, store, bert, tmp_path):
+    pytest.importorskip("ray")
+    job = first_job(entry | {"checkpoint": bert, "epochs": 1, "bf16": False}, store)
+    passes = Passes(needs_of(job), store)
+    passes.run(*passes.missing[0])
+    work = Pending(job, False, passes.bring(job)[1])
+    expected = run_job(job, None, tmp_path / "scratch").predictions
+
+    def without_the_store(*arguments):
+        shutil.rmtree(store.folder)
+        with mock.patch.object(Trunk, "loaded", side_effect=AssertionError):
+            return run_job(*arguments)
+
+    with cluster.on_ray("local", 1) as executor:
+        (found,) = executor.execute(without_the_store, [work], store)
+    for name, own in expected.items():
+        assert found.predictions[name]["a"] == pytest.approx(own["a"], abs=1e-3)
 
 
 def test_a_neural_member_asks_for_a_gpu_if_the_cluster_has_one(store):
@@ -99,7 +111,7 @@ def test_gpu_jobs_are_queued_by_the_number_of_gpus(store, monkeypatch):
     ray.remote.return_value = lambda function: SimpleNamespace(remote=submit)
     ray.wait = lambda running: (running[:1], running[1:])
     monkeypatch.setitem(sys.modules, "ray", ray)
-    results = cluster._execute(run_job, [workers.Pending(neural, fitted=False)] * 20, store)
+    results = cluster._execute(run_job, [Pending(neural, fitted=False)] * 20, store)
     next(results)
     assert submit.call_count == 2 * (2 + 1)
     assert len(list(results)) == 19

@@ -1,4 +1,3 @@
-import os
 from dataclasses import replace
 
 import numpy as np
@@ -9,24 +8,27 @@ from affront.data.dataset import Corpus
 from affront.embeddings.elmo import Elmo
 from affront.embeddings.huggingface import ClassifierOutputs, SentenceEncoder, TokenEncoder
 from affront.embeddings.use import UniversalSentenceEncoder
+from affront.features import frozen
 from affront.features.texts import Texts
 from affront.store.entries import Store
-from affront.training.encodings import StoreShelf
+from affront.training import passes
 from affront.training.running import run_recipe
 from tests import tiny, toy
+from tests.training.test_passes import through as kept_pool
 
 
-def watch(monkeypatch, encoder):
-    """The texts that it encodes from now on."""
-    seen, encode = [], encoder.encode
-    monkeypatch.setattr(encoder, "encode", lambda self, own: seen.extend(own) or encode(self, own))
+def watch(monkeypatch):
+    """The inputs that any pass runs on from now on."""
+    seen, in_lots = [], frozen.in_lots
+    for module in (frozen, passes):
+        monkeypatch.setattr(
+            module, "in_lots", lambda own, inputs: seen.extend(inputs) or in_lots(own, inputs)
+        )
     return seen
 
 
 def through(store, encoder, texts):
-    pool = Texts(texts)
-    with pool.shelved(StoreShelf(store)):
-        return encoder.transform(pool)
+    return encoder.transform(kept_pool(store, encoder.need, texts))
 
 
 @pytest.mark.parametrize(
@@ -43,11 +45,11 @@ def test_only_new_texts_are_encoded(kind, build, options, store, tmp_path, as_ty
     if kind is UniversalSentenceEncoder:
         pytest.importorskip("tensorflow_hub")
     encoder = kind(str(build(tmp_path / "weights")), as_typed, *options)
-    seen = watch(monkeypatch, kind)
+    seen = watch(monkeypatch)
     first = through(store, encoder, ["you fool", "", "what a nice day"])
     seen.clear()
     second = through(store, encoder, ["what a nice day", "so stupid", "you fool"])
-    assert seen == ["so stupid"]
+    assert len(seen) == 1
     assert type(second) is type(first)
     for one, other in [(second[0], first[2]), (second[2], first[0])]:
         assert one.dtype == other.dtype
@@ -62,26 +64,11 @@ def test_other_weights_or_another_length_share_nothing(store, bert, tmp_path, as
     assert np.array_equal(through(store, other, text)[0], other.transform(Texts(text))[0])
 
 
-def test_a_killed_pass_resumes_and_a_damaged_lot_is_made_again(store, bert, as_typed, monkeypatch):
-    encoder, texts = SentenceEncoder(bert, as_typed), [f"day {n}" for n in range(6)]
-    expected, encode = encoder.transform(Texts(texts)), SentenceEncoder.encode
-    monkeypatch.setattr(SentenceEncoder, "texts_at_once", 2)
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(
-            SentenceEncoder, "encode", lambda s, t: 1 / 0 if "day 4" in t else encode(s, t)
-        )
-        through(store, encoder, texts)
-    os.truncate(next(store.folder.glob("encodings/*/arrays.safetensors")), 50)
-    seen = watch(monkeypatch, SentenceEncoder)
-    assert through(store, encoder, texts) == pytest.approx(expected, abs=1e-6)
-    assert len(seen) == 4
-
-
 def test_a_second_run_encodes_nothing_and_predicting_keeps_nothing(bert, monkeypatch):
     store, rows = Store(), toy.hierarchy()
     member = {"notation": "SVM+S", "sentence_encoder": bert}
     run = run_recipe(toy.recipe(member), Corpus(rows), store)
-    seen = watch(monkeypatch, SentenceEncoder)
+    seen = watch(monkeypatch)
     fewer = Corpus(replace(rows.take(np.arange(60)), name="fewer"))
     assert run_recipe(toy.recipe(member | {"notation": "RF+S"}, seed=1), fewer, store).trained
     assert seen == []

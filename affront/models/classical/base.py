@@ -71,6 +71,12 @@ class Classical(Embedded[S]):
             parts["features"] = SharedFeatures(settings.feature_groups, self.tasks[0], self.lexicon)
         return parts
 
+    @property
+    def _preparing(self) -> float:
+        """The reference core's seconds for each megabyte of the pool."""
+        counts_characters = self.settings.char_ngrams and not self.settings.sentence
+        return 1.5 + 2.0 * bool(counts_characters) + 2.0 * self.settings.features
+
     def _matrix(self, texts: Texts) -> Matrix:
         weight = self.settings.feature_weight
         return side_by_side(

@@ -9,6 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 from affront._base.state import State
 from affront.features.texts import Texts
 from affront.models.base import Training
+from affront.models.capabilities import Cost, Load, by_bytes
 from affront.models.classical.base import Classical, ClassicalSettings
 from affront.models.classical.trees import Trees
 
@@ -38,6 +39,12 @@ class Forest(Classical[ForestSettings]):
             self._matrix(training.texts.take(distinct.rows)), distinct.labels, distinct.weights
         )
         self.trees_ = Trees.from_sklearn([tree.tree_ for tree in forest.estimators_])
+
+    def expected_cost(self, load: Load) -> Cost:
+        # Dense vectors give a split far more values to sort than sparse counts do.
+        per_tree = 0.08 if self.settings.sentence else 0.02
+        taught = per_tree * self.settings.trees + 0.5 * self.settings.features
+        return by_bytes(load, taught, 0.3, self._preparing, 0.001 * self.settings.trees)
 
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
         return {self.tasks[0].name: self.trees_.predict_proba(self._matrix(texts))}

@@ -14,6 +14,7 @@ from affront.data.resampling import Sample
 from affront.ensemble.combiners import MetaSVM
 from affront.features.texts import Texts
 from affront.models.base import Member, Training
+from affront.models.capabilities import Cost, Load, by_bytes
 from affront.models.classical.view import VIEWS, View, ViewOptions, ViewSettings
 
 _INNER_FOLDS = 3
@@ -59,6 +60,9 @@ class MultiViewSVM(Member[MultiViewSettings]):
         self.views_ = self._fit_views(training)
         # The meta-classifier is calibrated to distinct rows; this gives the regime its say.
         self.regime_odds_ = sample.class_weights(n_classes) / np.bincount(sample.labels)
+
+    def expected_cost(self, load: Load) -> Cost:
+        return by_bytes(load, 6.0, 0.5, 8.0, 0.5)
 
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
         odds = self.meta_.predict_proba(self._stack(self.views_, texts)) * self.regime_odds_

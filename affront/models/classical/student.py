@@ -14,6 +14,7 @@ from affront.features.texts import Texts
 from affront.lexicons.folding import unmasker_for
 from affront.metrics.calibration import safe_log, softmax
 from affront.models.base import Member, Settings, Training
+from affront.models.capabilities import Cost, Load, by_bytes
 from affront.models.finetuning.long_texts import of_worst_parts
 
 _MIN_TEXTS = 2
@@ -56,6 +57,9 @@ class Student(Member[StudentSettings]):
                 advance(1)
         weights = np.hstack(solved)
         self.weights_, self.intercepts_ = weights[:-1].astype(np.float16), weights[-1]
+
+    def expected_cost(self, load: Load) -> Cost:
+        return by_bytes(load, 3.0 * len(self.tasks), 1.0, 0.0)
 
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
         strings = self.normaliser(texts)

@@ -8,6 +8,7 @@ from pydantic import PositiveFloat
 from affront._base.state import State
 from affront.features.texts import Texts
 from affront.models.base import Training
+from affront.models.capabilities import Cost, Load, by_bytes
 from affront.models.classical.base import Classical, ClassicalSettings
 from affront.models.classical.linear import LinearSVM, Matrix, fit_linear_svm, side_by_side
 from affront.models.featurized import Featurized
@@ -27,6 +28,9 @@ class LinearMember(Featurized[Any]):
         penalty: Any = getattr(self.settings, "penalty", "l2")
         self.svm_ = fit_linear_svm(training, self.tasks[0], self._matrix, self.settings.C, penalty)
 
+    def expected_cost(self, load: Load) -> Cost:
+        return by_bytes(load, 0.2, 0.05, 1.0)
+
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
         return {self.tasks[0].name: self.svm_.predict_proba(self._matrix(texts))}
 
@@ -43,3 +47,6 @@ class LinearMember(Featurized[Any]):
 
 class SVM(Classical[SVMSettings], LinearMember):
     settings_type = SVMSettings
+
+    def expected_cost(self, load: Load) -> Cost:
+        return by_bytes(load, 0.6 + 0.5 * self.settings.features, 0.2, self._preparing)

@@ -11,14 +11,16 @@ from affront._base.errors import AffrontError, require_extra
 from affront._base.state import State
 from affront.encoders.devices import best_device, has_bf16
 from affront.encoders.hub import checkpoint_digest, checkpoint_to_fetch, load_config
-from affront.encoders.layers import require_layers
+from affront.encoders.layers import require_stack
+from affront.encoders.speeds import Shape, training_seconds
 from affront.encoders.tokenising import token_limit
-from affront.encoders.trunk import Ids, Trunk
+from affront.encoders.trunk import Trunk
+from affront.encoders.trunk_reader import PrecisionOptions, TrunkReader
 from affront.features.context import contexts_of
+from affront.features.frozen import Need
 from affront.features.texts import Texts
 from affront.models.base import Member, Settings, unless
-from affront.models.capabilities import Capabilities
-from affront.models.trunk_states import trunk_ids, trunk_rows
+from affront.models.capabilities import Capabilities, Cost, Load
 from affront.models.word_scores import TokenReader
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
     from affront.models.neural.top import Top
 
 
-class PretrainedSettings(Settings):
+class PretrainedSettings(Settings, PrecisionOptions):
     locations: ClassVar[tuple[str, ...]] = ("checkpoint", "adapted")
     read_by_workers: ClassVar[tuple[str, ...]] = locations
 
@@ -51,15 +53,12 @@ class PretrainedSettings(Settings):
     freeze_embeddings: bool = True
     # Takes effect only where the hardware has it.
     bf16: bool = True
-    # The same for the trunk's pass, on a CPU.
-    frozen_bf16: bool = False
 
     @property
     def unread(self) -> set[str]:
-        return unless(
+        return self.unread_precisions | unless(
             (not self.adapted, "checkpoint"),
-            (self.frozen_layers > 0, "frozen_layers"),
-            (self.frozen_layers > 0 and self.frozen_bf16, "frozen_bf16"),
+            (self.frozen_layers > 0, "frozen_layers", "frozen_bf16", "frozen_int8"),
             (self.frozen_layers == 0, "freeze_embeddings"),
             (self.trained_layers is not None, "trained_layers"),
             (self.head_learning_rate is not None, "head_learning_rate"),
@@ -100,28 +99,27 @@ class Pretrained(Member[S]):
         require_extra("neural", type(self).__name__)
         frozen, trained = self.settings.frozen_layers, self.settings.trained_layers
         if frozen or trained:
-            require_layers(self._source, load_config(self._source), frozen, trained)
+            require_stack(self._source, load_config(self._source), frozen + (trained or 1))
         return {"checkpoint": checkpoint_digest(self._source)}
 
     def frozen_resources(self) -> dict[str, str]:
         return {"trunk": self.trunk.digest} if self.trunk else {}
 
     @cached_property
-    def trunk(self) -> Trunk | None:
-        if not self.settings.frozen_layers:
+    def reader(self) -> TrunkReader | None:
+        given = self.settings
+        if not given.frozen_layers:
             return None
         require_extra("neural", type(self).__name__)
-        return Trunk.of(self._source, self.settings.frozen_layers, self.settings.frozen_bf16)
+        trunk = self._source, (given.frozen_layers,), given.precision
+        return TrunkReader(*trunk, self.normaliser, given.max_tokens, self.with_context)
 
-    def token_ids(self, texts: Texts) -> list[Ids]:
-        contexts = self.normaliser(contexts_of(texts)) if self.with_context else None
-        strings, max_tokens = self.normaliser(texts), self.settings.max_tokens
-        if self.trunk:
-            return trunk_ids(self.trunk, texts, strings, contexts, max_tokens)
-        return self.network_.encode(strings, max_tokens, contexts)
+    @cached_property
+    def trunk(self) -> Trunk | None:
+        return self.reader.trunk() if self.reader else None
 
-    def trunk_input(self, texts: Texts) -> tuple[Trunk, list[Ids]] | None:
-        return (self.trunk, self.token_ids(texts)) if self.trunk else None
+    def frozen_needs(self, texts: Texts) -> list[Need]:
+        return [self.reader.need(texts)] if self.reader else []
 
     def token_reader(self) -> TokenReader:
         """How it turns a text into tokens. It must already have a network."""
@@ -131,6 +129,18 @@ class Pretrained(Member[S]):
 
     def prepare(self, texts: Texts) -> None:
         self.normaliser(texts)
+
+    def expected_cost(self, load: Load) -> Cost:
+        given, whole = self.settings, Shape.of(load_config(self._source))
+        shape = Shape(whole.width, given.trained_layers or whole.layers - given.frozen_layers)
+        taught, predicted = load.tokens(given.max_tokens)
+        shown = self._rows_shown(load)
+        tokens, steps = taught * shown / max(1, len(load.taught)), shown / given.batch_size
+        return Cost(training_seconds(shape, tokens, steps, predicted, given.bf16))
+
+    def _rows_shown(self, load: Load) -> float:
+        """How many rows a fit reads, over all epochs."""
+        raise NotImplementedError
 
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
         by_task = self.network_.probabilities(self._encode(texts))
@@ -198,8 +208,10 @@ class Pretrained(Member[S]):
 
     def _encode(self, texts: Texts) -> list[Any]:
         """The rows that the network reads."""
-        ids = self.token_ids(texts)
-        return trunk_rows(self.trunk, texts, ids) if self.trunk else ids
+        if self.reader:
+            return self.reader.rows(texts)
+        contexts = self.normaliser(contexts_of(texts)) if self.with_context else None
+        return self.network_.encode(self.normaliser(texts), self.settings.max_tokens, contexts)
 
     def _schedule(self, epochs: int, **stopping: Any) -> "Schedule":
         from affront.models.neural.bodies import TOKENS_AT_ONCE

@@ -1,6 +1,7 @@
-"""An `MT` or a `BERT` after `affront export`. It predicts without torch, and cannot train."""
+"""An encoder's member after `affront export`. It predicts without torch, and cannot train."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from affront._base.state import State
 from affront.encoders.graphs import runner
 from affront.encoders.plain_tokenizer import PlainTokenizer
 from affront.encoders.tokenising import encode, encode_pairs
+from affront.features.base import Featurizer
 from affront.features.context import contexts_of
 from affront.features.texts import Texts
 from affront.models.base import Member, Settings
@@ -23,6 +25,7 @@ _TEXTS_AT_ONCE = 1024
 class ExportedSettings(Settings):
     passage_length: PassageLength = None
     token_head: bool = False
+    feature_groups: tuple[Any, ...] = ()
 
 
 class Exported(Member[ExportedSettings]):
@@ -44,7 +47,7 @@ class Exported(Member[ExportedSettings]):
     def _of_tasks(self, texts: Texts) -> dict[str, np.ndarray]:
         pairs = np.column_stack([texts.rows, (texts.contexts or texts).rows])
         _, distinct, copies = np.unique(pairs, axis=0, return_index=True, return_inverse=True)
-        by_part = [self._outputs(rows) for rows in self._in_parts(texts.take(distinct))]
+        by_part = [self._outputs(*part) for part in self._in_parts(texts.take(distinct))]
         return {
             task.name: np.vstack([part[at] for part in by_part]).astype(float)[copies.ravel()]
             for at, task in enumerate(self.tasks)
@@ -53,18 +56,21 @@ class Exported(Member[ExportedSettings]):
     def _of_tokens(self, texts: Texts) -> list[np.ndarray]:
         return [
             of_text
-            for rows in self._in_parts(texts)
+            for rows, joined in self._in_parts(texts)
             for of_text in np.split(
-                self._outputs(rows)[-1][:, 0], np.cumsum([*map(len, rows)])[:-1]
+                self._outputs(rows, joined)[-1][:, 0], np.cumsum([*map(len, rows)])[:-1]
             )
         ]
 
-    def _in_parts(self, texts: Texts) -> Iterator[list[list[int]]]:
+    def _in_parts(self, texts: Texts) -> Iterator[tuple[list[list[int]], np.ndarray]]:
+        """The token ids and the features of some texts at a time."""
         with progress("Reading texts", len(texts)) as advance:
             for start in range(0, len(texts), _TEXTS_AT_ONCE):
                 part = texts.take(slice(start, start + _TEXTS_AT_ONCE))
                 # A pool of its own, or the normaliser would do all the texts at once.
-                yield self._encode(Texts(part, part.contexts))
+                pool = Texts(part, part.contexts)
+                blocks = [np.empty((len(pool), 0)), *(f.transform(pool) for f in self._features)]
+                yield self._encode(pool), np.hstack(blocks, dtype=np.float32)
                 advance(len(part))
 
     def _encode(self, texts: Texts) -> list[list[int]]:
@@ -73,8 +79,8 @@ class Exported(Member[ExportedSettings]):
             return encode(self._tokenizer, strings, limit)
         return encode_pairs(self._tokenizer, strings, self.normaliser(contexts_of(texts)), limit)
 
-    def _outputs(self, rows: list[list[int]]) -> list[np.ndarray]:
-        outputs = self._run(rows)
+    def _outputs(self, rows: list[list[int]], joined: np.ndarray) -> list[np.ndarray]:
+        outputs = self._run(rows, joined)
         shapes = [(len(rows), len(task.classes)) for task in self.tasks]
         shapes += [(sum(map(len, rows)), 1)] * self.has_token_head
         if [output.shape for output in outputs] != shapes:
@@ -84,3 +90,12 @@ class Exported(Member[ExportedSettings]):
     def set_state(self, state: State) -> None:
         self._tokenizer = PlainTokenizer(state["tokenizer"])
         self._run = runner(state["graph"])
+        self._features = [*map(self._fitted, state.get("features", {}).values())]
+
+    def _fitted(self, state: State) -> Featurizer:
+        # The bundled model has no features, and starts sooner without this import.
+        from affront.features.shared import SharedFeatures
+
+        features = SharedFeatures(self.settings.feature_groups, self.tasks[0], self.lexicon)
+        features.set_state(state)
+        return features

@@ -10,6 +10,7 @@ from affront.data.dataset import ABSENT
 from affront.features.normalised import Preset
 from affront.metrics.scores import macro_f1
 from affront.models.base import Training
+from affront.models.capabilities import Load
 from affront.models.finetuning.base import Exportable, Pretrained, PretrainedSettings
 
 # On a few hundred rows an epoch is a dozen steps, and several pass before the score moves.
@@ -84,6 +85,11 @@ class FineTuned(Pretrained[S]):
             description=training.description,
         )
         network.round_as_saved()
+
+    def _rows_shown(self, load: Load) -> float:
+        # The best epoch is mostly the second.
+        epochs = min(self.settings.epochs, 2 + self.settings.patience)
+        return epochs * load.copies * len(load.taught)
 
 
 class GPT(FineTuned[GPTSettings]):

@@ -9,14 +9,14 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from affront._base.errors import AffrontError, require_extra
-from affront.data.dataset import ABSENT
 from affront.encoders.devices import best_device
 from affront.features.normalised import TRACEABLE, Preset
 from affront.features.texts import Texts
 from affront.models.base import OtherCorpus, Training, unless
-from affront.models.capabilities import Capabilities
+from affront.models.capabilities import Capabilities, Load
 from affront.models.finetuning.base import Exportable, Pretrained, PretrainedSettings
 from affront.models.finetuning.long_texts import PassageLength, by_passages
+from affront.models.joint_targets import common_rows, per_epoch, rows_by_epoch, taught_targets
 from affront.models.word_scores import WordScores
 from affront.tables.frames import Sources
 
@@ -100,15 +100,12 @@ class MultiTask(Pretrained[MultiTaskSettings], Exportable):
         require_extra("neural", "MT")
         import torch
 
-        from affront.models.neural.batching import lengths_of
+        from affront.models.neural.batching import joint_loss, lengths_of
         from affront.models.neural.loop import seeded, train
         from affront.models.neural.network import new_heads, token_loss
 
         network, device = self._trainable(training.seed), best_device()
-        weighted = [training.weighted_targets(task) for task in self.tasks]
-        taught = np.flatnonzero(sum(targets.sum(1) for targets in weighted))
-        # Every task counts alike, however few of the rows it applies to.
-        scaled = [each[taught] * len(taught) / (each.sum() or 1) for each in weighted]
+        taught, scaled = taught_targets(training, self.tasks)
         rows = self._encode(training.texts.take(taught))
         others = [other for other in training.auxiliary if other.spans is None]
         rows += [row for other in others for row in self._encode(other.texts)]
@@ -117,7 +114,7 @@ class MultiTask(Pretrained[MultiTaskSettings], Exportable):
         of_tokens = self._token_targets(marked, training.texts.take(taught), rows, training.seed)
         by_head = [np.pad(each, ((0, len(rows) - len(each)), (0, 0))) for each in by_head]
 
-        common, drawn = _common_rows(scaled, self.settings.common_share)
+        common, drawn = common_rows(scaled, self.settings.common_share)
         for each in by_head:
             each[common] *= len(common) / drawn
         targets = [torch.tensor(each).float().to(device) for each in by_head]
@@ -128,10 +125,7 @@ class MultiTask(Pretrained[MultiTaskSettings], Exportable):
 
         def loss(batch: np.ndarray) -> torch.Tensor:
             found = network([rows[at] for at in batch], heads)
-            by_task = zip(found[: len(targets)], targets, strict=True)
-            losses = [
-                -(target[batch] * logits.float().log_softmax(1)).sum() for logits, target in by_task
-            ]
+            losses = joint_loss(found[: len(targets)], targets, batch)
             if of_tokens:
                 losses.append(token_loss(found[-1], [of_tokens.get(at) for at in batch]))
             return torch.stack(losses).sum() / len(batch)
@@ -147,9 +141,13 @@ class MultiTask(Pretrained[MultiTaskSettings], Exportable):
             seed=training.seed,
             scratch=training.scratch,
             description=training.description,
-            epochs=_rows_by_epoch(len(rows), common, drawn, epochs, training.seed),
+            epochs=rows_by_epoch(len(rows), common, drawn, epochs, training.seed),
         )
         network.round_as_saved()
+
+    def _rows_shown(self, load: Load) -> float:
+        rows = per_epoch(len(load.taught), load.commonest, self.settings.common_share)
+        return rows * self.settings.epochs_for(max(1, math.ceil(rows / self.settings.batch_size)))
 
     def _token_targets(
         self, marked: Sequence[OtherCorpus], taught: Texts, rows: list[Any], seed: int
@@ -190,25 +188,3 @@ def _side_by_side(corpora: Sequence[Sequence[np.ndarray]]) -> list[np.ndarray]:
         for targets, end in zip(corpora, ends, strict=True)
         for target in targets
     ]
-
-
-def _common_rows(targets: Sequence[np.ndarray], share: float) -> tuple[np.ndarray, int]:
-    """The largest group of rows that agree on every task, and how many of them an epoch takes.
-
-    That is never fewer than there are other rows, so a corpus without a large class is left whole.
-    """
-    labels = np.column_stack(
-        [np.where(target.any(1), target.argmax(1), ABSENT) for target in targets]
-    )
-    _, groups, sizes = np.unique(labels, axis=0, return_inverse=True, return_counts=True)
-    common = np.flatnonzero(groups.ravel() == sizes.argmax())
-    return common, min(len(common), max(math.ceil(share * len(common)), len(labels) - len(common)))
-
-
-def _rows_by_epoch(
-    n_rows: int, common: np.ndarray, drawn: int, epochs: int, seed: int
-) -> np.ndarray:
-    """The common rows take turns, so none comes twice before all have come once."""
-    turns = np.resize(np.random.default_rng([seed, 2]).permutation(common), (epochs, drawn))
-    others = np.setdiff1d(np.arange(n_rows), common)
-    return np.sort(np.hstack([turns, np.tile(others, (epochs, 1))]), axis=1)

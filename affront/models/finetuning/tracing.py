@@ -1,4 +1,4 @@
-"""From the fold models of an `MT` or a `BERT` to the states of an `Exported` member."""
+"""From the fold models of an `MT`, a `BERT` or a `Head` to the states of an `Exported` member."""
 
 import logging
 import warnings
@@ -13,34 +13,39 @@ from torch import nn
 
 from affront._base.errors import AffrontError
 from affront._base.state import State
-from affront.encoders.graphs import INPUTS, inputs_for, node, runner
+from affront.encoders.graphs import INPUTS, OPSET, inputs_for, node, runner
 from affront.encoders.plain_tokenizer import PlainTokenizer, plain_state
-from affront.encoders.tokenising import PairIds
+from affront.encoders.tokenising import PairIds, token_limit
 from affront.encoders.tokenizer_files import require_same_ids
-from affront.models.neural.network import Network
+from affront.encoders.trunk import Trunk
 
-_OPSET = 20
 _TRACED_TOKENS = 9
 _FLOAT_NOISE = 1e-3
 
 
 class _OneText(nn.Module):
-    """Each task's probabilities, as the mean over `networks`, which share any `trunk`.
+    """Each task's probabilities, as the mean over the folds' networks, which share any trunk.
 
-    A token head's come last, as a column.
+    A token head's come last, as a column. `joined` is the width of any features from outside.
     """
 
-    def __init__(self, networks: Sequence[Network], trunk: Any, with_context: bool) -> None:
-        super().__init__()
-        self.networks: Any = nn.ModuleList(networks)
-        self.trunk = trunk
-        config = networks[0].body.config
-        self.marks_context = with_context and getattr(config, "type_vocab_size", 0) > 1
+    joined = 0
 
+    def __init__(self, folds: Sequence[Any], trunk: Trunk | None, config: Any) -> None:
+        super().__init__()
+        self.networks: Any = nn.ModuleList(fold.network_ for fold in folds)
+        self.trunk, self.body, self.vocabulary = trunk, trunk and trunk.body(), config.vocab_size
+        self.marks_context = folds[0].with_context and getattr(config, "type_vocab_size", 0) > 1
+
+    def inputs(self, ids: torch.Tensor, own: torch.Tensor) -> dict[str, torch.Tensor]:
+        return {"input_ids": ids} | ({"token_type_ids": 1 - own} if self.marks_context else {})
+
+
+class _FineTuned(_OneText):
     def forward(self, ids: torch.Tensor, own: torch.Tensor) -> list[torch.Tensor]:
-        inputs = {"input_ids": ids} | ({"token_type_ids": 1 - own} if self.marks_context else {})
-        if self.trunk is not None:
-            inputs = {"inputs_embeds": self.trunk(**inputs).last_hidden_state}
+        inputs = self.inputs(ids, own)
+        if self.trunk:
+            inputs = {"inputs_embeds": self.trunk.outputs_of(self.body, inputs)[0]}
         by_network = []
         for network in self.networks:
             states = network.body(**inputs).last_hidden_state
@@ -48,49 +53,83 @@ class _OneText(nn.Module):
             by_network.append([head(vector).softmax(1) for head in network.heads])
             if network.token_head is not None:
                 by_network[-1].append(network.token_head(states[0]).sigmoid())
-        return [torch.stack(by_task).mean(0) for by_task in zip(*by_network, strict=True)]
+        return _mean(by_network)
+
+
+class _Heads(_OneText):
+    def forward(
+        self, ids: torch.Tensor, own: torch.Tensor, joined: torch.Tensor | None = None
+    ) -> list[torch.Tensor]:
+        assert self.trunk
+        layers = self.trunk.outputs_of(self.body, self.inputs(ids, own))
+        by_network = []
+        for place, network in enumerate(self.networks):
+            vector = network.pooled(torch.cat(layers, dim=2).clone(), own < 0, own == 0)
+            if joined is not None:
+                vector = torch.cat([vector, joined.chunk(len(self.networks), 1)[place]], dim=1)
+            by_network.append([output(vector).softmax(1) for output in network.outputs])
+        return _mean(by_network)
+
+
+def _mean(by_network: list[list[torch.Tensor]]) -> list[torch.Tensor]:
+    return [torch.stack(by_task).mean(0) for by_task in zip(*by_network, strict=True)]
 
 
 def exported_states(folds: Iterable[Any], name: str) -> Iterator[State]:
     """A state for each fold, or on a trunk one for all, so that they still share its pass."""
     rest = iter(folds)
     for fold in rest:
-        yield _state([fold, *rest] if fold.trunk else [fold], name)
+        reader = fold.token_reader()
+        if not fold.network_.reads_first:
+            raise _not_exportable(
+                name, f"it reads its texts with a {type(reader.tokenizer).__name__}"
+            )
+        together = [fold, *rest] if fold.trunk else [fold]
+        module = _FineTuned(together, fold.trunk, fold.network_.body.config)
+        yield _state(module, reader.tokenizer, reader.limit, name)
 
 
-def _state(folds: Sequence[Any], name: str) -> State:
-    first, trunk = folds[0], folds[0].trunk
-    tokenizer, limit = first.token_reader().tokenizer, first.token_reader().limit
-    if not (first.network_.reads_first and hasattr(tokenizer, "backend_tokenizer")):
+def exported_heads(folds: Sequence[Any], name: str) -> State:
+    """One state for all folds. Each keeps the `+F` that it fitted."""
+    trunk, settings = folds[0].reader.trunk(), folds[0].settings
+    module = _Heads(folds, trunk, trunk.config)
+    module.joined = sum(fold.shape_[1] for fold in folds)
+    limit = token_limit(trunk.config, trunk.tokenizer, settings.max_tokens)
+    fitted = (part.get_state() for fold in folds for part in fold.featurizers.values())
+    features = {str(place): state for place, state in enumerate(fitted)}
+    return _state(module, trunk.tokenizer, limit, name) | {"features": features}
+
+
+def _state(module: _OneText, tokenizer: Any, limit: int, name: str) -> State:
+    if not hasattr(tokenizer, "backend_tokenizer"):
         raise _not_exportable(name, f"it reads its texts with a {type(tokenizer).__name__}")
     plain = plain_state(tokenizer, limit)
     require_same_ids(tokenizer, PlainTokenizer(plain), limit)
-    networks = [fold.network_ for fold in folds]
-    module = _OneText(networks, trunk and trunk.body(), first.with_context).cpu().eval()
-    graph = _traced(module, name)
+    graph = _traced(module.cpu().eval(), name)
     if _largest_difference(graph, module, limit) > _FLOAT_NOISE:
         raise _not_exportable(name, "its network gives other answers in ONNX Runtime")
     return {"tokenizer": plain, "graph": graph}
 
 
 def _traced(module: _OneText, name: str) -> State:
-    any_length = [{1: torch.export.Dim.DYNAMIC} for _ in INPUTS]
+    given = inputs_for(_probe(module, _TRACED_TOKENS), _joined(module, 1))
+    any_length = [{1: torch.export.Dim.DYNAMIC} if each in INPUTS else None for each in given]
     try:
         with _quiet():
             program: Any = torch.onnx.export(
                 module,
-                _as_arguments(_probe(module, _TRACED_TOKENS)),
+                _as_arguments(given),
                 dynamo=True,
                 dynamic_shapes=any_length,
-                input_names=INPUTS,
-                opset_version=_OPSET,
+                input_names=[*given],
+                opset_version=OPSET,
                 verbose=False,
             )
     except torch.onnx.OnnxExporterError as error:
         raise _not_exportable(name, "torch cannot put its network into ONNX") from error
     graph = program.model.graph
     return {
-        "opset": _OPSET,
+        "opset": OPSET,
         "nodes": {str(place): _plain_node(each) for place, each in enumerate(graph)},
         "weights": {
             key: np.asarray(own.const_value.numpy(), order="C")
@@ -113,19 +152,23 @@ def _largest_difference(graph: State, module: _OneText, limit: int) -> float:
     """A trace follows one length, so a model that branches on the length shows it at the ends."""
     rows = [_probe(module, tokens) for tokens in (2, limit)]
     with torch.no_grad():
-        by_row = [module(*_as_arguments(ids)) for ids in rows]
-    pairs = zip(runner(graph)(rows), map(np.vstack, zip(*by_row, strict=True)), strict=True)
-    return max(np.nan_to_num(abs(found - expected), nan=1).max() for found, expected in pairs)
+        by_row = [module(*_as_arguments(inputs_for(ids, _joined(module, 1)))) for ids in rows]
+    found = runner(graph)(rows, _joined(module, len(rows)))
+    pairs = zip(found, map(np.vstack, zip(*by_row, strict=True)), strict=True)
+    return max(np.nan_to_num(abs(ours - expected), nan=1).max() for ours, expected in pairs)
 
 
 def _probe(module: _OneText, tokens: int) -> PairIds:
-    vocabulary = module.networks[0].body.config.vocab_size
-    ids = np.random.default_rng(0).integers(vocabulary // 2, vocabulary, tokens)
+    ids = np.random.default_rng(0).integers(module.vocabulary // 2, module.vocabulary, tokens)
     return PairIds(ids.tolist(), (0, tokens - 1))
 
 
-def _as_arguments(ids: PairIds) -> tuple[torch.Tensor, ...]:
-    return tuple(map(torch.from_numpy, inputs_for(ids).values()))
+def _joined(module: _OneText, rows: int) -> np.ndarray:
+    return np.tile(np.linspace(-1, 1, module.joined, dtype=np.float32), (rows, 1))
+
+
+def _as_arguments(inputs: dict[str, np.ndarray]) -> tuple[torch.Tensor, ...]:
+    return tuple(map(torch.from_numpy, inputs.values()))
 
 
 def _not_exportable(name: str, reason: str) -> AffrontError:

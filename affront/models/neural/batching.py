@@ -78,3 +78,11 @@ def weighted_loss(
         return (losses * scaled[batch]).mean()
 
     return loss
+
+
+def joint_loss(
+    logits: Sequence[torch.Tensor], targets: Sequence[torch.Tensor], batch: np.ndarray
+) -> list[torch.Tensor]:
+    """Each task's cross-entropy, summed over a batch. `targets` are weighted, and have all rows."""
+    by_task = zip(logits, targets, strict=True)
+    return [-(target[batch] * each.float().log_softmax(1)).sum() for each, target in by_task]

@@ -56,10 +56,14 @@ class Schedule:
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed torch within the block, and leave the caller's random numbers as they were."""
+def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
+    """Seed torch within the block, and leave the caller's random numbers as they were.
+
+    Given the CPU as `device`, it wakes no GPU.
+    """
     kind = "mps" if torch.backends.mps.is_available() else "cuda"
-    devices = range(getattr(torch, kind).device_count())
+    on_cpu = device is not None and device.type == "cpu"
+    devices = range(0 if on_cpu else getattr(torch, kind).device_count())
     with torch.random.fork_rng(devices, device_type=kind):
         torch.manual_seed(seed)
         yield
@@ -103,12 +107,14 @@ def train(
     if standing.step:
         log.info("%s: resuming at step %d of %d", description, standing.step, total)
     saved = time.monotonic()
+    # Seeding every device takes a tenth of a small network's step.
+    reseed = torch.default_generator.manual_seed if device.type == "cpu" else torch.manual_seed
 
-    with seeded(seed), progress(description, total, standing.step) as advance:
+    with seeded(seed, device), progress(description, total, standing.step) as advance:
         for batch in _remaining_batches(lengths, epochs, schedule.batch_size, seed, standing.step):
             if standing.epochs_without_gain == schedule.patience:
                 break
-            torch.manual_seed(int(np.random.default_rng([seed, 1, standing.step]).integers(2**63)))
+            reseed(int(np.random.default_rng([seed, 1, standing.step]).integers(2**63)))
             network.train()
             value = 0.0
             for part in parts_of(batch, lengths, schedule.tokens_at_once):

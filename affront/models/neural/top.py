@@ -10,9 +10,9 @@ from affront._base.state import State
 from affront.encoders.kernels import fast_kernels
 from affront.encoders.layers import keep_upper
 from affront.encoders.tokenising import within
+from affront.encoders.trunk_reader import TrunkRow
 from affront.models.neural import bodies
 from affront.models.neural.network import Network, Pooling
-from affront.models.trunk_states import TrunkRow
 
 
 class Top(Network):
@@ -36,7 +36,7 @@ class Top(Network):
         device = self.body.device
         given = np.zeros((len(rows), max(map(len, rows)), self.body.config.hidden_size), np.float16)
         for place, row in zip(given, rows, strict=True):
-            place[: len(row)] = row.states
+            place[: len(row)] = row.arrays()[0]
         mask = within([(0, len(row)) for row in rows], given.shape[1], device)
         inputs = {
             "inputs_embeds": torch.from_numpy(given).to(device).float(),

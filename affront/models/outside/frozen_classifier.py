@@ -9,26 +9,27 @@ from pydantic import Field, PositiveFloat
 from affront._base.errors import require_extra
 from affront.embeddings.huggingface import ClassifierOutputs
 from affront.encoders.hub import checkpoint_to_fetch
+from affront.encoders.trunk_reader import PrecisionOptions
 from affront.features.context import contexts_of
+from affront.features.frozen import Need
 from affront.features.normalised import Preset
 from affront.features.texts import Texts
 from affront.metrics.calibration import softmax
-from affront.models.base import Member, Settings, Training, unless
+from affront.models.base import Member, Settings, Training
+from affront.models.capabilities import Cost, Load, by_bytes
 
 
-class FrozenClassifierSettings(Settings):
+class FrozenClassifierSettings(Settings, PrecisionOptions):
     locations: ClassVar[tuple[str, ...]] = ("checkpoint",)
 
     checkpoint: str
     normaliser: Preset = "none"
     max_tokens: int = Field(256, ge=4)
     C: PositiveFloat = 1.0
-    # Takes effect only on a CPU that has it.
-    frozen_bf16: bool = False
 
     @property
     def unread(self) -> set[str]:
-        return unless((self.frozen_bf16, "frozen_bf16"))
+        return self.unread_precisions
 
 
 class FrozenClassifier(Member[FrozenClassifierSettings]):
@@ -48,7 +49,7 @@ class FrozenClassifier(Member[FrozenClassifierSettings]):
         require_extra("neural", "HF")
         settings = self.settings
         return ClassifierOutputs(
-            settings.checkpoint, self.normaliser, settings.max_tokens, settings.frozen_bf16
+            settings.checkpoint, self.normaliser, settings.max_tokens, settings.precision
         )
 
     def resources(self) -> dict[str, str]:
@@ -56,6 +57,9 @@ class FrozenClassifier(Member[FrozenClassifierSettings]):
 
     def frozen_resources(self) -> dict[str, str]:
         return self.outputs.frozen_resources()
+
+    def frozen_needs(self, texts: Texts) -> list[Need]:
+        return [need for each in self._read(texts) for need in self.outputs.frozen_needs(each)]
 
     def prepare(self, texts: Texts) -> None:
         self._logits(texts)
@@ -74,11 +78,16 @@ class FrozenClassifier(Member[FrozenClassifierSettings]):
         # Of two classes, scikit-learn keeps only the second one's column.
         self.weights_ = np.pad(rows, ((0, 0), (int(len(task.classes) == 2), 0)))
 
+    def expected_cost(self, load: Load) -> Cost:
+        return by_bytes(load, 0.02, 0.01, 0.2)
+
     def predict_proba(self, texts: Texts) -> dict[str, np.ndarray]:
         scores = self._logits(texts) @ self.weights_[:-1] + self.weights_[-1]
         return {self.tasks[0].name: softmax(scores)}
 
     def _logits(self, texts: Texts) -> np.ndarray:
-        """Each text's logits beside its context's, since the classifier learned no pairs."""
-        inputs = [texts, contexts_of(texts)] if self.with_context else [texts]
-        return np.hstack([self.outputs.transform(each) for each in inputs])
+        return np.hstack([self.outputs.transform(each) for each in self._read(texts)])
+
+    def _read(self, texts: Texts) -> list[Texts]:
+        """A text and its context are read apart, since the classifier learned no pairs."""
+        return [texts, contexts_of(texts)] if self.with_context else [texts]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from affront import AffrontError
-from affront.encoders.passes import class_logits
+from affront.encoders.trunk import Trunk
 from affront.training.running import run_recipe
 from tests import tiny, toy
 
@@ -25,7 +25,10 @@ def test_it_reads_the_checkpoints_own_logits_and_serves_any_task(options, tmp_pa
     model = AutoModelForSequenceClassification.from_pretrained(folder)
     tokens = [AutoTokenizer.from_pretrained(folder)(text, return_tensors="pt") for text in TEXTS]
     expected = [model(input_ids=own["input_ids"]).logits[0].detach().numpy() for own in tokens]
-    assert np.array(class_logits(folder, TEXTS, 64)) == pytest.approx(np.array(expected), abs=1e-5)
+    trunk = Trunk.of(folder, "logits")
+    assert np.array(tiny.outputs(trunk, trunk.encode(TEXTS, 64)))[:, 0] == pytest.approx(
+        np.array(expected), abs=1e-5
+    )
     run = run_recipe(toy.recipe({"notation": "HF", "checkpoint": folder}), toy.corpus(), store)
     shapes = [each.votes.shape[1:] for each in run.predictions if each.members == ["HF (theirs)"]]
     assert shapes == [(1, 2)] * 4 + [(1, 3)] * 2

@@ -1,10 +1,11 @@
 import json
 import logging
 import os
+import pickle
 import shutil
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,15 +15,20 @@ import affront
 from affront import AffrontError
 from affront._base.state import load_state
 from affront.data.dataset import Corpus
-from affront.encoders.trunk import Trunk, name_of
+from affront.encoders import trunk
+from affront.encoders.trunk import Trunk
+from affront.encoders.trunk_reader import TrunkReader
+from affront.features.normalised import Normaliser
+from affront.features.texts import Texts
 from affront.inference import model as inference
 from affront.inference.saving import load_model, save_model
+from affront.lexicons.lexicon import Lexicon
 from affront.reports.run_folder import write_run
-from affront.store import kept_states
+from affront.store import lots
 from affront.store.entries import Store
-from affront.training import trunk_passes
+from affront.training.costs import shared_seconds
+from affront.training.passes import Passes
 from affront.training.running import run_recipe, set_up
-from affront.training.trunk_passes import prefix_of
 from tests import tiny, toy
 
 
@@ -45,6 +51,24 @@ def seen(monkeypatch):
 
     monkeypatch.setattr(Trunk, "loaded", watched)
     return rows
+
+
+def as_typed():
+    return Normaliser("none", Lexicon((), ()))
+
+
+def through(store, need_of, texts):
+    """A pool of the texts, after the store has been made to hold their pass."""
+    pool = Texts(texts)
+    passes = Passes([need_of(pool)], store)
+    for gap in passes.missing:
+        passes.run(*gap)
+    need = need_of(pool)
+    for output in need.frozen.outputs:
+        need.remembered(output).update(
+            lots.find(store, need.frozen.key(output), need.inputs.keys())
+        )
+    return pool
 
 
 def distinct(corpus):
@@ -135,41 +159,55 @@ def test_a_text_under_another_context_has_other_states(member, store, seen):
 
 
 def test_a_killed_pass_resumes_and_a_damaged_lot_is_made_again(member, store, monkeypatch, seen):
-    trunk = Trunk.of(member["checkpoint"], 2)
-    rows = {name_of(ids): ids for ids in trunk.encode([f"day {n}" for n in range(8)], 16)}
-    monkeypatch.setattr(trunk_passes, "TOKENS_PER_LOT", 8)
-    write, written = kept_states.write_entry, []
+    monkeypatch.setattr(trunk, "TOKENS_PER_LOT", 8)
+    reader = TrunkReader(member["checkpoint"], (2,), "float32", as_typed(), 16)
+    texts = [" ".join(words) for words in product(["you", "day", "so", "good"], ["fool", "nice"])]
+    expected = [row.arrays()[0] for row in reader.rows(Texts(texts))]
+    need, write, written = reader.need(Texts(texts)), lots.write_entry, []
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(
-            kept_states,
+            lots,
             "write_entry",
             lambda *entry: 1 / 0 if len(written) == 3 else written.append(write(*entry)),
         )
-        trunk_passes.run_and_keep(store, trunk, rows)
+        passes = Passes([need], store)
+        passes.run(*passes.missing[0])
     os.truncate(next(store.folder.glob("trunks/*/arrays.safetensors")), 50)
-    kept = kept_states.find(store, prefix_of(trunk), rows.keys())
-    assert len(kept) == 4
-    assert kept_states.names_in(store, prefix_of(trunk)) == kept.keys()
-    with trunk.loaded() as run:
-        for name, own in kept.items():
-            assert own.states == pytest.approx(run([rows[name]])[0], abs=0.01)
-    assert not kept_states.find(store, prefix_of(Trunk.of(member["checkpoint"], 1)), rows.keys())
-
-
-@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="needs Linux's list of mappings")
-def test_kept_states_are_mapped_and_hold_no_file_open(member, store):
-    trunk = Trunk.of(member["checkpoint"], 2)
-    (kept,) = trunk_passes.run_and_keep(store, trunk, {"one": [2, 9, 3]}).values()
-    (line,) = (
-        each
-        for each in Path("/proc/self/maps").read_text().splitlines()
-        if str(store.folder) in each
+    seen.clear()
+    pool = through(store, reader.need, texts)
+    assert len(seen) == 4
+    assert np.array([row.arrays()[0] for row in reader.rows(pool)]) == pytest.approx(
+        np.array(expected), abs=0.01
     )
-    start, end = (int(address, 16) for address in line.split()[0].split("-"))
-    assert start <= kept.states.ctypes.data < end
-    assert not [
-        fd for fd in Path("/proc/self/fd").iterdir() if store.folder in fd.resolve().parents
+    assert len(seen) == 4
+
+
+def test_states_stay_on_disk_and_a_removed_lot_is_an_error(member, store):
+    reader = TrunkReader(member["checkpoint"], (2,), "float32", as_typed(), 16)
+    (row,) = reader.rows(through(store, reader.need, ["you fool"]))
+    assert pickle.loads(pickle.dumps(row)).arrays()[0].shape[0] == len(row) == 4
+    shutil.rmtree(store.folder)
+    with pytest.raises(AffrontError, match="removed during the run"):
+        row.arrays()
+
+
+def test_heads_and_tops_on_other_layers_share_one_pass_in_training_and_predicting(
+    member, store, seen
+):
+    head = {"notation": "Head", "checkpoint": member["checkpoint"], "epochs": 1}
+    members = [
+        head | {"layers": 1},
+        head | {"layers": [1, 3], "name": "two"},
+        member | {"frozen_int8": True},
     ]
+    run = run_recipe(toy.recipe(*members), corpus := toy.corpus(60), store)
+    assert len(seen) == len(distinct(corpus))
+    shallow, deep = (sum(run.members[place].passes.values()) for place in (0, 3))
+    assert shallow == pytest.approx(deep / 3)
+    assert shared_seconds(each.passes for each in run.members) == pytest.approx(deep)
+    seen.clear()
+    run.model.decide(["you fool", "what a day"])
+    assert len(seen) == 2
 
 
 def test_a_run_says_what_disk_it_needs_and_refuses_without_it(member, store, monkeypatch, caplog):
@@ -183,7 +221,7 @@ def test_a_run_says_what_disk_it_needs_and_refuses_without_it(member, store, mon
     with caplog.at_level(logging.INFO, "affront"):
         run_recipe(recipe, corpus, store)
     size = sum(load_state(lot)["states"].nbytes for lot in store.folder.glob("trunks/*"))
-    assert f"{len(distinct(corpus))} to run, which takes {size / 1000:.1f} kB" in caplog.text
+    assert f"{len(distinct(corpus))} texts, which takes {size / 1000:.1f} kB" in caplog.text
 
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
     assert run_recipe(toy.recipe(member | {"folds": 1, "seed": 1}), corpus, store).trained

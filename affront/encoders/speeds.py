@@ -1,0 +1,95 @@
+"""How long this machine takes over a Transformer's layers, from a moment's measuring."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from statistics import fmean
+from typing import Any
+
+from affront._base.speed import usual_seconds
+from affront.encoders.devices import best_device, has_bf16, on_one_core
+from affront.encoders.passes import Precision
+
+# A whole network's speed as a share of a bare product's, on a CPU.
+_SHARE_OF_PRODUCT = {"float32": 0.85, "bfloat16": 0.7, "int8": 0.72}
+_SHARE_IN_TRAINING = {"float32": 0.7, "bfloat16": 0.55}
+# Narrow layers spend more of their time between the products: at this width, half of it.
+_HALF_WIDTH = 150
+# Batches of short texts keep a GPU far from its best.
+_SHARE_ON_GPU = 0.1
+_SECONDS_TO_LOAD_WEIGHT = 1.5e-8
+_SECONDS_TO_UPDATE_WEIGHT = 2.5e-9
+
+
+@dataclass(frozen=True)
+class Shape:
+    width: int
+    layers: int
+
+    @classmethod
+    def of(cls, config: Any, layers: int | None = None) -> "Shape":
+        text = config.get_text_config()
+        return cls(text.hidden_size, layers or text.num_hidden_layers)
+
+    @property
+    def weights(self) -> int:
+        """Of the layers' products, with the usual proportions."""
+        return 12 * self.width**2 * self.layers
+
+
+def pass_seconds(shape: Shape, tokens: float, precision: Precision) -> float:
+    """With all cores, and the loading."""
+    precision = _effective(precision)
+    rate = _machine_rate(shape, precision, _SHARE_OF_PRODUCT[precision])
+    return shape.weights * (2 * tokens / rate + _SECONDS_TO_LOAD_WEIGHT)
+
+
+def training_seconds(shape: Shape, tokens: float, steps: float, read: float, bf16: bool) -> float:
+    """Of training these layers on so many `tokens`, and of predicting those only `read`."""
+    precision = _effective("bfloat16" if bf16 else "float32")
+    rate = _machine_rate(shape, precision, _SHARE_IN_TRAINING[precision])
+    updates = steps * _SECONDS_TO_UPDATE_WEIGHT * (best_device().type == "cpu")
+    return shape.weights * (6 * tokens / rate + updates) + pass_seconds(shape, read, "float32")
+
+
+@cache
+def product_rate(precision: Precision, device: str = "cpu") -> float:
+    """The operations a second of one core, or of a GPU, in a product of a Transformer's size."""
+    import torch
+
+    from affront.encoders.kernels import fast_kernels
+    from affront.encoders.quantised import int8_linear
+
+    rows, width = (512, 1024) if device == "cpu" else (4096, 4096)
+    generator = torch.Generator().manual_seed(0)
+    dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
+    states, weight = (
+        torch.randn(count, width, generator=generator).to(device, dtype) for count in (rows, width)
+    )
+    in_int8 = int8_linear(weight, None, states) if precision == "int8" else None
+    linear = in_int8 or (lambda given: torch.nn.functional.linear(given, weight))
+
+    def seconds(_: int) -> float:
+        with torch.inference_mode(), fast_kernels(torch.device(device)):
+            return usual_seconds(lambda: linear(states)[0, 0].item())
+
+    # All cores at once, since they may share their power with each other or with other programs.
+    with on_one_core() as cores, ThreadPoolExecutor(cores) as threads:
+        found = threads.map(seconds, range(cores if device == "cpu" else 1))
+        return 2 * rows * width**2 / fmean(found)
+
+
+def _effective(precision: Precision) -> Precision:
+    device = best_device()
+    if precision == "float32" or (precision == "int8" and device.type == "cpu"):
+        return precision
+    return "bfloat16" if has_bf16(device) else "float32"
+
+
+def _machine_rate(shape: Shape, precision: Precision, share: float) -> float:
+    import torch
+
+    device = best_device()
+    share *= torch.get_num_threads() if device.type == "cpu" else _SHARE_ON_GPU
+    narrowness = (1 + _HALF_WIDTH / 1024) / (1 + _HALF_WIDTH / shape.width)
+    return product_rate(precision, str(device)) * share * narrowness
