@@ -70,6 +70,10 @@ class Timetable:
         later = max(0.0, self.expected - self.done - self._step_left) * self.pace
         return max(0.0, self._step_left * self.pace - silent) + later
 
+    def expect(self, seconds: float) -> None:
+        """A new plan, in which so many seconds are left at the present pace."""
+        self.expected = self.done + seconds / self.pace
+
     @contextmanager
     def step(self, expected: float) -> Iterator[None]:
         """A part of the work. The first bar within it tells how far it has come."""

@@ -17,6 +17,7 @@ _SHARE_IN_TRAINING = {"float32": 0.7, "bfloat16": 0.55}
 _HALF_WIDTH = 150
 # Batches of short texts keep a GPU far from its best.
 _SHARE_ON_GPU = 0.1
+_SECONDS_TO_WATCH = 0.5
 _SECONDS_TO_LOAD_WEIGHT = 1.5e-8
 _SECONDS_TO_UPDATE_WEIGHT = 2.5e-9
 
@@ -71,7 +72,7 @@ def product_rate(precision: Precision, device: str = "cpu") -> float:
 
     def seconds(_: int) -> float:
         with torch.inference_mode(), fast_kernels(torch.device(device)):
-            return usual_seconds(lambda: linear(states)[0, 0].item())
+            return usual_seconds(lambda: linear(states)[0, 0].item(), _SECONDS_TO_WATCH)
 
     # All cores at once, since they may share their power with each other or with other programs.
     with on_one_core() as cores, ThreadPoolExecutor(cores) as threads:

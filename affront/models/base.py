@@ -56,6 +56,11 @@ class Settings(BaseModel):
         """The settings that the others leave without effect. They stay out of the key."""
         return set()
 
+    @property
+    def name_marks(self) -> list[str]:
+        """What tells it from others of its kind, in its default name."""
+        return []
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Give settings that an earlier release pickled the defaults of those added since."""
         missing = {

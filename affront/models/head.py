@@ -76,6 +76,10 @@ class HeadSettings(Settings, FeatureOptions, PrecisionOptions):
     def unread(self) -> set[str]:
         return self.unread_precisions | unless((self.features, "feature_groups"))
 
+    @property
+    def name_marks(self) -> list[str]:
+        return [f"layer{'s' * (len(self.layers) > 1)} {'+'.join(map(str, self.layers))}"]
+
     def epochs_for(self, steps_per_epoch: int) -> int:
         return self.epochs or max(_EPOCHS, math.ceil(_MIN_STEPS / steps_per_epoch))
 

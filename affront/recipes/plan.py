@@ -204,6 +204,7 @@ def _default_name(notation: Notation, settings: Settings, entry: MemberEntry) ->
         for key in _NAMED_WEIGHTS
         if key in settings.locations and (value := getattr(settings, key)) != fields[key].default
     ]
+    marks += settings.name_marks
     marks += [f"seed {entry.seed}"] if entry.seed else []
     marks += [_WITHOUT[each] for each in entry.ignore]
     return f"{notation.text} ({', '.join(marks)})" if marks else notation.text

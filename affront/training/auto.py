@@ -3,7 +3,9 @@
 import math
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
+from itertools import takewhile
 from numbers import Real
 
 from affront._base.errors import AffrontError, has_extra, option
@@ -25,6 +27,7 @@ from affront.training.forecast import (
     overhead,
     reporting_seconds,
     sizes_of,
+    starting_seconds,
 )
 from affront.training.passes import Passes, needs_of
 from affront.training.running import FinishedRun, conclude, laid_out, open_workbench, run_recipe
@@ -34,8 +37,10 @@ from affront.training.workers import Workload, on_this_machine
 
 _AUTO = "auto"
 _DEFAULT_MINUTES = 25.0
-# A pass cannot be cut short, so a plan leaves room for one that is slower than it was measured.
-_CAUTION_IN_PASSES = 1.05
+# A pass is given up if it would end later than this share of the budget allows. That is judged only
+# while the share that is done lies between the other two: before, loading blurs its pace, and
+# after, no other pass would have time.
+_GRACE, _EARLIEST_VERDICT, _LATEST_VERDICT = 0.05, 0.15, 0.5
 
 
 def deadline_for(
@@ -103,8 +108,9 @@ class _Planner:
         self.waiting: dict[str, Candidate] = {}
         self.done: list[Candidate] = []
         self.trained: set[str] = set()
-        # The seconds that a forecast second of fitting has taken so far.
-        self.pace = 1.0
+        self.grace = _GRACE * (deadline - time.monotonic())
+        # The seconds that a forecast second has taken so far.
+        self.pace_of_passes = self.pace_of_fits = 1.0
 
     def run(self) -> FinishedRun:
         stored = makers(self.store)
@@ -124,21 +130,21 @@ class _Planner:
             log.info("  %s%s%s", each.name, folds, ", stored" * each.is_stored)
         with timetable("Training", expected) as clock:
             while planned:
-                clock.expected = clock.done + seconds_of(planned, self.executor.cores) / self.pace
+                clock.expect(seconds_of(planned, self.executor.cores))
                 self._take_step(planned, clock)
                 planned = self._planned()
         return conclude(self._experiment(self.done, last=True), self.store, len(self.trained))
 
     def _planned(self) -> list[Candidate]:
         paced = [
-            replace(each, fits=tuple(fit * self.pace for fit in each.fits))
+            replace(
+                each,
+                passing=each.passing * self.pace_of_passes,
+                fits=tuple(fit * self.pace_of_fits for fit in each.fits),
+            )
             for each in self.waiting.values()
         ]
-        left = self.deadline - time.monotonic() - reporting_seconds()
-        left -= sum(
-            deciding_seconds(self.members[each.name], self.bench.corpus) for each in self.done
-        )
-        planned = fitting(paced, self.done, left, self.executor.cores)
+        planned = fitting(paced, self.done, self._seconds_left(), self.executor.cores)
         if planned or self.done:
             return planned
         cheapest = min(paced, key=lambda each: seconds_of([each], self.executor.cores))
@@ -148,12 +154,12 @@ class _Planner:
     def _take_step(self, planned: list[Candidate], clock: Timetable) -> None:
         """Run the next pass, or else the next few fits."""
         group = [each for each in planned if each.trunk == planned[0].trunk]
-        if (trunk := group[0].trunk) and not self._fetched(trunk, group):
+        if (trunk := group[0].trunk) is None:
+            group = list(takewhile(lambda each: each.trunk is None, planned))
+        elif not self._fetched(trunk, group):
             return
         if any(each.passing for each in group):
-            work = Workload(self._experiment(group).jobs, self.store, self.executor)
-            work.passes.require_room()
-            work.run_passes(clock)
+            self._run_pass(group, clock)
             for name in [name for name, each in self.waiting.items() if each.trunk == trunk]:
                 self.waiting[name] = self._measured(self.members[name])
             return
@@ -163,10 +169,32 @@ class _Planner:
         work = Workload(self._experiment(group).jobs, self.store, self.executor)
         self.trained |= work.carry_out(clock)
         if trunk and work.new_fits:
-            self.pace = (time.monotonic() - started) / work.seconds
+            self.pace_of_fits = (time.monotonic() - started) / work.seconds
         self.done += group
         for each in group:
             del self.waiting[each.name]
+
+    def _run_pass(self, group: list[Candidate], clock: Timetable) -> None:
+        """Give up a pass that proves too slow early on. What it has stored is not lost."""
+        jobs = self._experiment(group).jobs
+        passes = Passes((need for job in jobs for need in needs_of(job)), self.store)
+        passes.require_room()
+        afterwards = seconds_of([replace(group[0], passing=0)], self.executor.cores)
+        for frozen, inputs in passes.missing:
+            expected, started = frozen.expected_seconds(inputs) or 1, time.monotonic()
+            with clock.step(expected), closing(passes.lot_by_lot(frozen, inputs)) as shares:
+                for done in shares:
+                    spent = time.monotonic() - started
+                    self.pace_of_passes = spent / (expected * done)
+                    late = spent * (1 - done) / done + afterwards - self._seconds_left()
+                    if _EARLIEST_VERDICT < done < _LATEST_VERDICT and late > self.grace:
+                        log.info("This machine is too slow for %s. Planning anew.", frozen)
+                        return
+
+    def _seconds_left(self) -> float:
+        deciding = (deciding_seconds(self.members[c.name], self.bench.corpus) for c in self.done)
+        starting = 0 if any(each.trunk for each in self.done) else starting_seconds(neural=True)
+        return self.deadline - time.monotonic() - reporting_seconds() - sum(deciding) - starting
 
     def _fetched(self, trunk: str, group: Sequence[Candidate]) -> bool:
         """Download the checkpoint, off the clock. One that cannot be had is given up."""
@@ -202,9 +230,7 @@ class _Planner:
         fits = tuple(0 if self.store.record(job.key) else guess.fits[0] for job in jobs)
         missing = Passes(needs_of(jobs[0]), self.store).missing if any(fits) else []
         passing = sum(frozen.expected_seconds(inputs) or 0 for frozen, inputs in missing)
-        return replace(
-            guess, passing=passing * _CAUTION_IN_PASSES, fits=fits, is_stored=not any(fits)
-        )
+        return replace(guess, passing=passing, fits=fits, is_stored=not any(fits))
 
     def _guessed(self, member: MemberPlan) -> Candidate:
         """From the size of the data and the known width of its trunk."""
@@ -220,7 +246,7 @@ class _Planner:
         return Candidate(
             member.name,
             settings.checkpoint,
-            pass_seconds(shape, tokens, settings.precision) * _CAUTION_IN_PASSES,
+            pass_seconds(shape, tokens, settings.precision),
             (fit,) * member.folds,
             deciding_seconds(member, self.bench.corpus),
         )

@@ -18,10 +18,10 @@ from affront.training.pending import Pending
 from affront.training.splits import Part
 
 # These are seconds on the reference core. A job is sent its pool, and its results are stored.
-_TO_START_WORKERS, _TO_IMPORT_TORCH = 1.5, 3.0
+_TO_START_WORKERS, _TO_IMPORT_TORCH = 1.5, 8.0
 _PER_JOB, _PER_POOLED_BYTE = 0.02, 5e-8
 # To decide and score a system on a task, and to write the report.
-_PER_SYSTEM, _PER_SCORED_CELL, _TO_REPORT = 0.15, 4e-6, 3.0
+_PER_SYSTEM, _PER_SCORED_CELL, _TO_REPORT = 0.3, 1.5e-5, 4.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +100,11 @@ def deciding_seconds(member: MemberPlan, corpus: Corpus) -> float:
     )
 
 
+def starting_seconds(neural: bool) -> float:
+    """Until new workers take their first jobs."""
+    return (_TO_START_WORKERS + _TO_IMPORT_TORCH * neural) * slowness()
+
+
 def reporting_seconds() -> float:
     return _TO_REPORT * slowness()
 
@@ -123,8 +128,8 @@ def _stage(group: list[Pending], at_once: int, neural: bool) -> Stage:
         # Members that share a pool and a normaliser also share most of what they prepare.
         shared = id(pool.pool), job.blueprint.settings.normaliser
         preparing[shared] = max(preparing[shared], cost.preparing_per_byte * pooled)
-    starting = _TO_START_WORKERS + _TO_IMPORT_TORCH * neural if min(at_once, len(group)) > 1 else 0
-    whole = side_by_side([*seconds.values()], at_once) + starting * slowness()
+    starting = starting_seconds(neural) if min(at_once, len(group)) > 1 else 0
+    whole = side_by_side([*seconds.values()], at_once) + starting
     total = sum(seconds.values())
     return Stage(
         sorted(group, key=lambda work: -seconds[work.job.key]),

@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -61,13 +61,20 @@ class Passes:
             )
 
     def run(self, frozen: FrozenPass, inputs: Inputs) -> None:
-        """Run one of the missing passes, and keep what it gives, a lot at a time."""
+        for _ in self.lot_by_lot(frozen, inputs):
+            pass
+
+    def lot_by_lot(self, frozen: FrozenPass, inputs: Inputs) -> Generator[float, None, None]:
+        """Run one of the missing passes. After keeping each lot, yield the share that is done."""
+        total, done = sum(map(len, inputs.values())), 0
         started = time.perf_counter()
         for lot in in_lots(frozen, inputs):
             seconds = time.perf_counter() - started
             for output, arrays in lot.items():
                 share, key = frozen.share_of_time(output), frozen.key(output)
                 self._kept[key] |= lots.keep(self._store, key, arrays, seconds * share, frozen.name)
+            done += sum(len(inputs[name]) for name in arrays)
+            yield done / max(1, total)
             started = time.perf_counter()
 
     def bring(self, job: Job) -> tuple[dict[str, float], set[lots.Lot]]:

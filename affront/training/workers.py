@@ -111,15 +111,12 @@ class Workload:
             if job.blueprint.plugin and job.blueprint.plugin.version is None:
                 self._store.forget_at_exit(job.key)
         # Passes come first, while no worker takes any memory.
-        self.run_passes(clock)
-        for stage in self._stages:
-            self._run(stage, clock)
-        return self.new_fits - set(self._failures or ())
-
-    def run_passes(self, clock: Timetable) -> None:
         for gap, seconds in zip(self.passes.missing, self._pass_seconds, strict=True):
             with clock.step(seconds or 0), self._unless_jobs_may_fail():
                 self.passes.run(*gap)
+        for stage in self._stages:
+            self._run(stage, clock)
+        return self.new_fits - set(self._failures or ())
 
     def _unless_jobs_may_fail(self) -> suppress:
         """In a study, an encoder's error is met again in each job that reads it, and fails that."""

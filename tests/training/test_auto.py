@@ -2,16 +2,19 @@ import logging
 import time
 import tomllib
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 import affront
 from affront import AffrontError
 from affront.data.dataset import Corpus
+from affront.encoders import trunk
 from affront.recipes.plan import make_plan
 from affront.recipes.recipe import load_recipe
 from affront.training import auto
 from affront.training.candidates import TRUNKS, KnownTrunk
+from affront.training.passes import Passes
 from tests import tiny, toy
 
 
@@ -112,3 +115,24 @@ def test_other_languages_get_their_own_trunks_and_no_english_lists():
 def test_what_it_cannot_do_is_refused(recipe, options, message):
     with pytest.raises(AffrontError, match=message):
         affront.run(recipe, **options)
+
+
+def test_a_pass_that_proves_too_slow_is_given_up_for_a_shallower_one(
+    candidates, store, monkeypatch, caplog
+):
+    monkeypatch.setattr(trunk, "TOKENS_PER_LOT", 50)
+    monkeypatch.setattr(auto, "pass_seconds", lambda shape, *_: 10 * shape.layers)
+    monkeypatch.setattr(trunk.Trunk, "expected_seconds", lambda own, _: 10 * max(own.outputs))
+    lot_by_lot, lost = Passes.lot_by_lot, [0.0]
+
+    def slow(passes, frozen, inputs):
+        before = lost[0]
+        for done in lot_by_lot(passes, frozen, inputs):
+            lost[0] = before + done * 300 * max(frozen.outputs)
+            yield done
+
+    monkeypatch.setattr(Passes, "lot_by_lot", slow)
+    monkeypatch.setattr(auto, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + lost[0]))
+    with caplog.at_level(logging.INFO, "affront"):
+        assert names(run(candidates, store)) == ["SVM+F", "low"]
+    assert "too slow for the first 3 layers" in caplog.text

@@ -75,7 +75,7 @@ class Classical(Embedded[S]):
     def _preparing(self) -> float:
         """The reference core's seconds for each megabyte of the pool."""
         counts_characters = self.settings.char_ngrams and not self.settings.sentence
-        return 1.5 + 2.0 * bool(counts_characters) + 2.0 * self.settings.features
+        return 1.0 + 1.5 * bool(counts_characters) + 1.2 * self.settings.features
 
     def _matrix(self, texts: Texts) -> Matrix:
         weight = self.settings.feature_weight

@@ -49,4 +49,4 @@ class SVM(Classical[SVMSettings], LinearMember):
     settings_type = SVMSettings
 
     def expected_cost(self, load: Load) -> Cost:
-        return by_bytes(load, 0.6 + 0.5 * self.settings.features, 0.2, self._preparing)
+        return by_bytes(load, 0.5, 0.1, self._preparing)

@@ -1,5 +1,6 @@
 """NLPR's attention network on a trunk's states, with an output for each task."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,8 @@ from affront.encoders.trunk_reader import TrunkRow
 
 # A few channels of a large encoder reach hundreds of times their spread at a few tokens.
 _CLIP = 8
+# Batches come in few lengths, since each shape has a kernel to make and to keep.
+_TOKEN_STEP = 4
 _TEXTS_FOR_SCALES = 256
 _QUARTILES_APART = 1.349
 
@@ -76,7 +79,8 @@ class HeadNetwork(nn.Module):
 
 def _padded(rows: Sequence[TrunkRow], channels: int) -> np.ndarray:
     """Texts × tokens × channels, with the layers side by side."""
-    states = np.zeros((len(rows), max(map(len, rows)), channels), np.float16)
+    tokens = math.ceil(max(map(len, rows)) / _TOKEN_STEP) * _TOKEN_STEP
+    states = np.zeros((len(rows), tokens, channels), np.float16)
     for place, row in zip(states, rows, strict=True):
         np.concatenate(row.arrays(), axis=1, out=place[: len(row)])
     return states
