@@ -22,6 +22,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from affront.models.trunk_states import trunk_rows
 from fitting import HAS_BF16, fit_member, fit_trainer, in_a_fresh_process
 from memory import peak_gigabytes
 from torch.optim.optimizer import register_optimizer_step_post_hook
@@ -31,7 +32,6 @@ from affront.data.dataset import Dataset
 from affront.features.texts import Texts
 from affront.lexicons.lexicon import load_lexicon
 from affront.models.finetuning.multitask import MultiTask, MultiTaskSettings
-from affront.models.trunk_states import trunk_rows
 from affront.recipes.plan import make_plan
 from affront.recipes.recipe import load_recipe
 

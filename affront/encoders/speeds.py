@@ -23,12 +23,12 @@ _SECONDS_TO_UPDATE_WEIGHT = 2.5e-9
 
 
 @dataclass(frozen=True)
-class Shape:
+class Stack:
     width: int
     layers: int
 
     @classmethod
-    def of(cls, config: Any, layers: int | None = None) -> "Shape":
+    def of(cls, config: Any, layers: int | None = None) -> "Stack":
         text = config.get_text_config()
         return cls(text.hidden_size, layers or text.num_hidden_layers)
 
@@ -38,19 +38,19 @@ class Shape:
         return 12 * self.width**2 * self.layers
 
 
-def pass_seconds(shape: Shape, tokens: float, precision: Precision) -> float:
+def pass_seconds(stack: Stack, tokens: float, precision: Precision) -> float:
     """With all cores, and the loading."""
     precision = _effective(precision)
-    rate = _machine_rate(shape, precision, _SHARE_OF_PRODUCT[precision])
-    return shape.weights * (2 * tokens / rate + _SECONDS_TO_LOAD_WEIGHT)
+    rate = _machine_rate(stack, precision, _SHARE_OF_PRODUCT[precision])
+    return stack.weights * (2 * tokens / rate + _SECONDS_TO_LOAD_WEIGHT)
 
 
-def training_seconds(shape: Shape, tokens: float, steps: float, read: float, bf16: bool) -> float:
+def training_seconds(stack: Stack, tokens: float, steps: float, read: float, bf16: bool) -> float:
     """Of training these layers on so many `tokens`, and of predicting those only `read`."""
     precision = _effective("bfloat16" if bf16 else "float32")
-    rate = _machine_rate(shape, precision, _SHARE_IN_TRAINING[precision])
+    rate = _machine_rate(stack, precision, _SHARE_IN_TRAINING[precision])
     updates = steps * _SECONDS_TO_UPDATE_WEIGHT * (best_device().type == "cpu")
-    return shape.weights * (6 * tokens / rate + updates) + pass_seconds(shape, read, "float32")
+    return stack.weights * (6 * tokens / rate + updates) + pass_seconds(stack, read, "float32")
 
 
 @cache
@@ -87,10 +87,10 @@ def _effective(precision: Precision) -> Precision:
     return "bfloat16" if has_bf16(device) else "float32"
 
 
-def _machine_rate(shape: Shape, precision: Precision, share: float) -> float:
+def _machine_rate(stack: Stack, precision: Precision, share: float) -> float:
     import torch
 
     device = best_device()
     share *= torch.get_num_threads() if device.type == "cpu" else _SHARE_ON_GPU
-    narrowness = (1 + _HALF_WIDTH / 1024) / (1 + _HALF_WIDTH / shape.width)
+    narrowness = (1 + _HALF_WIDTH / 1024) / (1 + _HALF_WIDTH / stack.width)
     return product_rate(precision, str(device)) * share * narrowness

@@ -13,7 +13,7 @@ from affront.encoders import hub
 from affront.encoders.layers import keep_lower
 from affront.encoders.passes import Precision, load_classifier, load_encoder, running
 from affront.encoders.pooling import pooling_of
-from affront.encoders.speeds import Shape, pass_seconds
+from affront.encoders.speeds import Stack, pass_seconds
 from affront.encoders.tokenising import Ids, PairIds, encode, encode_pairs, token_limit
 from affront.features.frozen import FrozenPass, Inputs, RunPass
 
@@ -77,12 +77,12 @@ class Trunk(FrozenPass):
     def expected_bytes(self, inputs: Inputs) -> int:
         if self.whole not in (None, "tokens"):
             return 0
-        values = sum(map(len, inputs.values())) * Shape.of(self.config).width * len(self.outputs)
+        values = sum(map(len, inputs.values())) * Stack.of(self.config).width * len(self.outputs)
         return values * np.dtype(np.float16).itemsize
 
     def expected_seconds(self, inputs: Inputs) -> float:
-        shape = Shape.of(self.config, None if self.whole else max(self.outputs))
-        return pass_seconds(shape, sum(map(len, inputs.values())), self.precision)
+        stack = Stack.of(self.config, None if self.whole else max(self.outputs))
+        return pass_seconds(stack, sum(map(len, inputs.values())), self.precision)
 
     def body(self) -> Any:
         import torch

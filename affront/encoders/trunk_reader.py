@@ -10,7 +10,7 @@ from affront.encoders.passes import Precision
 from affront.encoders.tokenising import Ids, span_of
 from affront.encoders.trunk import Trunk, Whole, name_of
 from affront.features.context import contexts_of
-from affront.features.frozen import Need, Output, as_array, outputs_of
+from affront.features.frozen import Computed, Need, as_array, outputs_of
 from affront.features.normalised import Normaliser
 from affront.features.texts import Texts
 
@@ -36,7 +36,7 @@ class PrecisionOptions(BaseModel):
 class TrunkRow:
     """A text's outputs, which may still lie on disk. Its own tokens are those within `span`."""
 
-    outputs: tuple[Output, ...]
+    outputs: tuple[Computed, ...]
     tokens: int
     span: tuple[int, int]
 

@@ -17,7 +17,7 @@ from affront.store.lots import Kept
 RunPass = Callable[[Sequence[Any]], Iterator[tuple[int, Sequence[np.ndarray]]]]
 # Token ids or strings, by a digest of each.
 Inputs = Mapping[str, Sized]
-Output = np.ndarray | Kept
+Computed = np.ndarray | Kept
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Need:
     texts: Texts
     inputs: Inputs
 
-    def remembered(self, output: Any) -> dict[str, Output]:
+    def remembered(self, output: Any) -> dict[str, Computed]:
         """The pool's outputs by name. Training fills this from the store."""
         return self.texts.once(self.frozen.key(output), lambda _: {})
 
@@ -121,12 +121,12 @@ def compute(needs: Sequence[Need]) -> None:
             need.remembered(output).update({n: arrays[n] for n in need.inputs if n in arrays})
 
 
-def outputs_of(need: Need, names: Sequence[str]) -> list[tuple[Output, ...]]:
+def outputs_of(need: Need, names: Sequence[str]) -> list[tuple[Computed, ...]]:
     """Each named input's outputs. The pass runs on those that the pool lacks."""
     compute([need])
     by_output = [need.remembered(output) for output in need.frozen.outputs]
     return [tuple(known[name] for known in by_output) for name in names]
 
 
-def as_array(output: Output) -> np.ndarray:
+def as_array(output: Computed) -> np.ndarray:
     return output.read() if isinstance(output, Kept) else output

@@ -21,7 +21,7 @@ from affront._base.state import State
 from affront.encoders.devices import has_bf16, keep_all_kernels_in_worker, on_one_core
 from affront.encoders.hub import checkpoint_digest, checkpoint_to_fetch, load_config
 from affront.encoders.layers import require_stack
-from affront.encoders.speeds import Shape, product_rate
+from affront.encoders.speeds import Stack, product_rate
 from affront.encoders.trunk_reader import PrecisionOptions, TrunkReader, TrunkRow
 from affront.features.base import Featurizer
 from affront.features.frozen import Need
@@ -152,7 +152,7 @@ class Head(Featurized[HeadSettings]):
         return [self.reader.need(texts)]
 
     def expected_cost(self, load: Load) -> Cost:
-        return head_cost(self.settings, Shape.of(load_config(self.settings.checkpoint)).width, load)
+        return head_cost(self.settings, Stack.of(load_config(self.settings.checkpoint)).width, load)
 
     @on_one_core()
     def fit(self, training: Training) -> None:

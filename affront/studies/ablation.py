@@ -31,7 +31,7 @@ from affront.studies.tables import (
     measure_column,
     with_verdicts,
 )
-from affront.training.costs import Passes, shared_seconds
+from affront.training.costs import PassTimes, shared_seconds
 from affront.training.evaluation import Predictions, combiner_folds
 from affront.training.saved_predictions import RecordedRun
 
@@ -50,7 +50,7 @@ def ablation_tables(recorded: RecordedRun) -> dict[str, Records]:
 
 
 def subset_tables(
-    oof: Predictions, seconds: dict[str, float], passes: dict[str, Passes]
+    oof: Predictions, seconds: dict[str, float], passes: dict[str, PassTimes]
 ) -> dict[str, Records]:
     """The tables about subsets of members.
 

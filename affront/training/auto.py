@@ -12,7 +12,7 @@ from affront._base.errors import AffrontError, has_extra, option
 from affront._base.progress import Timetable, about, log, timetable
 from affront.data.dataset import Corpus
 from affront.encoders.hub import checkpoint_folder
-from affront.encoders.speeds import Shape, pass_seconds
+from affront.encoders.speeds import Stack, pass_seconds
 from affront.models.capabilities import tokens_in
 from affront.models.head import HeadSettings, head_cost
 from affront.recipes.plan import MemberPlan
@@ -240,13 +240,13 @@ class _Planner:
         predicted = [part.as_read(member.reads_context).texts for part in parts]
         train = split.train.as_read(member.reads_context)
         load = load_of(train, member.regimes, predicted)
-        shape = Shape(TRUNKS[settings.checkpoint].width, max(settings.layers))
+        stack = Stack(TRUNKS[settings.checkpoint].width, max(settings.layers))
         tokens = sum(tokens_in(sizes_of(t), settings.max_tokens) for t in (train.texts, *predicted))
-        fit = head_cost(settings, shape.width, load).seconds + overhead(train.texts)
+        fit = head_cost(settings, stack.width, load).seconds + overhead(train.texts)
         return Candidate(
             member.name,
             settings.checkpoint,
-            pass_seconds(shape, tokens, settings.precision),
+            pass_seconds(stack, tokens, settings.precision),
             (fit,) * member.folds,
             deciding_seconds(member, self.bench.corpus),
         )

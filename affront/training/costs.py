@@ -10,7 +10,7 @@ from affront.models.blueprint import Blueprint
 from affront.models.finetuning.adapt import RECORD
 
 # Seconds by the name of a pass, or NaN where no time was kept.
-Passes = Mapping[str, float]
+PassTimes = Mapping[str, float]
 UNTIMED = {"untimed": math.nan}
 
 
@@ -26,12 +26,12 @@ def passes_of(blueprint: Blueprint, records: Sequence[Mapping[str, Any]]) -> dic
     return passes
 
 
-def shared_seconds(by_member: Iterable[Passes]) -> float:
+def shared_seconds(by_member: Iterable[PassTimes]) -> float:
     """The time of these members' passes, each counted once."""
     return sum(_joined(by_member).values())
 
 
-def _joined(parts: Iterable[Passes]) -> dict[str, float]:
+def _joined(parts: Iterable[PassTimes]) -> dict[str, float]:
     """Two readers of a pass may have read a few more or fewer texts. The longer time counts."""
     joined: dict[str, float] = {}
     for passes in parts:

@@ -19,7 +19,7 @@ from affront.data.tasks import served_class
 from affront.ensemble.decider import Decider, Decisions
 from affront.ensemble.offsets import Fallback
 from affront.recipes.recipe import read_toml
-from affront.training.costs import UNTIMED, Passes
+from affront.training.costs import UNTIMED, PassTimes
 from affront.training.evaluation import Predictions, combiner_folds, with_matched
 from affront.training.running import FinishedRun
 from affront.training.splits import Folds
@@ -38,7 +38,7 @@ class RecordedRun:
     predictions: list[Predictions]
     rules: dict[str, Decider]
     seconds: dict[str, dict[str, float]]
-    passes: dict[str, dict[str, Passes]]
+    passes: dict[str, dict[str, PassTimes]]
     folds: dict[str, int]
 
 

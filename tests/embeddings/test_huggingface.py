@@ -66,12 +66,14 @@ def test_an_unknown_pooling_is_not_taken_for_the_mean(copy, as_typed):
 
 def test_each_distinct_normalised_text_is_encoded_once(bert, nlpr, monkeypatch):
     seen = []
-    encode = passes.encode
-    monkeypatch.setattr(passes, "encode", lambda *args: seen.extend(args[1]) or encode(*args))
+    batch = passes.model_inputs
+    monkeypatch.setattr(passes, "model_inputs", lambda *own: seen.extend(own[1]) or batch(*own))
     pool = Texts(["you fool", "nice day", "you  fool", "you fool"])
     first = SentenceEncoder(bert, nlpr).transform(pool.take(slice(2)))
     second = SentenceEncoder(bert, nlpr).transform(pool.take(slice(2, 4)))
-    assert seen == ["you fool", "nice day"]
+    assert sorted(seen) == sorted(
+        AutoTokenizer.from_pretrained(bert)(["you fool", "nice day"]).input_ids
+    )
     np.testing.assert_array_equal(second, first[[0, 0]])
 
 

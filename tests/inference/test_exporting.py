@@ -80,7 +80,7 @@ def test_many_texts_run_in_parts_and_a_repeated_one_runs_once(on_a_trunk, monkey
     expected = member.predict_proba(Texts(TEXTS))["a"]
     sizes, run = [], member._run
     monkeypatch.setattr("affront.models.finetuning.exported._TEXTS_AT_ONCE", 3)
-    monkeypatch.setattr(member, "_run", lambda rows: sizes.append(len(rows)) or run(rows))
+    monkeypatch.setattr(member, "_run", lambda *given: sizes.append(len(given[0])) or run(*given))
     order = [3, 0, 0, 2, 1, 3, 2]
     found = member.predict_proba(Texts(TEXTS).take(order))["a"]
     assert (sizes, found.tolist()) == ([3, 1], expected[order].tolist())
@@ -149,7 +149,7 @@ def test_one_huge_token_costs_the_others_no_precision():
     table[0], table[1] = table[0] * 1000, 0
     nodes = node("Gather", ["table", "ids"], "states"), node("MatMul", ["states", "matrix"], "out")
     graph = graph_of(*nodes, table=table, matrix=matrix)
-    (found,) = runner(in_int8(graph))([[0, 1, 2, 3]])
+    (found,) = runner(in_int8(graph))([[0, 1, 2, 3]], np.empty((1, 0)))
     assert found[0, 1:] == pytest.approx((table @ matrix)[1:4], abs=0.5)
 
 

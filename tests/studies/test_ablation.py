@@ -6,6 +6,7 @@ from scipy.special import softmax
 
 from affront import AffrontError, ablate, compare
 from affront.data.dataset import Corpus
+from affront.encoders.trunk import Trunk
 from affront.metrics.scores import macro_f1
 from affront.reports.run_folder import write_run
 from affront.studies.ablation import ablation_tables
@@ -80,10 +81,8 @@ def test_run_compare_and_ablate_agree(store, tmp_path):
 
 
 def test_a_frozen_pass_counts_once_towards_the_cost(bert, store, monkeypatch):
-    from affront.embeddings.huggingface import SentenceEncoder
-
-    encode = SentenceEncoder.encode
-    monkeypatch.setattr(SentenceEncoder, "encode", lambda *own: time.sleep(1) or encode(*own))
+    body = Trunk.body
+    monkeypatch.setattr(Trunk, "body", lambda own: time.sleep(1) or body(own))
     members = [
         {"notation": "SVM+S", "sentence_encoder": bert, "name": f"C={c}", "C": c} for c in (1, 2)
     ]

@@ -47,12 +47,29 @@ def test_its_recipe_names_the_members_and_repeats_the_run(candidates, store, cap
     assert (again.trained, again.scores) == (0, first.scores)
 
 
+def passes_take(monkeypatch, expected, real):
+    """Seconds for each layer, in the forecasts and on the planner's clock."""
+    monkeypatch.setattr(trunk, "TOKENS_PER_LOT", 50)
+    for module in (auto, trunk):
+        monkeypatch.setattr(module, "pass_seconds", lambda stack, *_: expected * stack.layers)
+    lot_by_lot, lost = Passes.lot_by_lot, [0.0]
+
+    def slow(passes, frozen, inputs):
+        before = lost[0]
+        for done in lot_by_lot(passes, frozen, inputs):
+            lost[0] = before + done * real * max(frozen.outputs)
+            yield done
+
+    monkeypatch.setattr(Passes, "lot_by_lot", slow)
+    monkeypatch.setattr(auto, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + lost[0]))
+
+
 def test_a_pass_that_does_not_fit_is_left_out_unless_it_is_stored(candidates, store, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(auto, "pass_seconds", lambda shape, *_: 250 * shape.layers)
+        passes_take(patch, expected=250, real=250)
         assert names(run(candidates, store)) == ["SVM+F", "low"]
     run(candidates, store)
-    monkeypatch.setattr(auto, "pass_seconds", lambda *_: 10**6)
+    passes_take(monkeypatch, expected=10**6, real=10**6)
     finished = run(candidates, store)
     assert (names(finished), finished.trained) == (["SVM+F", "deep", "low"], 0)
 
@@ -120,19 +137,7 @@ def test_what_it_cannot_do_is_refused(recipe, options, message):
 def test_a_pass_that_proves_too_slow_is_given_up_for_a_shallower_one(
     candidates, store, monkeypatch, caplog
 ):
-    monkeypatch.setattr(trunk, "TOKENS_PER_LOT", 50)
-    monkeypatch.setattr(auto, "pass_seconds", lambda shape, *_: 10 * shape.layers)
-    monkeypatch.setattr(trunk.Trunk, "expected_seconds", lambda own, _: 10 * max(own.outputs))
-    lot_by_lot, lost = Passes.lot_by_lot, [0.0]
-
-    def slow(passes, frozen, inputs):
-        before = lost[0]
-        for done in lot_by_lot(passes, frozen, inputs):
-            lost[0] = before + done * 300 * max(frozen.outputs)
-            yield done
-
-    monkeypatch.setattr(Passes, "lot_by_lot", slow)
-    monkeypatch.setattr(auto, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + lost[0]))
+    passes_take(monkeypatch, expected=10, real=300)
     with caplog.at_level(logging.INFO, "affront"):
         assert names(run(candidates, store)) == ["SVM+F", "low"]
     assert "too slow for the first 3 layers" in caplog.text

@@ -62,7 +62,9 @@ def test_an_encoder_can_be_the_student(affront, toy_folder, bert):
 def test_no_held_out_or_test_text_teaches(toy_run, toy_folder, store, monkeypatch):
     jobs, complete = [], running.complete
     monkeypatch.setattr(
-        running, "complete", lambda own, *rest: jobs.extend(own) or complete(own, *rest)
+        running,
+        "complete",
+        lambda own, *rest, **more: jobs.extend(own) or complete(own, *rest, **more),
     )
     train, (test,) = toy_run.corpus.train, toy_run.corpus.tests
     held_out = train.take(np.flatnonzero(toy_run.folds.of_rows == 0)).texts

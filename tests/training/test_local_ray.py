@@ -14,6 +14,7 @@ def ray(monkeypatch):
     ray = pytest.importorskip("ray")
     monkeypatch.setattr(ray, "init", mock.Mock())
     monkeypatch.setattr(ray, "shutdown", mock.Mock())
+    monkeypatch.setattr(ray, "nodes", lambda: [{"Alive": True, "Resources": {"CPU": 1}}])
     return ray
 
 

@@ -12,7 +12,7 @@ from affront._base.state import State
 from affront.encoders.devices import best_device, has_bf16
 from affront.encoders.hub import checkpoint_digest, checkpoint_to_fetch, load_config
 from affront.encoders.layers import require_stack
-from affront.encoders.speeds import Shape, training_seconds
+from affront.encoders.speeds import Stack, training_seconds
 from affront.encoders.tokenising import token_limit
 from affront.encoders.trunk import Trunk
 from affront.encoders.trunk_reader import PrecisionOptions, TrunkReader
@@ -131,12 +131,12 @@ class Pretrained(Member[S]):
         self.normaliser(texts)
 
     def expected_cost(self, load: Load) -> Cost:
-        given, whole = self.settings, Shape.of(load_config(self._source))
-        shape = Shape(whole.width, given.trained_layers or whole.layers - given.frozen_layers)
+        given, whole = self.settings, Stack.of(load_config(self._source))
+        stack = Stack(whole.width, given.trained_layers or whole.layers - given.frozen_layers)
         taught, predicted = load.tokens(given.max_tokens)
         shown = self._rows_shown(load)
         tokens, steps = taught * shown / max(1, len(load.taught)), shown / given.batch_size
-        return Cost(training_seconds(shape, tokens, steps, predicted, given.bf16))
+        return Cost(training_seconds(stack, tokens, steps, predicted, given.bf16))
 
     def _rows_shown(self, load: Load) -> float:
         """How many rows a fit reads, over all epochs."""

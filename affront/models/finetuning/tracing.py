@@ -41,7 +41,7 @@ class _OneText(nn.Module):
         return {"input_ids": ids} | ({"token_type_ids": 1 - own} if self.marks_context else {})
 
 
-class _FineTuned(_OneText):
+class _TopOnTrunk(_OneText):
     def forward(self, ids: torch.Tensor, own: torch.Tensor) -> list[torch.Tensor]:
         inputs = self.inputs(ids, own)
         if self.trunk:
@@ -85,7 +85,7 @@ def exported_states(folds: Iterable[Any], name: str) -> Iterator[State]:
                 name, f"it reads its texts with a {type(reader.tokenizer).__name__}"
             )
         together = [fold, *rest] if fold.trunk else [fold]
-        module = _FineTuned(together, fold.trunk, fold.network_.body.config)
+        module = _TopOnTrunk(together, fold.trunk, fold.network_.body.config)
         yield _state(module, reader.tokenizer, reader.limit, name)
 
 
