@@ -58,15 +58,17 @@ def rounded_columns(name: str, matrix: np.ndarray) -> dict[str, np.ndarray]:
 
 def product(states: str, matrix: str, out: str) -> list[State]:
     """Each token is scaled by its own peak, or the few with huge ones would set the step."""
-    rows, sizes, peaks, safe, steps, count, zeros, column, integers, flat, outer, shape = (
-        f"{out}/{place}" for place in range(12)
+    rows, highs, lows, depths, peaks, steps, count, zeros, column, integers, flat, outer, shape = (
+        f"{out}/{place}" for place in range(13)
     )
     return [
         node("Flatten", [states], rows, axis=-1),
-        node("Abs", [rows], sizes),
-        node("ReduceMax", [sizes, "int8/last"], peaks, keepdims=0),
-        node("Add", [peaks, "int8/tiny"], safe),
-        node("Mul", [safe, "int8/step"], steps),
+        # Two sweeps that only read are faster than one that writes the absolute values.
+        node("ReduceMax", [rows, "int8/last"], highs, keepdims=0),
+        node("ReduceMin", [rows, "int8/last"], lows, keepdims=0),
+        node("Neg", [lows], depths),
+        node("Max", [highs, depths, "int8/tiny"], peaks),
+        node("Mul", [peaks, "int8/step"], steps),
         node("Shape", [steps], count),
         node("Expand", ["int8/zero", count], zeros),
         node("QuantizeLinear", [rows, steps, zeros], integers, axis=0),

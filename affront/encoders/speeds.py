@@ -1,8 +1,9 @@
 """How long this machine takes over a Transformer's layers, from a moment's measuring."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from statistics import fmean
 from typing import Any
 
@@ -10,8 +11,8 @@ from affront._base.speed import usual_seconds
 from affront.encoders.devices import best_device, has_bf16, on_one_core
 from affront.encoders.passes import Precision
 
-# A whole network's speed as a share of a bare product's, on a CPU.
-_SHARE_OF_PRODUCT = {"float32": 0.85, "bfloat16": 0.7, "int8": 0.72}
+# A whole network's speed as a share of the measured block's, on a CPU.
+_SHARE_IN_PASSES = 0.95
 _SHARE_IN_TRAINING = {"float32": 0.7, "bfloat16": 0.55}
 # Narrow layers spend more of their time between the products: at this width, half of it.
 _HALF_WIDTH = 150
@@ -41,7 +42,7 @@ class Stack:
 def pass_seconds(stack: Stack, tokens: float, precision: Precision) -> float:
     """With all cores, and the loading."""
     precision = _effective(precision)
-    rate = _machine_rate(stack, precision, _SHARE_OF_PRODUCT[precision])
+    rate = _machine_rate(stack, precision, _SHARE_IN_PASSES)
     return stack.weights * (2 * tokens / rate + _SECONDS_TO_LOAD_WEIGHT)
 
 
@@ -55,29 +56,42 @@ def training_seconds(stack: Stack, tokens: float, steps: float, read: float, bf1
 
 @cache
 def product_rate(precision: Precision, device: str = "cpu") -> float:
-    """The operations a second of one core, or of a GPU, in a product of a Transformer's size."""
+    """The operations a second of one core, or of a GPU, in a Transformer's feed-forward block.
+
+    A bare product would mislead, since the faster it is, the more the work around it counts.
+    """
     import torch
+    from torch.nn import functional
 
     from affront.encoders.kernels import fast_kernels
     from affront.encoders.quantised import int8_linear
 
-    rows, width = (512, 1024) if device == "cpu" else (4096, 4096)
+    rows, width = (384, 1024) if device == "cpu" else (4096, 4096)
     generator = torch.Generator().manual_seed(0)
     dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
-    states, weight = (
-        torch.randn(count, width, generator=generator).to(device, dtype) for count in (rows, width)
-    )
-    in_int8 = int8_linear(weight, None, states) if precision == "int8" else None
-    linear = in_int8 or (lambda given: torch.nn.functional.linear(given, weight))
+
+    def drawn(*shape: int) -> torch.Tensor:
+        return torch.randn(shape, generator=generator).to(device, dtype)
+
+    def linear(inputs: int, outputs: int) -> Callable[[torch.Tensor], torch.Tensor]:
+        if precision == "int8":
+            return int8_linear(drawn(outputs, inputs), None, drawn(64, inputs))
+        return partial(functional.linear, weight=drawn(outputs, inputs))
+
+    states, widen, narrow = drawn(rows, width), linear(width, 2 * width), linear(2 * width, width)
+
+    def block() -> float:
+        changed = states + narrow(functional.gelu(widen(states)))
+        return functional.layer_norm(changed, [width])[0, 0].item()
 
     def seconds(_: int) -> float:
         with torch.inference_mode(), fast_kernels(torch.device(device)):
-            return usual_seconds(lambda: linear(states)[0, 0].item(), _SECONDS_TO_WATCH)
+            return usual_seconds(block, _SECONDS_TO_WATCH)
 
     # All cores at once, since they may share their power with each other or with other programs.
     with on_one_core() as cores, ThreadPoolExecutor(cores) as threads:
         found = threads.map(seconds, range(cores if device == "cpu" else 1))
-        return 2 * rows * width**2 / fmean(found)
+        return 8 * rows * width**2 / fmean(found)
 
 
 def _effective(precision: Precision) -> Precision:

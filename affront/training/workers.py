@@ -1,5 +1,6 @@
 """Run the jobs whose results the store lacks, and put each result there as it comes."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -41,6 +42,8 @@ def on_this_machine(workers: int | None) -> Executor:
         processes = 1 if group[0].job.is_heavy else min(cores, len(group))
         if processes > 1 and not _can_be_sent(group):
             processes = 1
+        # joblib replaces a worker that has grown, as one does that imports torch. No job is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
         calls = (delayed(run)(w.job, w.state(store), store.scratch(w.job.key)) for w in group)
         return Parallel(processes, batch_size=1, return_as="generator_unordered")(calls)
 

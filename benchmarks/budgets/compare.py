@@ -15,11 +15,11 @@ within a tenth of that budget, and stays under 4 GB.
 import argparse
 import csv
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -40,26 +40,36 @@ from measure import measure  # noqa: E402
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-SMALL = [("model2vec", MINILM, 0), ("SetFit", MINILM, 300), ("Trainer", MINILM, 2)]
-# Each has its declaration, auto's budgets, and the peers with their epochs or steps.
+# Each has its declaration, auto's budgets, and the peers with their epochs or steps. Those are
+# sized for two cores of an AMD Zen 3, and a faster machine would fit larger ones.
 CORPORA = {
     "EDOS": (
         "edos",
         (3, 8, 25),
         [
-            *SMALL,
-            ("Trainer", "distilbert/distilroberta-base", 2),
-            ("Trainer", "FacebookAI/roberta-base", 3),
+            ("model2vec", MINILM, 0),
+            ("SetFit", MINILM, 150),
+            ("Trainer", MINILM, 1),
+            ("Trainer", MINILM, 3),
+            ("Trainer", "FacebookAI/roberta-base", 1),
         ],
     ),
-    "OLID": ("olid", (8,), [*SMALL, ("Trainer", "distilbert/distilroberta-base", 2)]),
+    "OLID": (
+        "olid",
+        (8,),
+        [
+            ("model2vec", MINILM, 0),
+            ("SetFit", MINILM, 150),
+            ("Trainer", "distilbert/distilroberta-base", 1),
+        ],
+    ),
     "GermEval": (
         HERE.parents[1] / "examples/germeval.toml",
         (8,),
         [
             ("model2vec", MULTILINGUAL, 0),
-            ("SetFit", MULTILINGUAL, 300),
-            ("Trainer", "FacebookAI/xlm-roberta-base", 3),
+            ("SetFit", MULTILINGUAL, 150),
+            ("Trainer", MULTILINGUAL, 4),
         ],
     ),
 }
@@ -87,11 +97,12 @@ def timed(command: list[object], record: Path) -> dict[str, float]:
 
 
 def run_auto(data: list[str], minutes: int, folder: Path) -> dict:
-    out = folder / f"auto-{minutes}"
-    with TemporaryDirectory(dir=folder) as store:
-        options = ["--hold-out", "dev", "--minutes", minutes, "--store", store, "--out", out]
-        command = [sys.executable, "-m", "affront", "run", "auto", *data, *options]
-        cost = timed(command, out.with_suffix(".json"))
+    out, store = folder / f"auto-{minutes}", folder / f"store-{minutes}"
+    if not out.with_suffix(".json").is_file():
+        shutil.rmtree(store, ignore_errors=True)
+    options = ["--hold-out", "dev", "--minutes", minutes, "--store", store, "--out", out]
+    command = [sys.executable, "-m", "affront", "run", "auto", *data, *options]
+    cost = timed(command, out.with_suffix(".json"))
     scored = load_predictions(out).predictions[0]
     return cost | {
         "kind": "auto",
@@ -118,7 +129,8 @@ def run_peer(
     cost = timed([python, HERE / "peers.py", *given], out.with_suffix(".json"))
     folds = combiner_folds(scored.rows, scored.task)
     decided = Decider("greedy").cross_fit(np.load(out)[: len(folds), None], scored.gold, folds)
-    return cost | {"kind": kind, "name": f"{kind}, {short}", "labels": decided.labels}
+    epochs = f", {amount} epoch{'s' * (amount > 1)}" * (kind == "Trainer")
+    return cost | {"kind": kind, "name": f"{kind}, {short}{epochs}", "labels": decided.labels}
 
 
 def write_rows_for_peers(rows: Dataset, run: Path, folder: Path) -> Predictions:
