@@ -1,14 +1,15 @@
-"""The time of best-large's members on a trunk, against Trainer on the whole checkpoint.
+"""The time of a head on RoBERTa-large's trunk, against Trainer on the whole checkpoint.
 
     python benchmarks/trunk_speed.py OLID_FOLDER
 
-A fit is one fold of OLID, and both systems get the rows and epochs that the member would take. Each
-runs the same few batches, spread evenly from the shortest texts to the longest, and the mean step
-is extrapolated to the whole fit. That spares Trainer nearly all padding. Loading counts once for
-each fit. Needs the extras `neural` and `benchmarks`.
+A fit is one of five folds of OLID. Trainer gets three epochs of task a, each with half of the
+commoner class, and the head learns all tasks with its defaults. Trainer's fit and the passes are
+extrapolated from a few batches, spread evenly from the shortest texts to the longest. That spares
+Trainer nearly all padding. The heads are timed as a whole run, on the first layer's states, which
+cost them what any other layer's do. Needs the extras `neural` and `benchmarks`.
 
-Targets: the pass and five fits in less than Trainer's one fit, a further fit in a seventh of it,
-and under 12 GB.
+Targets: the pass and five fits in 1/12 of Trainer's one fit, and a further fit in 1/500 of it.
+Without VNNI, the pass in int8 is 1.9 times as fast as in float32.
 """
 
 import argparse
@@ -16,26 +17,24 @@ import math
 import os
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
-import torch
-from affront.models.trunk_states import trunk_rows
-from fitting import HAS_BF16, fit_member, fit_trainer, in_a_fresh_process
-from memory import peak_gigabytes
+from fitting import HAS_BF16, fit_trainer, in_a_fresh_process
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
+import affront
 from affront.corpora.datasets import load_corpus
 from affront.data.dataset import Dataset
-from affront.features.texts import Texts
-from affront.lexicons.lexicon import load_lexicon
-from affront.models.finetuning.multitask import MultiTask, MultiTaskSettings
-from affront.recipes.plan import make_plan
-from affront.recipes.recipe import load_recipe
+from affront.encoders.passes import Precision
+from affront.encoders.tokenising import Ids
+from affront.encoders.trunk import Trunk
+from affront.models.finetuning.multitask import MultiTaskSettings
 
-FOLDS = 5
+CHECKPOINT, LAYERS, FOLDS, EPOCHS = "FacebookAI/roberta-large", 16, 5, 3
+TRAINER = MultiTaskSettings(checkpoint=CHECKPOINT, epochs=1, batch_size=16, max_tokens=128)
 
 
 def fit_seconds(fit: Callable[[], object], steps: int) -> float:
@@ -47,27 +46,33 @@ def fit_seconds(fit: Callable[[], object], steps: int) -> float:
     return time.perf_counter() - started + (steps - len(ends)) * np.diff(ends).mean()
 
 
-def time_trainer(settings: MultiTaskSettings, rows: Dataset, steps: int) -> tuple[float, float]:
-    in_order = {"train_sampling_strategy": "sequential", "bf16": settings.bf16}
-    return fit_seconds(partial(fit_trainer, settings, rows, **in_order), steps), peak_gigabytes()
+def time_trainer(olid: Dataset, lengths: np.ndarray, timed_steps: int) -> float:
+    harmless = np.flatnonzero(olid.labels["a"] == 0)
+    left_out = np.random.default_rng(0).permutation(harmless)[len(harmless) // 2 :]
+    taken = np.setdiff1d(np.arange(len(olid)), left_out)
+    steps = EPOCHS * math.ceil(len(taken) * (1 - 1 / FOLDS) / TRAINER.batch_size)
+    rows = olid.take(taken[even_batches(lengths[taken], TRAINER.batch_size, timed_steps)])
+    in_order = {"train_sampling_strategy": "sequential", "bf16": HAS_BF16}
+    return fit_seconds(partial(fit_trainer, TRAINER, rows, **in_order), steps)
 
 
-def time_ours(
-    settings: MultiTaskSettings, rows: Dataset, steps: int, all_tokens: int
-) -> tuple[float, float, float]:
-    """The pass over `all_tokens`, one fit, and the peak memory."""
-    member, texts = MultiTask(settings, rows.tasks[:1], load_lexicon()), Texts(rows.texts)
-    ids = sorted(member.token_ids(texts), key=len)
+def time_pass(precision: Precision, sample: list[Ids], all_tokens: int) -> float:
     started = time.perf_counter()
-    with member.trunk.loaded() as run:
+    with Trunk.of(CHECKPOINT, [LAYERS], precision).loaded() as run:
         loaded = time.perf_counter()
-        # In a real pass, too, the texts of a batch are all but equally long.
-        for start in range(0, len(ids), settings.batch_size):
-            run(ids[start : start + settings.batch_size])
-        per_token = (time.perf_counter() - loaded) / sum(map(len, ids))
-    trunk_rows(member.trunk, texts, ids)
-    fit = fit_seconds(partial(fit_member, MultiTask, settings, rows, texts), steps)
-    return loaded - started + per_token * all_tokens, fit, peak_gigabytes()
+        list(run(sample))
+        per_token = (time.perf_counter() - loaded) / sum(map(len, sample))
+    return loaded - started + per_token * all_tokens
+
+
+def time_heads(olid: Path) -> float:
+    """Of a run of five fits, with its scores, once another has stored the pass."""
+    head = {"notation": "Head", "checkpoint": CHECKPOINT, "layers": 1}
+    with TemporaryDirectory() as store:
+        affront.run({"members": [head | {"epochs": 1, "folds": 1}]}, olid, store=store)
+        started = time.perf_counter()
+        affront.run({"members": [head]}, olid, folds=FOLDS, store=store)
+        return time.perf_counter() - started
 
 
 def even_batches(lengths: np.ndarray, size: int, count: int) -> np.ndarray:
@@ -79,55 +84,33 @@ def even_batches(lengths: np.ndarray, size: int, count: int) -> np.ndarray:
     )
 
 
-def compare(settings: MultiTaskSettings, olid: Dataset, timed_steps: int) -> list[str]:
-    member = MultiTask(settings, olid.tasks[:1], load_lexicon())
-    olid = replace(olid, texts=member.normaliser(Texts(olid.texts)))
-    lengths = np.array([*map(len, member.token_ids(Texts(olid.texts)))])
-    harmless = np.flatnonzero(olid.labels["a"] == 0)
-    left_out = np.random.default_rng(0).permutation(harmless)[
-        math.ceil(settings.common_share * len(harmless)) :
-    ]
-    taken = np.setdiff1d(np.arange(len(olid)), left_out)
-    per_epoch = math.ceil(len(taken) * (1 - 1 / FOLDS) / settings.batch_size)
-    steps = settings.epochs_for(per_epoch) * per_epoch
-    rows = olid.take(taken[even_batches(lengths[taken], settings.batch_size, timed_steps)])
-    once = settings.model_copy(update={"epochs": 1, "common_share": 1.0, "normaliser": "none"})
-
-    theirs, their_memory = in_a_fresh_process(time_trainer, once, rows, steps)
-    trunk, fit, memory = in_a_fresh_process(time_ours, once, rows, steps, lengths.sum())
-    minutes = [f"{seconds / 60:.1f} min" for seconds in (theirs, trunk, fit)]
-    ratios = [f"{(trunk + FOLDS * fit) / theirs:.2f}", f"1/{theirs / fit:.1f}"]
-    return [
-        settings.checkpoint,
-        str(steps),
-        *minutes,
-        *ratios,
-        f"{their_memory:.1f}",
-        f"{memory:.1f}",
-    ]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("olid", type=Path, help="OLID's folder")
-    parser.add_argument("--recipe", default="best-large")
-    parser.add_argument("--steps", type=int, default=20, help="steps to time")
-    parser.add_argument("--no-bf16", action="store_true", help="both systems train in float32")
+    parser.add_argument("--steps", type=int, default=12, help="batches to time")
     given = parser.parse_args()
-    bf16 = HAS_BF16 and not given.no_bf16
-
     os.environ["AFFRONT_DEVICE"] = "cpu"
     olid = load_corpus(given.olid).train
-    print(f"{given.steps} timed steps, {torch.get_num_threads()} thread(s), bf16: {bf16}\n")
-    print(
-        "| Checkpoint | Steps of a fit | Trainer's fit | Our pass | Our fit | Our pass and five "
-        "fits, over Trainer's one | Our fit, over Trainer's | Trainer's peak GB | Ours |"
+    ids = Trunk.of(CHECKPOINT, [LAYERS]).encode(olid.texts, TRAINER.max_tokens)
+    lengths = np.array([*map(len, ids)])
+    sample = [ids[row] for row in even_batches(lengths, 32, given.steps)]
+
+    theirs = in_a_fresh_process(time_trainer, olid, lengths, given.steps)
+    in_int8, in_float32 = (
+        in_a_fresh_process(time_pass, precision, sample, lengths.sum())
+        for precision in ("int8", "float32")
     )
-    print("|---" * 9 + "|")
-    for member in make_plan(load_recipe(given.recipe), olid.tasks).members:
-        if isinstance(member.settings, MultiTaskSettings) and member.settings.frozen_layers:
-            settings = member.settings.model_copy(update={"bf16": bf16})
-            print(f"| {' | '.join(compare(settings, olid, given.steps))} |", flush=True)
+    heads = time_heads(given.olid)
+    print("| What is timed | Seconds | Over Trainer's fit |\n|---|---|---|")
+    for name, seconds in {
+        "Trainer's fit": theirs,
+        "The pass in float32": in_float32,
+        "The pass in int8": in_int8,
+        "That pass and five fits": in_int8 + heads,
+        "Each further fit": heads / FOLDS,
+    }.items():
+        print(f"| {name} | {seconds:.0f} | 1/{theirs / seconds:.1f} |")
+    print(f"\nThe pass is {in_float32 / in_int8:.2f} times as fast in int8 as in float32.")
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ from affront.training.passes import Passes, needs_of
 from affront.training.running import FinishedRun, conclude, laid_out, open_workbench, run_recipe
 from affront.training.weights_to_fetch import announce_downloads
 from affront.training.workbench import Experiment
-from affront.training.workers import Workload, on_this_machine
+from affront.training.workers import Workload, dismiss_idle_workers, on_this_machine
 
 _AUTO = "auto"
 _DEFAULT_MINUTES = 25.0
@@ -179,6 +179,7 @@ class _Planner:
         jobs = self._experiment(group).jobs
         passes = Passes((need for job in jobs for need in needs_of(job)), self.store)
         passes.require_room()
+        dismiss_idle_workers()
         afterwards = seconds_of([replace(group[0], passing=0)], self.executor.cores)
         for frozen, inputs in passes.missing:
             expected, started = frozen.expected_seconds(inputs) or 1, time.monotonic()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from joblib import Parallel, delayed, effective_n_jobs
+from joblib.externals.loky import get_reusable_executor
 
 from affront._base.errors import AffrontError
 from affront._base.progress import Timetable, about, log, timetable
@@ -48,6 +49,11 @@ def on_this_machine(workers: int | None) -> Executor:
         return Parallel(processes, batch_size=1, return_as="generator_unordered")(calls)
 
     return Executor(execute, cores)
+
+
+def dismiss_idle_workers() -> None:
+    """joblib keeps them for minutes, with their memory. It starts new ones when it needs them."""
+    get_reusable_executor(reuse=True).shutdown()
 
 
 def complete(
