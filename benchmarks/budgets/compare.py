@@ -28,7 +28,8 @@ from affront.data.dataset import Dataset
 from affront.data.folds import assign_folds, leaf_labels
 from affront.encoders.hub import checkpoint_folder
 from affront.ensemble.decider import Decider
-from affront.metrics.scores import macro_f1
+from affront.metrics.paired import paired_difference
+from affront.metrics.scores import score
 from affront.recipes.data_flags import load_declaration
 from affront.training.candidates import TRUNKS
 from affront.training.evaluation import Predictions, combiner_folds
@@ -148,32 +149,21 @@ def write_rows_for_peers(rows: Dataset, run: Path, folder: Path) -> Predictions:
     return scored
 
 
-def interval(gold: np.ndarray, labels: np.ndarray, less: np.ndarray | None = None) -> list[float]:
-    """Macro-F1, or its lead over `less`, and the ends of its bootstrap interval."""
-
-    def on(rows: np.ndarray) -> float:
-        other = 0 if less is None else macro_f1(gold[rows], less[rows], 2)
-        return macro_f1(gold[rows], labels[rows], 2) - other
-
-    draws = np.random.default_rng(0).integers(len(gold), size=(2000, len(gold)))
-    return [on(np.arange(len(gold))), *np.percentile([*map(on, draws)], [2.5, 97.5])]
-
-
 def report(corpus: str, systems: list[dict], gold: np.ndarray) -> None:
     for each in systems:
-        each["score"] = interval(gold, each["labels"])
+        own = score(gold, each["labels"], 2)
+        each["score"] = own.macro_f1, own.low, own.high
     for each in systems:
         limit = 120 * each.get("budget", 0)
         rivals = [peer for peer in systems if peer["kind"] != "auto" and peer["seconds"] <= limit]
         lead = ""
         if best := max(rivals, key=lambda peer: peer["score"][0], default=None):
-            lead = "{:+z.3f} ({:z.3f} to {:z.3f})".format(
-                *interval(gold, each["labels"], best["labels"])
-            )
+            gap = paired_difference(gold, each["labels"], best["labels"], 2)
+            lead = f"{gap.first - gap.second:+z.3f} ({gap.low:z.3f} to {gap.high:z.3f})"
             lead += f" over {best['name']}"
         cost = f"{each['seconds'] / 60:.1f} | {each['gigabytes']:.1f}"
-        score = "{:.3f} ({:.3f} to {:.3f})".format(*each["score"])
-        print(f"| {corpus} | {each['name']} | {cost} | {score} | {lead} |", flush=True)
+        shown = "{:.3f} ({:.3f} to {:.3f})".format(*each["score"])
+        print(f"| {corpus} | {each['name']} | {cost} | {shown} | {lead} |", flush=True)
 
 
 def plot(by_corpus: dict[str, list[dict]], file: Path) -> None:
@@ -189,15 +179,20 @@ def plot(by_corpus: dict[str, list[dict]], file: Path) -> None:
             "model2vec": "v",
         }.items():
             own = [each for each in systems if each["kind"] == kind]
-            score, low, high = np.reshape([each["score"] for each in own], (-1, 3)).T
+            middle, low, high = np.reshape([each["score"] for each in own], (-1, 3)).T
             minutes = [each["seconds"] / 60 for each in own]
             axes.errorbar(
-                minutes, score, [score - low, high - score], fmt=marker, label=kind, elinewidth=0.7
+                minutes,
+                middle,
+                [middle - low, high - middle],
+                fmt=marker,
+                label=kind,
+                elinewidth=0.7,
             )
         axes.set_xticks([0.3, 1, 3, 10, 30], ["0.3", "1", "3", "10", "30"])
         axes.set_xlabel("Minutes on two cores")
     figure.axes[0].set_ylabel("Macro-F1 on held-out rows, first task")
-    figure.axes[0].legend(loc="lower right")
+    figure.axes[0].legend(loc="upper left")
     figure.savefig(file, dpi=130)
 
 
