@@ -21,6 +21,7 @@ from affront._base.state import State
 from affront.encoders.devices import has_bf16, keep_all_kernels_in_worker, on_one_core
 from affront.encoders.hub import checkpoint_digest, checkpoint_to_fetch, load_config
 from affront.encoders.layers import require_stack
+from affront.encoders.passes import Precision
 from affront.encoders.speeds import Stack, product_rate
 from affront.encoders.trunk_reader import PrecisionOptions, TrunkReader, TrunkRow
 from affront.features.base import Featurizer
@@ -84,16 +85,20 @@ class HeadSettings(Settings, FeatureOptions, PrecisionOptions):
         return self.epochs or max(_EPOCHS, math.ceil(_MIN_STEPS / steps_per_epoch))
 
 
-def head_cost(settings: HeadSettings, trunk_width: int, load: Load) -> Cost:
+def _training_precision(settings: HeadSettings) -> Precision:
     import torch
 
+    return "bfloat16" if settings.bf16 and has_bf16(torch.device("cpu")) else "float32"
+
+
+def head_cost(settings: HeadSettings, trunk_width: int, load: Load) -> Cost:
     taught, predicted = load.tokens(settings.max_tokens)
     rows = per_epoch(len(load.taught), load.commonest, settings.common_share)
     steps = math.ceil(rows / settings.batch_size)
     epochs = settings.epochs_for(max(1, steps))
     tokens = epochs * taught * rows / max(1, len(load.taught)) + predicted / 2
-    channels, in_bf16 = trunk_width * len(settings.layers), has_bf16(torch.device("cpu"))
-    rate = product_rate("bfloat16" if settings.bf16 and in_bf16 else "float32")
+    channels = trunk_width * len(settings.layers)
+    rate = product_rate(_training_precision(settings))
     products = settings.width * (4 * channels + 6 * settings.width) / rate
     others = tokens * (_PER_CHANNEL * channels + _PER_TOKEN) + epochs * steps * _PER_STEP
     return Cost(tokens * products + others * slowness())
@@ -217,10 +222,7 @@ class Head(Featurized[HeadSettings]):
         return self.notes_
 
     def arithmetic(self) -> tuple[str, str]:
-        import torch
-
-        in_bf16 = self.settings.bf16 and has_bf16(torch.device("cpu"))
-        return "cpu", "bfloat16" if in_bf16 else "float32"
+        return "cpu", _training_precision(self.settings)
 
     def get_state(self) -> State:
         weights = {name: each.cpu().numpy() for name, each in self.network_.state_dict().items()}

@@ -34,14 +34,14 @@ class Passes:
     def __init__(self, needs: Iterable[Need], store: Store) -> None:
         self._store = store
         joined: dict[FrozenPass, Need] = {}
-        self._names: defaultdict[str, set[str]] = defaultdict(set)
+        wanted: defaultdict[str, set[str]] = defaultdict(set)
         for need in needs:
             earlier = joined.get(need.frozen, need)
             joined[need.frozen] = replace(need, inputs={**earlier.inputs, **need.inputs})
         for frozen, need in joined.items():
             for output in frozen.outputs:
-                self._names[frozen.key(output)] |= need.inputs.keys()
-        self._kept = {key: lots.find(store, key, names) for key, names in self._names.items()}
+                wanted[frozen.key(output)] |= need.inputs.keys()
+        self._kept = {key: lots.find(store, key, names) for key, names in wanted.items()}
         self.missing = gaps(joined.values(), lambda need, each: self._of(need, each).keys())
 
     def require_room(self) -> None:
