@@ -13,7 +13,7 @@ from affront.encoders.passes import Precision
 
 # A whole network's speed as a share of the measured block's, on a CPU.
 _SHARE_IN_PASSES = 0.95
-_SHARE_IN_TRAINING = {"float32": 0.7, "bfloat16": 0.55}
+_SHARE_IN_TRAINING = {"float32": 0.85, "bfloat16": 0.55}
 # Narrow layers spend more of their time between the products: at this width, half of it.
 _HALF_WIDTH = 150
 # Batches of short texts keep a GPU far from its best.
