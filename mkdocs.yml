@@ -44,6 +44,7 @@ nav:
   - Results:
       - results.md
       - results/claims.md
+      - results/search.md
       - results/shared-tasks.md
       - model-card.md
       - benchmarks.md
