@@ -24,7 +24,7 @@ for pair in a:sexist b:category c:vector; do
     cp "runs/best-large-edos/submissions/edos_test_${pair#*:}.csv" "$out/edos_${pair%:*}.csv"
 done
 
-affront run best-multilingual --data benchmarks/turkish.toml --set folds=1 --out runs/turkish
+affront run best-multilingual --data benchmarks/turkish.toml --out runs/turkish
 affront submit "$AFFRONT_DATA/offenseval2020_tr/offenseval-tr-testset-v1.tsv" --columns id,tweet \
     --model runs/turkish --task a --format offenseval --out "$out/offenseval2020_tr.csv"
 
